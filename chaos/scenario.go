@@ -1,0 +1,67 @@
+package chaos
+
+// A Scenario is a cluster shape and the steps to take with it. After the last
+// step the runner lifts every fault, deletes what is left and judges the teardown.
+type Scenario struct {
+	Name        string `yaml:"name"`
+	Description string `yaml:"description"`
+	Cluster     Shape  `yaml:"cluster"`
+	Steps       []Step `yaml:"steps"`
+}
+
+// A Shape says what to create. The zero value is one cluster from the default
+// template, with one control plane machine and one worker.
+type Shape struct {
+	Flavor               string `yaml:"flavor"`
+	Count                int    `yaml:"count"`
+	ControlPlaneMachines *int   `yaml:"controlPlaneMachines"`
+	WorkerMachines       *int   `yaml:"workerMachines"`
+}
+
+// A Step waits for When, if that is set, and then takes at most one action:
+// Create, Delete, Inject, Lift, Hold or Expect.
+type Step struct {
+	When Trigger `yaml:"when"`
+	// Before makes the run inconclusive if this had happened by the end of the action.
+	Before Trigger `yaml:"before"`
+
+	// Create applies the template. Its one value is Manifest.
+	Create Role `yaml:"create"`
+
+	Delete Role `yaml:"delete"`
+	// Foreground makes Delete cascade in the foreground.
+	Foreground bool `yaml:"foreground"`
+
+	// Inject names a fault, and With holds its parameters.
+	Inject string            `yaml:"inject"`
+	With   map[string]string `yaml:"with"`
+
+	// Lift undoes the named fault.
+	Lift string `yaml:"lift"`
+
+	// Hold names an interval to let pass, or to end early on Until.
+	Hold  string  `yaml:"hold"`
+	Until Trigger `yaml:"until"`
+
+	// Expect names an invariant that is judged over the interval Within.
+	// Of says what must recover or be visible.
+	Expect Invariant `yaml:"expect"`
+	Of     Role      `yaml:"of"`
+	Within string    `yaml:"within"`
+}
+
+// An Invariant is a guarantee that a run is judged on.
+type Invariant string
+
+// The invariants. A step can expect the first four; all but Recovers and
+// Visible are also judged in every run.
+const (
+	Terminates   Invariant = "terminates"
+	Recovers     Invariant = "recovers"
+	Visible      Invariant = "visible"
+	NoCollateral Invariant = "no-collateral"
+	NoLeak       Invariant = "no-leak"
+	Order        Invariant = "order"
+	SameEndpoint Invariant = "same-endpoint"
+	AtMostOne    Invariant = "at-most-one"
+)

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/report"
+)
+
+// environmentFlags are the flags that say what to run on.
+type environmentFlags struct {
+	options   framework.Options
+	providers []string
+	config    string
+}
+
+func (f *environmentFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&f.options.Backend), "backend", string(framework.Local), "where the management cluster comes from: local or existing")
+	flags.StringArrayVar(&f.providers, "provider", []string{"capd-inmemory"}, "a built-in provider's `name`, or a profile's file; may be repeated")
+	flags.StringVar(&f.config, "config", "", "an e2e config `file` in Cluster API's format, for intervals and variables")
+	flags.StringVar(&f.options.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` of an existing management cluster")
+	flags.StringVar(&f.options.Artifacts, "artifacts", "_artifacts", "the `folder` for reports and logs")
+	flags.StringVar(&f.options.Binaries, "binaries", os.Getenv("CAPSIZE_BINARIES"), "a `folder` of programs to use in place of the pinned ones")
+}
+
+func (f *environmentFlags) load(cmd *cobra.Command) (options framework.Options, err error) {
+	options = f.options
+	if f.config != "" {
+		if options.Config, err = framework.LoadConfig(f.config); err != nil {
+			return options, err
+		}
+	}
+	for _, name := range f.providers {
+		provider, err := framework.LoadProvider(name)
+		if err != nil {
+			return options, err
+		}
+		options.Providers = append(options.Providers, provider)
+	}
+	if options.Executable, err = os.Executable(); err != nil {
+		return options, fmt.Errorf("finding this program: %w", err)
+	}
+	var mu sync.Mutex
+	started := time.Now()
+	options.Progress = func(text string) {
+		mu.Lock()
+		defer mu.Unlock()
+		cmd.PrintErrf("%4.0fs  %s\n", time.Since(started).Seconds(), report.Plain(text))
+	}
+	return options, nil
+}

@@ -1,0 +1,62 @@
+// Command capsize breaks Cluster API clusters and judges whether they right themselves.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/capsize-e2e/capsize/internal/report"
+)
+
+// An exitError carries an exit status, and a cause unless that has been printed.
+// Any other error is bad input.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once. The host still takes the cluster down.
+	context.AfterFunc(ctx, stop)
+
+	root := newRoot()
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{status: report.ExitBadInput, cause: err}
+	}
+	if exit.cause != nil {
+		root.PrintErrln("capsize:", report.Plain(exit.cause.Error()))
+	}
+	return exit.status
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:              "capsize",
+		Short:            "Knock a Cluster API cluster over and check that it rights itself",
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { log.SetLogger(logr.Discard()) },
+	}
+	root.AddCommand(newRun(), newList(), newUp(), newVersion())
+	root.AddCommand(internalCommands()...)
+	return root
+}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/report"
+)
+
+func newUp() *cobra.Command {
+	var flags environmentFlags
+	var out string
+	cmd := &cobra.Command{
+		Use:   "up --kubeconfig-out FILE",
+		Short: "Keep an environment to poke at, until Ctrl-C",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := flags.load(cmd)
+			if err != nil {
+				return err
+			}
+			if options.Backend == framework.Existing {
+				return errors.New("an existing cluster is up already")
+			}
+			if _, err := framework.Select(options); err != nil {
+				return err
+			}
+			if err := makeRoomFor(out); err != nil {
+				return err
+			}
+			if err := up(cmd.Context(), options, out); err != nil {
+				return exitError{status: report.ExitInconclusive, cause: err}
+			}
+			return nil
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&out, "kubeconfig-out", "", "the `file` to write; it appears once the cluster is ready")
+	_ = cmd.MarkFlagRequired("kubeconfig-out")
+	return cmd
+}
+
+// makeRoomFor removes a kubeconfig that a killed run left, and refuses to replace anything else.
+func makeRoomFor(path string) error {
+	config, err := clientcmd.LoadFromFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.MkdirAll(filepath.Dir(path), 0o755)
+	}
+	if err == nil {
+		info, statErr := os.Stat(path)
+		if host, _ := control.HostOf(config); statErr == nil && info.Mode().IsRegular() && (info.Size() == 0 || host != nil && len(config.Clusters) == 1) {
+			return os.Remove(path)
+		}
+	}
+	return fmt.Errorf("%s exists and is not a kubeconfig of Capsize's; name a new file", path)
+}
+
+func up(ctx context.Context, options framework.Options, out string) (err error) {
+	env, err := framework.Start(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, env.Close(context.WithoutCancel(ctx))) }()
+	kubeconfig, err := os.ReadFile(env.Kubeconfig())
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.WriteFile(out+".partial", kubeconfig, 0o600), os.Rename(out+".partial", out)); err != nil {
+		return err
+	}
+	defer os.Remove(out)
+	options.Progress("ready; the kubeconfig is " + out + ". Ctrl-C takes it all down.")
+	return env.Wait(ctx)
+}

@@ -1,0 +1,3 @@
+formatVersion: 1
+kind: KnownIssues
+knownIssues: []

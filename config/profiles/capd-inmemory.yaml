@@ -1,0 +1,7 @@
+formatVersion: 1
+kind: Profile
+name: capd-inmemory
+# There is no inventory: the in-memory VMs vanish with their DevCluster, so one could never show a leak.
+templates:
+  default: ../../fixtures/templates/capd-inmemory.yaml
+  topology: ../../fixtures/templates/capd-inmemory-topology.yaml

@@ -1,0 +1,82 @@
+package framework
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capsize-e2e/capsize/config"
+	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/plan"
+)
+
+// A Config holds the fields of the same names in a Cluster API e2e config.
+// What it lacks comes from the provider's profile, and then from Capsize's defaults.
+type Config struct {
+	Intervals map[string][]string `yaml:"intervals"`
+	Variables map[string]string   `yaml:"variables"`
+}
+
+type configFile struct {
+	Config                `yaml:",inline"`
+	ManagementClusterName string    `yaml:"managementClusterName"`
+	Images                yaml.Node `yaml:"images"`
+	Providers             yaml.Node `yaml:"providers"`
+}
+
+// LoadConfig reads an e2e config in Cluster API's format, offline.
+func LoadConfig(path string) (Config, error) {
+	data, err := input.ReadFile(path)
+	if err != nil {
+		return Config{}, fmt.Errorf("reading the e2e config: %w", err)
+	}
+	c, document, err := parseConfig(path, data)
+	if err != nil {
+		return Config{}, err
+	}
+	return c, document.Locate(validateIntervals(c.Intervals))
+}
+
+func parseConfig(name string, data []byte) (Config, *input.Document, error) {
+	document, err := input.Parse(name, data)
+	if err != nil {
+		return Config{}, nil, err
+	}
+	file, err := input.Decode[configFile](document)
+	if err != nil {
+		return Config{}, nil, err
+	}
+	return file.Config, document, nil
+}
+
+func defaultConfig() (Config, error) {
+	data, err := fs.ReadFile(config.Files(), "e2e.yaml")
+	if err != nil {
+		return Config{}, fmt.Errorf("reading the default config: %w", err)
+	}
+	c, _, err := parseConfig("e2e.yaml", data)
+	return c, err
+}
+
+func validateIntervals(intervals plan.Intervals) error {
+	defaults, err := defaultConfig()
+	if err != nil {
+		return err
+	}
+	builtin, err := plan.Builtin(nil)
+	if err != nil {
+		return err
+	}
+	return intervals.Validate(defaults.Intervals, plan.Names(builtin))
+}
+
+// layered merges maps; later ones win.
+func layered[V any](layers ...map[string]V) map[string]V {
+	merged := map[string]V{}
+	for _, layer := range layers {
+		maps.Copy(merged, layer)
+	}
+	return merged
+}

@@ -1,0 +1,5 @@
+// Package framework runs chaos scenarios against a Cluster API management cluster
+// and judges them.
+//
+// Load a Provider, Select scenarios, Start an Environment, Run each one, and Finish.
+package framework

@@ -1,0 +1,119 @@
+package framework
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/sweep"
+)
+
+// A baseline is all that exists at one moment, in the management cluster and the clouds.
+type baseline struct {
+	objects   sweep.Snapshot
+	resources []chaos.Resource
+	// blind lists the inventories that failed.
+	blind error
+}
+
+// Finish returns the results of every process, once all scenarios have ended. If anything
+// has appeared since Start that no scenario accounts for, a last result, suite/leftovers,
+// fails for it. Only the process that called Start can call Finish.
+func (e *Environment) Finish(ctx context.Context) ([]Result, error) {
+	if e.baseline == nil {
+		return nil, errors.New("only the process that started the environment can finish it")
+	}
+	attempts, err := e.attempts()
+	if err != nil {
+		return nil, err
+	}
+	var results []Result
+	excused := slices.Clone(e.bystanders)
+	for _, a := range attempts {
+		if !a.Superseded {
+			results = append(results, a.Result)
+		}
+		if a.Excused {
+			excused = append(excused, a.Token)
+		}
+	}
+	// On a cluster that is not ours, what cannot be attributed may be anyone's.
+	if e.options.Backend == Existing || ctx.Err() != nil || e.alive.Err() != nil {
+		return results, nil
+	}
+	if leftovers := e.judgeLeftovers(ctx, excused); leftovers.Verdict != Pass || len(leftovers.Notes) > 0 {
+		results = append(results, leftovers)
+	}
+	return results, nil
+}
+
+func (e *Environment) judgeLeftovers(ctx context.Context, excused []string) Result {
+	result := Result{Scenario: "suite/leftovers", Provider: "all", Verdict: Pass, Violations: []Violation{}}
+	var allowances []policy.Allowance
+	var bound time.Duration
+	for _, p := range e.options.Providers {
+		allowances = append(allowances, p.policy.AllowedLeftovers...)
+		if prepared, err := e.prepare(p); err == nil {
+			own, _ := prepared.Intervals.Bound(result.Scenario, plan.WaitNoLeak)
+			bound = max(bound, own)
+		}
+	}
+	settling, cancel := context.WithTimeout(ctx, bound)
+	defer cancel()
+	var found []check.Violation
+	err := kube.Poll(settling, 2*time.Second, func(context.Context) error {
+		now, err := e.takeBaseline(ctx)
+		if found = nil; err != nil {
+			return err
+		}
+		resources := slices.DeleteFunc(now.resources, func(r chaos.Resource) bool {
+			return slices.ContainsFunc(e.baseline.resources, func(old chaos.Resource) bool { return old.Kind == r.Kind && old.ID == r.ID }) ||
+				slices.ContainsFunc(excused, func(token string) bool { return strings.Contains(r.Cluster+" "+r.Name+" "+r.ID, token) })
+		})
+		if e.baseline.blind != nil {
+			resources = nil // With no baseline, old resources cannot be told from new.
+		}
+		if found, result.Notes = check.Leftovers(now.objects.Since(e.baseline.objects, excused), resources, allowances); len(found) > 0 {
+			return errors.New(found[0].String())
+		}
+		return now.blind
+	})
+	switch {
+	case len(found) > 0:
+		result.Verdict, result.Reason, result.Violations = Fail, found[0].String(), violationsOf(found)
+	case err != nil || e.baseline.blind != nil:
+		result.Verdict, result.Reason = Inconclusive, cmp.Or(e.baseline.blind, err).Error()
+	}
+	return result
+}
+
+func (e *Environment) takeBaseline(ctx context.Context) (*baseline, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	objects, err := e.engine.Take(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("listing what the management cluster holds: %w", err)
+	}
+	b := &baseline{objects: objects}
+	for _, provider := range e.options.Providers {
+		prepared, err := e.prepare(provider)
+		if err != nil {
+			return nil, err
+		}
+		resources, err := prepared.List(ctx)
+		if err != nil {
+			b.blind = errors.Join(b.blind, fmt.Errorf("the inventory of %s failed: %w", provider.Name, err))
+		}
+		b.resources = append(b.resources, resources...)
+	}
+	return b, nil
+}

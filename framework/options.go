@@ -1,0 +1,80 @@
+package framework
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/capsize-e2e/capsize/internal/input"
+)
+
+// A Backend is where the management cluster comes from.
+type Backend string
+
+// The backends.
+const (
+	// Local runs etcd, the API server and the controllers as processes.
+	Local Backend = "local"
+	// Existing uses the cluster that Options.Kubeconfig names.
+	Existing Backend = "existing"
+)
+
+// Options describe a run. Only Providers is required.
+type Options struct {
+	Backend   Backend // Local by default
+	Providers []*Provider
+	Config    Config
+	// Kubeconfig is for Existing alone. No other kubeconfig is ever read.
+	Kubeconfig string
+	// Artifacts is the folder for logs, dumps and timelines: _artifacts by default.
+	Artifacts string
+	// SkipCleanup leaves each scenario's namespace as the verdict found it.
+	SkipCleanup bool
+	// Binaries names a folder whose programs take the place of the pinned ones.
+	Binaries string
+	// Executable is the capsize binary, which holds the management cluster. By default it is found on PATH.
+	Executable string
+	// Progress receives a line at a time, from many goroutines.
+	Progress func(string)
+}
+
+// complete fills in the defaults and refuses what cannot work.
+func (o Options) complete() (Options, error) {
+	o.Backend, o.Executable = cmp.Or(o.Backend, Local), cmp.Or(o.Executable, "capsize")
+	if o.Progress == nil {
+		o.Progress = func(string) {}
+	}
+	err := input.OneOf("backend", o.Backend, Local, Existing)
+	switch {
+	case err != nil:
+		return o, err
+	case len(o.Providers) == 0:
+		return o, errors.New("no provider is given")
+	case o.Backend == Existing && o.Kubeconfig == "":
+		return o, errors.New("the existing backend needs a kubeconfig by name; the current context is never used")
+	case o.Backend != Existing && o.Kubeconfig != "":
+		return o, fmt.Errorf("a kubeconfig goes with the existing backend, not with %s", o.Backend)
+	}
+	for _, p := range o.Providers {
+		if p.base == "" && o.Backend != Existing {
+			return o, fmt.Errorf("the %s backend cannot install %s: give its profile a base, or use the existing backend", o.Backend, p.Name)
+		}
+	}
+	for _, path := range []*string{&o.Binaries, &o.Kubeconfig} {
+		if *path == "" {
+			continue
+		}
+		if _, err = os.Stat(*path); err == nil {
+			*path, err = filepath.Abs(*path)
+		}
+		if err != nil {
+			return o, err
+		}
+	}
+	if o.Artifacts, err = filepath.Abs(cmp.Or(o.Artifacts, "_artifacts")); err != nil {
+		return o, fmt.Errorf("finding the artifacts folder: %w", err)
+	}
+	return o, validateIntervals(o.Config.Intervals)
+}

@@ -1,0 +1,109 @@
+package framework
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/capsize-e2e/capsize/config"
+	"github.com/capsize-e2e/capsize/fixtures"
+	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/policy"
+)
+
+var providerName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+
+type profileFile struct {
+	input.Header  `yaml:",inline"`
+	Name          string            `yaml:"name"`
+	Base          string            `yaml:"base"`
+	Templates     map[string]string `yaml:"templates"`
+	Config        `yaml:",inline"`
+	policy.Policy `yaml:",inline"`
+}
+
+// LoadProvider returns a built-in provider by its name, or reads a profile from a file.
+func LoadProvider(nameOrFile string) (*Provider, error) {
+	if data, err := fs.ReadFile(config.Files(), "profiles/"+nameOrFile+".yaml"); err == nil {
+		p, err := parseProfile(nameOrFile, data, func(template string) ([]byte, error) {
+			return fs.ReadFile(fixtures.Files(), "templates/"+path.Base(template))
+		})
+		if err == nil {
+			p.base = cmp.Or(p.base, p.Name)
+		}
+		return p, err
+	}
+	data, err := input.ReadFile(nameOrFile)
+	if errors.Is(err, os.ErrNotExist) && !strings.ContainsAny(nameOrFile, "./") {
+		return nil, input.Unknown("provider", nameOrFile, builtinProviders())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the profile: %w", err)
+	}
+	return parseProfile(nameOrFile, data, func(template string) ([]byte, error) {
+		if !filepath.IsAbs(template) {
+			template = filepath.Join(filepath.Dir(nameOrFile), template)
+		}
+		return input.ReadFile(template)
+	})
+}
+
+func builtinProviders() []string {
+	names, _ := fs.Glob(config.Files(), "profiles/*.yaml")
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(path.Base(name), ".yaml")
+	}
+	return names
+}
+
+func parseProfile(name string, data []byte, readTemplate func(string) ([]byte, error)) (*Provider, error) {
+	file, document, err := input.Load[profileFile](name, data, "Profile")
+	if err != nil {
+		return nil, err
+	}
+	p, err := file.provider(readTemplate)
+	return p, document.Locate(err)
+}
+
+func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Provider, err error) {
+	if !providerName.MatchString(f.Name) {
+		return nil, input.At(fmt.Errorf("the name %q must be lower-case words joined by -", f.Name), "name")
+	}
+	if err := input.First(f.Validate(), validateIntervals(f.Intervals)); err != nil {
+		return nil, err
+	}
+	p = &Provider{Templates: map[string][]byte{}}
+	if f.Base != "" {
+		if err := input.OneOf("built-in provider", f.Base, builtinProviders()...); err != nil {
+			return nil, input.At(err, "base")
+		}
+		if p, err = LoadProvider(f.Base); err != nil {
+			return nil, err
+		}
+	}
+	for _, flavor := range input.Keys(f.Templates) {
+		if p.Templates[flavor], err = readTemplate(f.Templates[flavor]); err != nil {
+			return nil, input.At(err, "templates", flavor)
+		}
+	}
+	if len(p.Templates[engine.DefaultFlavor]) == 0 {
+		return nil, input.At(errors.New("templates.default is required"), "templates")
+	}
+	p.Name = f.Name
+	p.config = Config{Intervals: layered(p.config.Intervals, f.Intervals), Variables: layered(p.config.Variables, f.Variables)}
+	p.policy = policy.Policy{
+		Endpoint:         cmp.Or(f.Endpoint, p.policy.Endpoint),
+		Waivers:          slices.Concat(f.Waivers, p.policy.Waivers),
+		AllowedLeftovers: slices.Concat(f.AllowedLeftovers, p.policy.AllowedLeftovers),
+		KnownIssues:      slices.Concat(f.KnownIssues, p.policy.KnownIssues),
+	}
+	return p, nil
+}

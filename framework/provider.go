@@ -1,0 +1,80 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/config"
+	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/policy"
+)
+
+// A Provider holds what the contract cannot tell about the provider under test.
+// Only Name and a default template are required.
+type Provider struct {
+	Name string
+	// Templates maps flavors to cluster templates in clusterctl's format. Scenarios
+	// ask for "default" and, for a ClusterClass, "topology".
+	Templates map[string][]byte
+	// Inventory lists the provider's real resources. It must ask the infrastructure
+	// itself, never the provider's Kubernetes objects. Without it the cloud is not checked.
+	Inventory func(context.Context) ([]chaos.Resource, error)
+	// Faults adds faults, or supplies built-in ones that need a provider, such as "destroy-endpoint".
+	Faults []chaos.Definition
+
+	// base names the built-in provider that a backend installs for this one.
+	base   string
+	config Config
+	policy policy.Policy
+}
+
+// prepare lays a provider between the defaults and the user's config.
+func (p *Provider) prepare(c Config) (*engine.Provider, error) {
+	if !providerName.MatchString(p.Name) {
+		return nil, fmt.Errorf("the provider's name %q must be lower-case words joined by -", p.Name)
+	}
+	if len(p.Templates[engine.DefaultFlavor]) == 0 {
+		return nil, errors.New("the provider " + p.Name + " has no default template")
+	}
+	defaults, err := defaultConfig()
+	if err != nil {
+		return nil, err
+	}
+	issues, err := builtinKnownIssues()
+	if err != nil {
+		return nil, err
+	}
+	prepared := &engine.Provider{
+		Name:      p.Name,
+		Templates: p.Templates,
+		Variables: layered(defaults.Variables, p.config.Variables, c.Variables),
+		Intervals: layered(defaults.Intervals, p.config.Intervals, c.Intervals),
+		Catalog:   faults.NewCatalog(p.Faults),
+		Policy:    p.policy,
+		Inventory: p.Inventory,
+	}
+	prepared.Policy.KnownIssues = slices.Concat(p.policy.KnownIssues, issues)
+	return prepared, nil
+}
+
+func builtinKnownIssues() ([]policy.KnownIssue, error) {
+	const name = "known-issues.yaml"
+	data, err := fs.ReadFile(config.Files(), name)
+	if err != nil {
+		return nil, fmt.Errorf("reading the known issues: %w", err)
+	}
+	file, document, err := input.Load[struct {
+		input.Header `yaml:",inline"`
+		KnownIssues  []policy.KnownIssue `yaml:"knownIssues"`
+	}](name, data, "KnownIssues")
+	if err != nil {
+		return nil, err
+	}
+	return file.KnownIssues, document.Locate(policy.Policy{KnownIssues: file.KnownIssues}.Validate())
+}

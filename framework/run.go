@@ -1,0 +1,124 @@
+package framework
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/policy"
+)
+
+// Run runs a scenario with one of the environment's providers, in a namespace of its own,
+// and cleans up after it. If the machine was starved it runs the scenario again, alone.
+// An error means that the scenario is invalid, or that its result could not be saved.
+func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chaos.Scenario) (Result, error) {
+	if !slices.ContainsFunc(e.options.Providers, func(p *Provider) bool { return p.Name == provider.Name }) {
+		return Result{}, fmt.Errorf("the environment was not started with the provider %s", provider.Name)
+	}
+	prepared, err := e.prepare(provider)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := (plan.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals}).Validate(scenario); err != nil {
+		return Result{}, fmt.Errorf("the scenario %s: %w", scenario.Name, err)
+	}
+	prepared.Policy = prepared.Policy.For(scenario.Name, e.engine.Versions)
+	job := engine.Job{Scenario: scenario, Provider: prepared, Bystander: e.bystander(provider),
+		DumpDir:  filepath.Join(e.options.Artifacts, "clusters", "bootstrap", "resources"),
+		Keep:     e.options.SkipCleanup,
+		MayForce: e.engine.Host != nil,
+		Progress: func(text string) { e.options.Progress(provider.Name + " " + scenario.Name + ": " + text) },
+	}
+	ctx, stop := e.whileAlive(ctx)
+	defer stop()
+
+	first, err := e.attempt(ctx, job, serial(prepared, scenario), "")
+	if err != nil || !first.Superseded {
+		return first.Result, err
+	}
+	job.Progress(first.Result.Reason + "; it will run again, alone")
+	second, err := e.attempt(ctx, job, true, "retried alone, since at the first try "+first.Result.Reason)
+	return second.Result, err
+}
+
+// whileAlive returns a context that also ends when the management cluster dies.
+func (e *Environment) whileAlive(ctx context.Context) (context.Context, func()) {
+	joined, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	died := func() { cancel(fmt.Errorf("%w: %v", engine.ErrDoomed, context.Cause(e.alive))) } //nolint:errorlint // Only ErrDoomed is to be matched.
+	interrupted := func() {
+		if e.options.Backend == Existing {
+			cancel(errors.New("interrupted"))
+		}
+		cancel(fmt.Errorf("%w: interrupted", engine.ErrDoomed))
+	}
+	stopDied, stopInterrupted := context.AfterFunc(e.alive, died), context.AfterFunc(ctx, interrupted)
+	if e.alive.Err() != nil {
+		died()
+	} else if ctx.Err() != nil {
+		interrupted()
+	}
+	return joined, func() { stopDied(); stopInterrupted(); cancel(nil) }
+}
+
+func (e *Environment) attempt(ctx context.Context, job engine.Job, alone bool, retry string) (attempt, error) {
+	a := attempt{RunID: e.handle.RunID, Token: uniqueID(), Result: Result{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Violations: []Violation{}}}
+	folder, err := e.newFolder(job.Provider.Name, job.Scenario.Name)
+	if err != nil {
+		return a, err
+	}
+	if reason := skipReason(e.options, job.Provider, job.Scenario); reason != "" {
+		a.Result.Verdict, a.Result.Reason = Skipped, reason
+		return a, e.save(folder, a)
+	}
+	release, err := e.takeTurn(ctx, alone)
+	if err != nil {
+		a.Result.Verdict, a.Result.Reason = Inconclusive, cmp.Or(context.Cause(ctx), err).Error()
+		return a, e.save(folder, a)
+	}
+	defer release()
+	record, err := os.Create(filepath.Join(e.options.Artifacts, folder, "timeline.jsonl"))
+	if err != nil {
+		return a, fmt.Errorf("saving the timeline: %w", err)
+	}
+	defer record.Close()
+
+	slug := strings.ReplaceAll(job.Scenario.Name, "/", "-")
+	job.Token, job.Namespace, job.Timeline = a.Token, slug[:min(len(slug), 40)]+"-"+a.Token, record
+	crashedBefore := e.crashes(ctx)
+	outcome := e.engine.Run(ctx, job)
+	judgement := check.Judge(outcome.Timeline)
+
+	a.Result = resultOf(outcome.Timeline, judgement)
+	a.Result.Folder, a.Result.Notes = folder, append(a.Result.Notes, outcome.Cleanup...)
+	if crashed := e.crashes(ctx); len(crashed) > len(crashedBefore) {
+		a.Result.Notes = append(a.Result.Notes, "crashed and restarted meanwhile: "+strings.Join(crashed[len(crashedBefore):], ", "))
+	}
+	if retry != "" {
+		a.Result.Notes = append(a.Result.Notes, retry)
+	}
+	if a.Result.Verdict == Inconclusive && errors.Is(context.Cause(ctx), engine.ErrDoomed) {
+		// A failed call can be recorded just before the news that explains it.
+		a.Result.Reason = context.Cause(ctx).Error()
+	}
+	a.Superseded = judgement.Starved && retry == "" && ctx.Err() == nil
+	a.Excused = a.Result.Verdict != Pass || len(outcome.Cleanup) > 0 ||
+		slices.ContainsFunc(job.Provider.Policy.Waivers, func(w policy.Waiver) bool { return w.Invariant == chaos.NoLeak || w.Invariant == chaos.Terminates })
+	return a, e.save(folder, a)
+}
+
+func (e *Environment) crashes(ctx context.Context) []string {
+	if e.engine.Host == nil {
+		return nil
+	}
+	names, _ := e.engine.Host.Crashes(ctx) // A host that is gone is reported by other means.
+	return names
+}

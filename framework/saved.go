@@ -1,0 +1,83 @@
+package framework
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+const attemptFile = "result.json"
+
+// An attempt is what one run of a scenario leaves in its folder, for Finish to merge.
+type attempt struct {
+	FormatVersion int    `json:"formatVersion"`
+	RunID         string `json:"runID"`
+	Token         string `json:"token"`
+	// Superseded means that a retry's result stands in its place.
+	Superseded bool `json:"superseded,omitempty"`
+	// Excused means that its leftovers are accounted for, and are not judged again at the end.
+	Excused bool   `json:"excused,omitempty"`
+	Result  Result `json:"result"`
+}
+
+// newFolder makes the next numbered folder for a scenario, so that no earlier run is overwritten.
+func (e *Environment) newFolder(provider, scenario string) (string, error) {
+	parent := filepath.Join("scenarios", provider, scenario)
+	err := os.MkdirAll(filepath.Join(e.options.Artifacts, parent), 0o755)
+	for n := 1; err == nil; n++ {
+		folder := filepath.Join(parent, strconv.Itoa(n))
+		if err = os.Mkdir(filepath.Join(e.options.Artifacts, folder), 0o755); err == nil {
+			return folder, nil
+		}
+		if errors.Is(err, fs.ErrExist) {
+			err = nil
+		}
+	}
+	return "", fmt.Errorf("making the scenario's folder: %w", err)
+}
+
+func (e *Environment) save(folder string, a attempt) error {
+	a.FormatVersion = timeline.FormatVersion
+	path := filepath.Join(e.options.Artifacts, folder, attemptFile)
+	data, err := json.MarshalIndent(a, "", "  ")
+	if err == nil {
+		err = os.WriteFile(path+".partial", data, 0o644)
+	}
+	if err == nil {
+		err = os.Rename(path+".partial", path)
+	}
+	if err != nil {
+		return fmt.Errorf("saving the result: %w", err)
+	}
+	return nil
+}
+
+// attempts reads those of this run, whichever process made them.
+func (e *Environment) attempts() ([]attempt, error) {
+	var attempts []attempt
+	root := os.DirFS(e.options.Artifacts)
+	err := fs.WalkDir(root, "scenarios", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() != attemptFile {
+			return err
+		}
+		data, err := fs.ReadFile(root, path)
+		if err != nil {
+			return err
+		}
+		// Ours were written whole, so one that does not parse is from some other run.
+		if a := (attempt{}); json.Unmarshal(data, &a) == nil && a.RunID == e.handle.RunID {
+			attempts = append(attempts, a)
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("reading the results: %w", err)
+	}
+	return attempts, nil
+}

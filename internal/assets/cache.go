@@ -1,0 +1,97 @@
+package assets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const progressEvery = 30 * time.Second
+
+// A Store finds programs: in the user's folder, else the cache, which it fills from
+// conda-forge if micromamba is on PATH, else from Go modules.
+type Store struct {
+	// Folder is the user's own, or "".
+	Folder   string
+	Cache    string
+	Progress func(string)
+}
+
+// NewStore returns a store on CAPSIZE_CACHE_DIR, or else on the user's cache folder.
+func NewStore(folder string, progress func(string)) (*Store, error) {
+	cache := os.Getenv("CAPSIZE_CACHE_DIR")
+	if cache == "" {
+		base, err := os.UserCacheDir()
+		if err != nil {
+			return nil, fmt.Errorf("finding the cache folder (CAPSIZE_CACHE_DIR names one): %w", err)
+		}
+		cache = filepath.Join(base, "capsize")
+	}
+	cache, err := filepath.Abs(cache)
+	if err != nil {
+		return nil, fmt.Errorf("finding the cache folder: %w", err)
+	}
+	return &Store{Folder: folder, Cache: cache, Progress: progress}, nil
+}
+
+func (s *Store) has(key string) bool {
+	_, err := os.Stat(filepath.Join(s.Cache, key))
+	return err == nil
+}
+
+// Entry returns the cache's folder for a key, filling it first if need be. The folder
+// gets its name only when fill has succeeded, so an interruption leaves no bad entry.
+func (s *Store) Entry(ctx context.Context, key, doing string, fill func(out, scratch string) error) (string, error) {
+	final := filepath.Join(s.Cache, key)
+	if s.has(key) {
+		return final, nil
+	}
+	if err := os.MkdirAll(s.Cache, 0o755); err != nil {
+		return "", fmt.Errorf("making the cache folder: %w", err)
+	}
+	defer s.announce(doing)()
+	lock := flock.New(final + ".lock")
+	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
+		return "", fmt.Errorf("waiting for another run that is %s: %w", doing, err)
+	}
+	defer lock.Close()
+	if s.has(key) {
+		return final, nil
+	}
+
+	partial := final + ".partial"
+	out, scratch := filepath.Join(partial, "out"), filepath.Join(partial, "scratch")
+	err := errors.Join(os.RemoveAll(partial), os.MkdirAll(out, 0o755), os.MkdirAll(scratch, 0o755))
+	if err == nil {
+		err = fill(out, scratch)
+	}
+	if err == nil {
+		err = os.Rename(out, final)
+	}
+	if err = errors.Join(err, os.RemoveAll(partial)); err != nil {
+		return "", fmt.Errorf("%s: %w", doing, err)
+	}
+	return final, nil
+}
+
+// announce reports a long job, and that it is still going, until stop is called.
+func (s *Store) announce(doing string) (stop func()) {
+	s.Progress(doing + " (once; it is cached)")
+	started, ticker, done := time.Now(), time.NewTicker(progressEvery), make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-ticker.C:
+				s.Progress(fmt.Sprintf("still %s, after %s", doing, time.Since(started).Round(time.Second)))
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { ticker.Stop(); close(done) }
+}

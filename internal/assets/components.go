@@ -1,0 +1,56 @@
+package assets
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+)
+
+// Components returns a manager's manifests, rendered from the config/default in its module.
+func (s *Store) Components(ctx context.Context, m Manager) ([]byte, error) {
+	name := m.Name + ".yaml"
+	if path, ok := s.usersOwn(name); ok {
+		s.Progress("using " + path)
+		return os.ReadFile(path)
+	}
+	key, err := pinKey(m.Name+"-components", m.pin, "")
+	if err != nil {
+		return nil, err
+	}
+	dir, err := s.Entry(ctx, key, "rendering the manifests of "+m.Name, func(out, scratch string) error {
+		source, err := moduleDir(ctx, m.pin, m.module, scratch)
+		if err != nil {
+			return err
+		}
+		resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), filepath.Join(source, m.dir, "config", "default"))
+		if err != nil {
+			return err
+		}
+		rendered, err := resources.AsYaml()
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(out, name), rendered, 0o644)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(dir, name))
+}
+
+func moduleDir(ctx context.Context, pin, module, scratch string) (string, error) {
+	out, err := goInPin(ctx, pin, scratch, "mod", "download", "-json", module)
+	if err != nil {
+		return "", err
+	}
+	var download struct{ Dir string }
+	if err := json.Unmarshal(out, &download); err != nil {
+		return "", fmt.Errorf("finding the source of %s: %w", module, err)
+	}
+	return download.Dir, nil
+}

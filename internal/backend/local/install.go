@@ -1,0 +1,88 @@
+package local
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/template"
+)
+
+// install applies each provider's own manifests. Deployments become processes, and
+// webhooks call those in place of Services.
+func (c *cluster) install(ctx context.Context) error {
+	installs, ctx := errgroup.WithContext(ctx)
+	for _, p := range c.layout.Install {
+		objects, err := template.Render(p.Components, template.Variables(c.layout.Variables).Lookup)
+		if err != nil {
+			return fmt.Errorf("the manifests of %s: %w", p.Component, err)
+		}
+		webhookPort, err := c.freePort()
+		if err != nil {
+			return err
+		}
+		if objects, err = c.adapt(p, objects, webhookPort); err != nil {
+			return fmt.Errorf("the manifests of %s: %w", p.Component, err)
+		}
+		installs.Go(func() error { return c.create(ctx, objects) })
+	}
+	return installs.Wait()
+}
+
+func (c *cluster) adapt(p backend.Provider, objects []*unstructured.Unstructured, webhookPort string) ([]*unstructured.Unstructured, error) {
+	var namespaces, others []*unstructured.Unstructured
+	for _, o := range objects {
+		switch {
+		case o.GetKind() == "Deployment":
+			if err := c.addManager(p, o, webhookPort); err != nil {
+				return nil, err
+			}
+		case o.GetKind() == "Service" || o.GroupVersionKind().Group == "cert-manager.io":
+		case o.GetKind() == "Namespace":
+			namespaces = append(namespaces, o)
+		default:
+			for _, config := range backend.WebhookClientConfigs(o) {
+				path, _, _ := unstructured.NestedString(config, "service", "path")
+				delete(config, "service")
+				config["url"] = "https://127.0.0.1:" + webhookPort + path
+				config["caBundle"] = base64.StdEncoding.EncodeToString(c.authority.Cert)
+			}
+			others = append(others, o)
+		}
+	}
+	return append(namespaces, others...), nil
+}
+
+func (c *cluster) create(ctx context.Context, objects []*unstructured.Unstructured) error {
+	for _, o := range objects {
+		if err := c.client.Create(ctx, o); err != nil {
+			return fmt.Errorf("creating %s: %w", kube.Name(o), err)
+		}
+	}
+	for _, o := range objects {
+		if o.GetKind() != "CustomResourceDefinition" {
+			continue
+		}
+		err := kube.Poll(ctx, pollEvery, func(ctx context.Context) error {
+			if err := c.client.Get(ctx, client.ObjectKeyFromObject(o), o); err != nil {
+				return err
+			}
+			if !meta.IsStatusConditionTrue(kube.Conditions(o), "Established") {
+				return errors.New("it is not established")
+			}
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("waiting for %s: %w", kube.Name(o), err)
+		}
+	}
+	return nil
+}

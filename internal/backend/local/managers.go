@@ -1,0 +1,131 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/process"
+)
+
+const tokenSeconds = 30 * 24 * 60 * 60
+
+// A manager is a Deployment run as a process, under the same service account.
+type manager struct {
+	program
+	namespace, serviceAccount, healthAddress string
+}
+
+func (c *cluster) addManager(p backend.Provider, o *unstructured.Unstructured, webhookPort string) error {
+	var d appsv1.Deployment
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, &d); err != nil {
+		return fmt.Errorf("reading %s: %w", kube.Name(o), err)
+	}
+	pod := d.Spec.Template.Spec
+	if len(pod.Containers) == 0 {
+		return fmt.Errorf("%s has no container", kube.Name(o))
+	}
+	container := pod.Containers[max(0, slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == "manager" }))]
+	healthPort, err := c.freePort()
+	if err != nil {
+		return err
+	}
+	m := &manager{namespace: d.Namespace, serviceAccount: pod.ServiceAccountName, healthAddress: "127.0.0.1:" + healthPort,
+		program: program{name: d.Name, path: p.Binary, log: backend.LogPath(c.layout.Artifacts, d.Namespace, d.Name)}}
+	// Anything else in a provider's manifests, such as a simulated cloud, holds state and must not die.
+	if container.Name == "manager" {
+		m.name, m.restart = p.Role, true
+	}
+	for _, arg := range container.Args {
+		switch flag, _, _ := strings.Cut(arg, "="); flag {
+		case "--leader-elect": // There is one replica, and its successor would only wait out the lease.
+		case "--diagnostics-address":
+			m.args = append(m.args, flag+"=0")
+		default:
+			m.args = append(m.args, arg)
+		}
+	}
+	m.args = append(m.args, "--health-addr="+m.healthAddress)
+	if slices.ContainsFunc(container.Ports, func(p corev1.ContainerPort) bool { return strings.HasPrefix(p.Name, "webhook") }) {
+		m.args = append(m.args, "--webhook-port="+webhookPort, "--webhook-cert-dir="+c.file("serving"))
+	}
+	m.env = []string{"HOME=" + c.layout.Dir, "POD_IP=127.0.0.1", "POD_NAMESPACE=" + d.Namespace, "POD_NAME=" + d.Name}
+	for _, variable := range container.Env {
+		if variable.ValueFrom == nil {
+			m.env = append(m.env, variable.Name+"="+variable.Value)
+		}
+	}
+	c.managers = append(c.managers, m)
+	return nil
+}
+
+func (c *cluster) startControllers(ctx context.Context) error {
+	if err := c.startControllerManager(); err != nil {
+		return err
+	}
+	if err := kube.Poll(ctx, pollEvery, c.rolesAggregated); err != nil {
+		return fmt.Errorf("waiting for kube-controller-manager: %w", err)
+	}
+	for _, m := range c.managers {
+		request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenSeconds))}}
+		token, err := c.clientset.CoreV1().ServiceAccounts(m.namespace).CreateToken(ctx, m.serviceAccount, request, metav1.CreateOptions{})
+		if err != nil {
+			return fmt.Errorf("getting a token for %s: %w", m.name, err)
+		}
+		kubeconfig := c.file(m.name + ".kubeconfig")
+		if err := clientcmd.WriteToFile(*c.kubeconfig(c.apiAddress, &clientcmdapi.AuthInfo{Token: token.Status.Token}), kubeconfig); err != nil {
+			return fmt.Errorf("writing the kubeconfig of %s: %w", m.name, err)
+		}
+		m.env = append(m.env, "KUBECONFIG="+kubeconfig)
+		c.start(m.program)
+	}
+	for _, m := range c.managers {
+		if err := kube.Poll(ctx, pollEvery, m.ready); err != nil {
+			return fmt.Errorf("waiting for %s: %w; its log ends:\n%s", m.name, err, process.TailFile(m.log))
+		}
+	}
+	return nil
+}
+
+func (c *cluster) rolesAggregated(ctx context.Context) error {
+	roles, err := c.clientset.RbacV1().ClusterRoles().List(ctx, metav1.ListOptions{LabelSelector: "cluster.x-k8s.io/provider"})
+	if err != nil {
+		return err
+	}
+	for _, role := range roles.Items {
+		if role.AggregationRule != nil && len(role.Rules) == 0 {
+			return fmt.Errorf("the ClusterRole %s has no rules yet", role.Name)
+		}
+	}
+	return nil
+}
+
+func (m *manager) ready(ctx context.Context) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+m.healthAddress+"/readyz", nil)
+	if err != nil {
+		return err
+	}
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return errors.New("/readyz gives " + response.Status)
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// Leaks judges the latest sweep and inventory, taken once the clusters are gone.
+// The notes name the leftovers that the profile allows.
+func Leaks(s *timeline.State) (violations []Violation, notes []string) {
+	traces := slices.DeleteFunc(slices.Clone(s.Traces), func(t timeline.Trace) bool {
+		return len(t.Keys) == 0 && usersOwn(s, t, map[string]bool{})
+	})
+	return Leftovers(traces, s.OwnResources(), s.Policy.AllowedLeftovers)
+}
+
+// Leftovers makes violations of what remains, but for users' data and what is allowed.
+func Leftovers(traces []timeline.Trace, resources []chaos.Resource, allowances []policy.Allowance) (violations []Violation, notes []string) {
+	allowed := func(object, kind, name, key string) bool {
+		i := slices.IndexFunc(allowances, func(a policy.Allowance) bool { return a.Permits(kind, name, key) })
+		if i >= 0 {
+			notes = append(notes, fmt.Sprintf("allowed leftover %s: %s", strings.TrimSpace(object+" "+key), allowances[i].Reason))
+		}
+		return i >= 0
+	}
+	for _, t := range traces {
+		v := Violation{Invariant: chaos.NoLeak, Object: kube.Describe(t.Kind, t.Namespace, t.Name), Kind: t.Kind}
+		keys := slices.DeleteFunc(slices.Clone(t.Keys), func(key string) bool { return allowed(v.Object, t.Kind, t.Name, key) })
+		switch {
+		case len(keys) > 0:
+			v.Reason, v.Message = "EntryLeft", fmt.Sprintf("%s still has the keys %s", v.Object, strings.Join(keys, ", "))
+		case len(t.Keys) == 0 && !allowed(v.Object, t.Kind, t.Name, ""):
+			v.Reason, v.Message = "ObjectLeft", v.Object+" outlived its cluster"
+		default:
+			continue
+		}
+		violations = append(violations, v)
+	}
+	for _, r := range resources {
+		if object := describe(r); !r.UserData && !allowed(object, r.Kind, resourceName(r), "") {
+			violations = append(violations, Violation{Invariant: chaos.NoLeak, Object: object, Kind: r.Kind, Reason: "ResourceLeft",
+				Message: fmt.Sprintf("%s (ID %s) is still in the inventory", object, r.ID)})
+		}
+	}
+	return violations, notes
+}
+
+// usersOwn holds for an object of the template that no cluster took over, such as a
+// ClusterClass, and for what such objects own. Deleting a Cluster is not meant to remove them.
+func usersOwn(s *timeline.State, t timeline.Trace, visiting map[string]bool) bool {
+	if t.Deleting || visiting[t.UID] {
+		return false
+	}
+	if len(t.Owners) == 0 {
+		return s.Applied(t.UID) && !partOfCluster(s, t.UID)
+	}
+	visiting[t.UID] = true
+	defer delete(visiting, t.UID)
+	return slices.ContainsFunc(s.Traces, func(owner timeline.Trace) bool {
+		return slices.Contains(t.Owners, owner.UID) && usersOwn(s, owner, visiting)
+	})
+}
+
+func partOfCluster(s *timeline.State, uid string) bool {
+	// A Cluster that went before core took it on has deleted nothing, and was not meant to.
+	if !s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Reconciled}) {
+		return false
+	}
+	parts := slices.Concat(s.InRole(chaos.InfraCluster), s.InRole(chaos.ControlPlane), s.InRole(chaos.MachineDeployment), s.InRole(chaos.Machine))
+	return slices.Contains(parts, s.ByUID(uid))
+}
+
+func resourceName(r chaos.Resource) string {
+	if r.Name != "" {
+		return r.Name
+	}
+	return r.ID
+}
+
+func describe(r chaos.Resource) string { return r.Kind + " " + resourceName(r) }

@@ -1,0 +1,52 @@
+package check
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// Thresholds beyond which a missed bound says more about the machine than the controllers.
+const (
+	stallLag     = time.Second // a read this late counts as a stall
+	stalledShare = 0.2         // of the window
+	busyPressure = 0.6
+	maxRunnable  = 8.0 // for each core
+)
+
+// starvation says why a window is not to be trusted, or returns "".
+// Busy CPUs alone are no excuse: a teardown that has stopped moving is stuck on any machine.
+func starvation(t *timeline.Timeline, w *timeline.Window) string {
+	if w == nil {
+		return ""
+	}
+	var stalled, lastProgress time.Duration
+	var samples, pressure, runnable float64
+	stage := map[string]string{}
+	for _, e := range t.Events {
+		// A sample covers the time before it, so a stall that spans the deadline arrives after it.
+		if e.Load != nil && e.At > w.From && e.At-e.Load.Lag <= w.Deadline() {
+			samples, pressure, runnable = samples+1, pressure+e.Load.Pressure, runnable+e.Load.Runnable
+			if e.Load.Lag > stallLag {
+				stalled += e.Load.Lag
+			}
+		}
+		if o := e.Object; o != nil && o.Namespace == t.Namespace && e.At <= w.Deadline() {
+			if now := fmt.Sprint(o.Deleting, o.Gone, o.Provisioned, o.Node, o.Finalizers); now != stage[o.UID] {
+				stage[o.UID], lastProgress = now, e.At
+			}
+		}
+	}
+	switch {
+	case stalled.Seconds() > stalledShare*w.Bound.Seconds():
+		return fmt.Sprintf("the API server or the runner stalled for %s of %s", stalled.Round(time.Second), w.Bound.Round(time.Second))
+	case samples == 0:
+		return ""
+	case runnable/samples > maxRunnable:
+		return fmt.Sprintf("%.0f threads competed for each core", runnable/samples)
+	case pressure/samples > busyPressure && lastProgress > w.From+w.Bound/2:
+		return fmt.Sprintf("tasks waited for a CPU %.0f%% of the time, and the cluster was still changing", 100*pressure/samples)
+	}
+	return ""
+}

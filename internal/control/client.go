@@ -1,0 +1,87 @@
+package control
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// Kill kills a controller and returns once it is dead. The host then restarts it.
+func (h *Host) Kill(ctx context.Context, controller string) error {
+	_, err := h.call(ctx, http.MethodPost, "/kill/"+url.PathEscape(controller))
+	return err
+}
+
+// Crashes lists the controllers that have exited of their own accord, once for each time.
+func (h *Host) Crashes(ctx context.Context) ([]string, error) {
+	names, err := h.call(ctx, http.MethodGet, "/crashes")
+	return strings.Fields(names), err
+}
+
+// Wait blocks while the management cluster lives, and then says what ended it.
+func (h *Host) Wait(ctx context.Context) error {
+	cause, err := h.call(ctx, http.MethodGet, "/wait")
+	if err != nil {
+		return fmt.Errorf("the management cluster's host is gone: %w", err)
+	}
+	return errors.New(cause)
+}
+
+func (h *Host) call(ctx context.Context, method, path string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+h.Address+path, nil)
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Authorization", "Bearer "+h.Token)
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = errors.New(strings.TrimSpace(string(body)))
+	}
+	return string(body), err
+}
+
+// Dial connects from inside the host's network namespace, where the workload clusters listen.
+func (h *Host) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{}).DialContext(ctx, network, h.Address)
+	if err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(0, 0)) })
+	defer stop()
+	if err := h.connect(conn, address); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// connect opens a tunnel. Its buffer loses nothing, since in TLS and HTTP the client speaks first.
+func (h *Host) connect(conn net.Conn, address string) error {
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address,
+		Header: http.Header{"Authorization": {"Bearer " + h.Token}}}
+	if err := request.Write(conn); err != nil {
+		return err
+	}
+	response, err := http.ReadResponse(bufio.NewReader(conn), request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		cause, _ := io.ReadAll(response.Body)
+		return errors.New(strings.TrimSpace(string(cause)))
+	}
+	return nil
+}

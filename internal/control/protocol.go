@@ -1,0 +1,73 @@
+// Package control is how a runner talks to the host: the process that holds a
+// management cluster and takes it down when the runner goes, however that happens.
+package control
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// HostCommand is the subcommand of capsize that runs a host.
+const HostCommand = "internal-host"
+
+// Protocol guards against a library and a capsize binary of different releases.
+const Protocol = 1
+
+// A Spec is the first line on the host's standard input. The host stops when that input closes.
+type Spec struct {
+	Protocol  int
+	Backend   string
+	RunID     string
+	Artifacts string
+	// Providers names the built-in infrastructure providers to install.
+	Providers []string
+	Defect    string
+	Binaries  string
+	Variables map[string]string
+}
+
+// A Message is a line on the host's standard output. It has one field set.
+type Message struct {
+	Progress string `json:",omitempty"`
+	Error    string `json:",omitempty"`
+	// Kubeconfig is the path of the ready cluster's kubeconfig, in a private folder.
+	Kubeconfig string `json:",omitempty"`
+}
+
+// A Host says how to reach a host. It travels as an extension of the kubeconfig,
+// so that the file alone is enough to run scenarios on the cluster.
+type Host struct {
+	Address string `json:"address"`
+	Token   string `json:"token"`
+	// Versions maps components to the versions that run.
+	Versions map[string]string `json:"versions"`
+	Defect   string            `json:"defect,omitempty"`
+}
+
+const extension = "capsize"
+
+// AttachTo puts the host in a kubeconfig.
+func (h Host) AttachTo(config *clientcmdapi.Config) error {
+	raw, err := json.Marshal(h)
+	if err != nil {
+		return fmt.Errorf("encoding the host's address: %w", err)
+	}
+	config.Extensions = map[string]runtime.Object{extension: &runtime.Unknown{Raw: raw}}
+	return nil
+}
+
+// HostOf returns the host that a kubeconfig names, or nil for a cluster that is not ours.
+func HostOf(config *clientcmdapi.Config) (*Host, error) {
+	raw, ok := config.Extensions[extension].(*runtime.Unknown)
+	if !ok {
+		return nil, nil
+	}
+	var h Host
+	if err := json.Unmarshal(raw.Raw, &h); err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig's %s extension: %w", extension, err)
+	}
+	return &h, nil
+}

@@ -1,0 +1,70 @@
+package control
+
+import (
+	"context"
+	"crypto/subtle"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/capsize-e2e/capsize/internal/relay"
+)
+
+// A Cluster is a running management cluster, as its host offers it.
+type Cluster interface {
+	Kill(ctx context.Context, controller string) error
+	Crashes(ctx context.Context) ([]string, error)
+	// Wait returns what ended the cluster.
+	Wait(ctx context.Context) error
+	Dial(ctx context.Context, address string) (net.Conn, error)
+}
+
+// Handler serves a cluster to those who hold the token.
+func Handler(token string, cluster Cluster) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /kill/{name}", func(w http.ResponseWriter, r *http.Request) {
+		reply(w, "", cluster.Kill(r.Context(), r.PathValue("name")))
+	})
+	mux.HandleFunc("GET /crashes", func(w http.ResponseWriter, r *http.Request) {
+		names, err := cluster.Crashes(r.Context())
+		reply(w, strings.Join(names, "\n"), err)
+	})
+	mux.HandleFunc("GET /wait", func(w http.ResponseWriter, r *http.Request) {
+		reply(w, cluster.Wait(r.Context()).Error(), nil)
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1:
+			http.Error(w, "wrong token", http.StatusUnauthorized)
+		case r.Method == http.MethodConnect:
+			tunnel(w, r, cluster)
+		default:
+			mux.ServeHTTP(w, r)
+		}
+	})
+}
+
+func reply(w http.ResponseWriter, body string, err error) {
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadGateway)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain")
+	_, _ = io.WriteString(w, body)
+}
+
+func tunnel(w http.ResponseWriter, r *http.Request, cluster Cluster) {
+	upstream, err := cluster.Dial(r.Context(), r.Host)
+	if err != nil {
+		reply(w, "", err)
+		return
+	}
+	conn, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		_ = upstream.Close()
+		return
+	}
+	_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+	relay.Join(context.Background(), conn, upstream)
+}

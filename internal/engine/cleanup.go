@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// ErrDoomed is the cause of a context that ended because the whole management
+// cluster is dead or about to be stopped, which makes clean-up pointless.
+var ErrDoomed = errors.New("the run was cut short")
+
+// cleanUp comes after the record has closed. It returns what it had to force or leave.
+func (r *run) cleanUp(ctx context.Context) (notes []string) {
+	if errors.Is(context.Cause(ctx), ErrDoomed) {
+		return nil
+	}
+	interrupted := ctx.Err() != nil
+	ctx = context.WithoutCancel(ctx)
+	if err := r.liftAll(ctx, true); err != nil {
+		notes = append(notes, err.Error())
+	}
+	switch {
+	case r.Holds(chaos.Trigger{Role: chaos.Namespace, State: chaos.Gone}):
+		return notes
+	case r.Keep:
+		return append(notes, "kept the namespace "+r.Namespace)
+	}
+	if interrupted && !r.hung {
+		// Deleting the namespace around a live cluster is one of the ways to strand its machines.
+		if err := r.deleteClusters(ctx); err != nil {
+			notes = append(notes, err.Error())
+		}
+	}
+	if r.hung && !r.MayForce {
+		return append(notes, "left in place, since stripping finalizers would strand real machines: "+strings.Join(r.held(), ", "))
+	}
+	return append(notes, r.removeNamespace(ctx)...)
+}
+
+func (r *run) removeNamespace(ctx context.Context) (notes []string) {
+	ctx, cancel := r.within(ctx, plan.WaitDeleteCluster)
+	defer cancel()
+	if err := r.Client.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace}}); client.IgnoreNotFound(err) != nil {
+		return []string{fmt.Sprintf("deleting the namespace %s: %v", r.Namespace, err)}
+	}
+	if !r.hung {
+		return nil
+	}
+	var forced []string
+	// Objects start to go one after another, and a controller can put a finalizer back.
+	err := kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
+		for _, o := range r.finalized() {
+			if o.GetDeletionTimestamp() == nil {
+				continue
+			}
+			if err := kube.Edit(ctx, r.Client, o, kube.StripFinalizers); err != nil {
+				return err
+			}
+			if name := o.GetKind() + " " + o.GetName(); !slices.Contains(forced, name) {
+				forced = append(forced, name)
+			}
+		}
+		if held := r.held(); len(held) > 0 {
+			return errors.New("still there: " + strings.Join(held, ", "))
+		}
+		return nil
+	})
+	if len(forced) > 0 {
+		notes = append(notes, "forced: stripped the finalizers of "+strings.Join(forced, ", "))
+	}
+	if err != nil {
+		notes = append(notes, "forced clean-up failed: "+err.Error())
+	}
+	return notes
+}
+
+// present returns the objects that are in the scenario's namespace now.
+func (r *run) present() []*unstructured.Unstructured {
+	return timeline.Read(r.recorder, func(s *timeline.State) (objects []*unstructured.Unstructured) {
+		for _, o := range timeline.Present(s.Objects) {
+			if o.Namespace == r.Namespace {
+				objects = append(objects, r.object(o.UID))
+			}
+		}
+		return objects
+	})
+}
+
+func (r *run) finalized() []*unstructured.Unstructured {
+	return slices.DeleteFunc(r.present(), func(o *unstructured.Unstructured) bool { return len(o.GetFinalizers()) == 0 || !r.isWatched(o) })
+}
+
+func (r *run) held() (names []string) {
+	for _, o := range r.finalized() {
+		names = append(names, kube.Name(o))
+	}
+	return names
+}

@@ -1,0 +1,109 @@
+// Package engine runs a scenario against a management cluster and records what happens.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/sweep"
+	"github.com/capsize-e2e/capsize/internal/template"
+)
+
+// An Env is a connection to a management cluster.
+type Env struct {
+	Client client.Client
+	sweep.Sweeper
+	// Host is nil for a cluster that is not ours.
+	Host *control.Host
+	// Versions maps the installed components to their versions, where those are known.
+	Versions map[string]string
+}
+
+// Connect makes the clients and learns the cluster's kinds.
+func Connect(ctx context.Context, config *rest.Config, host *control.Host) (*Env, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.WarningHandler, config.UserAgent = -1, rest.NoWarnings{}, "capsize"
+	e := &Env{Host: host}
+	var errs [3]error
+	e.Client, errs[0] = client.New(config, client.Options{})
+	e.Dynamic, errs[1] = dynamic.NewForConfig(config)
+	e.Metadata, errs[2] = metadata.NewForConfig(config)
+	err := errors.Join(errs[:]...)
+	if err == nil {
+		e.Kinds, err = kube.Discover(ctx, config)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
+	}
+	if !slices.ContainsFunc(e.Kinds, func(k kube.Kind) bool { return k.Qualified() == "Cluster."+kube.CoreGroup }) {
+		return nil, fmt.Errorf("%s has no Cluster API installed", config.Host)
+	}
+	if host != nil {
+		e.Versions = host.Versions
+	} else if e.Versions, err = e.clusterctlVersions(ctx); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// clusterctlVersions reads the list that clusterctl keeps of what it installed.
+func (e *Env) clusterctlVersions(ctx context.Context) (map[string]string, error) {
+	versions := map[string]string{}
+	for _, kind := range e.Kinds {
+		if kind.Qualified() != "Provider.clusterctl."+kube.CoreGroup {
+			continue
+		}
+		providers, err := e.Dynamic.Resource(kind.Resource).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, fmt.Errorf("listing the installed providers: %w", err)
+		}
+		for _, p := range providers.Items {
+			versions[p.GetName()] = kube.String(&p, "version")
+		}
+	}
+	return versions, nil
+}
+
+// Dial connects to an address as the controllers would.
+func (e *Env) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if e.Host != nil {
+		return e.Host.Dial(ctx, network, address)
+	}
+	return (&net.Dialer{}).DialContext(ctx, network, address)
+}
+
+// A Provider is a profile, made ready to run.
+type Provider struct {
+	Name string
+	// Templates maps flavors to templates.
+	Templates map[string][]byte
+	Variables template.Variables
+	Intervals plan.Intervals
+	Catalog   faults.Catalog
+	Policy    policy.Policy
+	// Inventory is nil if the profile has none.
+	Inventory func(context.Context) ([]chaos.Resource, error)
+}
+
+// List calls the inventory, if there is one.
+func (p *Provider) List(ctx context.Context) (resources []chaos.Resource, err error) {
+	if p.Inventory != nil {
+		err = guarded(func() (err error) { resources, err = p.Inventory(ctx); return err })
+	}
+	return resources, err
+}

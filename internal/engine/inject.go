@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// An injection is a fault that has not been undone yet.
+type injection struct {
+	chaos.Definition
+	fault chaos.Fault
+	// proof yields Verify's result. It is nil once that has been collected.
+	proof chan error
+	// abandon ends Verify.
+	abandon context.CancelCauseFunc
+}
+
+func (r *run) inject(ctx context.Context, step chaos.Step) error {
+	definition := r.Provider.Catalog.Definitions[step.Inject]
+	params := map[string]string{}
+	for name, values := range definition.Params {
+		if len(values) > 0 {
+			params[name] = values[0]
+		}
+	}
+	maps.Copy(params, step.With)
+	in := &injection{Definition: definition, fault: definition.New(params)}
+	r.injections = append(r.injections, in)
+	if in.Name == faults.DestroyEndpoint {
+		r.attentive.Store(true)
+	}
+
+	injecting, cancel := r.within(ctx, plan.WaitFault)
+	defer cancel()
+	r.since = r.act(timeline.Action{Verb: timeline.Injected, Subject: in.Name})
+	err := guarded(func() error { return in.fault.Inject(injecting, r) })
+	if errors.Is(err, chaos.ErrRefused) && in.Name == faults.DestroyEndpoint && r.Provider.Policy.Endpoint == policy.Block {
+		r.act(timeline.Action{Verb: timeline.Refused, Subject: in.Name})
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("the fault %s did not take effect: %w", in.Name, err)
+	}
+
+	proof := make(chan error, 1)
+	verifying, abandon := context.WithCancelCause(ctx)
+	in.proof, in.abandon = proof, abandon
+	go func() {
+		defer abandon(nil)
+		err := guarded(func() error { return in.fault.Verify(verifying, r) })
+		if err == nil {
+			r.act(timeline.Action{Verb: timeline.Proved, Subject: in.Name})
+		}
+		proof <- err
+	}()
+	if in.Armed {
+		return nil
+	}
+	return r.collectProof(ctx, in)
+}
+
+func (r *run) collectProofs(ctx context.Context) error {
+	for _, in := range r.injections {
+		if err := r.collectProof(ctx, in); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) collectProof(ctx context.Context, in *injection) error {
+	if in.proof == nil {
+		return nil
+	}
+	waiting, cancel := r.within(ctx, plan.WaitFault)
+	defer cancel()
+	defer context.AfterFunc(waiting, func() { in.abandon(context.Cause(waiting)) })()
+	err := <-in.proof
+	in.proof = nil
+	if err != nil {
+		return fmt.Errorf("the fault %s did not take effect: %w", in.Name, err)
+	}
+	return nil
+}
+
+func (r *run) liftNamed(ctx context.Context, name string) error {
+	if err := r.collectProofs(ctx); err != nil {
+		return err
+	}
+	if err := r.lift(ctx, r.injections[slices.IndexFunc(r.injections, func(in *injection) bool { return in.Name == name })]); err != nil {
+		return err
+	}
+	r.restartBound()
+	return nil
+}
+
+// restartBound makes the next bound run from now, when a fault has lifted.
+func (r *run) restartBound() {
+	r.since = r.recorder.Now()
+	if len(r.deleted) > 0 {
+		r.backoff = r.since - r.firstDelete
+	}
+}
+
+func (r *run) lift(ctx context.Context, in *injection) error {
+	r.injections = slices.DeleteFunc(r.injections, func(other *injection) bool { return other == in })
+	if in.proof != nil {
+		in.abandon(errors.New("the fault was lifted"))
+		<-in.proof
+	}
+	ctx, cancel := r.within(ctx, plan.WaitFault)
+	defer cancel()
+	if err := guarded(func() error { return in.fault.Undo(ctx, r) }); err != nil {
+		return fmt.Errorf("undoing the fault %s: %w", in.Name, err)
+	}
+	r.act(timeline.Action{Verb: timeline.Lifted, Subject: in.Name})
+	return nil
+}
+
+// liftAll undoes faults, the latest first, and fixtures too if asked.
+func (r *run) liftAll(ctx context.Context, fixtures bool) error {
+	var errs []error
+	for _, in := range slices.Backward(slices.Clone(r.injections)) {
+		if fixtures || !in.Fixture {
+			errs = append(errs, r.lift(ctx, in))
+		}
+	}
+	return errors.Join(errs...)
+}

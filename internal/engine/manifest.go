@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/template"
+)
+
+// DefaultFlavor is the template of a scenario that names none.
+const DefaultFlavor = "default"
+
+// OwnedLabel marks the namespaces that Capsize made.
+const OwnedLabel = "capsize-e2e.github.io/owned"
+
+// Render returns the objects that make some clusters of one shape. Those that
+// they share, such as a ClusterClass, appear once.
+func (p *Provider) Render(shape chaos.Shape, namespace string, clusters []string) ([]*unstructured.Unstructured, error) {
+	flavor := cmp.Or(shape.Flavor, DefaultFlavor)
+	var all []*unstructured.Unstructured
+	for _, name := range clusters {
+		fixed := map[string]string{
+			"CLUSTER_NAME":                name,
+			"NAMESPACE":                   namespace,
+			"CONTROL_PLANE_MACHINE_COUNT": strconv.Itoa(ptr.Deref(shape.ControlPlaneMachines, 1)),
+			"WORKER_MACHINE_COUNT":        strconv.Itoa(ptr.Deref(shape.WorkerMachines, 1)),
+		}
+		objects, err := template.Render(p.Templates[flavor], func(variable string) (string, bool) {
+			if value, ok := fixed[variable]; ok {
+				return value, true
+			}
+			return p.Variables.Lookup(variable)
+		})
+		if err == nil && !slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == "Cluster" && o.GetName() == name }) {
+			err = errors.New("it has no Cluster named ${CLUSTER_NAME}")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the %s template of %s: %w", flavor, p.Name, err)
+		}
+		for _, o := range objects {
+			if o.GetNamespace() == "" {
+				o.SetNamespace(namespace)
+			}
+			if !slices.ContainsFunc(all, func(earlier *unstructured.Unstructured) bool { return kube.Name(earlier) == kube.Name(o) }) {
+				all = append(all, o)
+			}
+		}
+	}
+	return all, nil
+}
+
+func (e *Env) createNamespace(ctx context.Context, name string) error {
+	if err := e.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{OwnedLabel: "true"}}}); err != nil {
+		return fmt.Errorf("creating the namespace %s: %w", name, err)
+	}
+	return nil
+}
+
+func (e *Env) createAll(ctx context.Context, objects []*unstructured.Unstructured) error {
+	for _, o := range objects {
+		if err := e.Client.Create(ctx, o, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
+			return fmt.Errorf("creating %s: %w", kube.Name(o), err)
+		}
+	}
+	return nil
+}
+
+// CreateBystander makes the cluster that scenarios must leave alone. It does not wait for it.
+func (e *Env) CreateBystander(ctx context.Context, p *Provider, name string) error {
+	objects, err := p.Render(chaos.Shape{}, name, []string{name})
+	if err != nil {
+		return err
+	}
+	if err := e.createNamespace(ctx, name); err != nil {
+		return err
+	}
+	return e.createAll(ctx, objects)
+}
+
+// RemoveBystander deletes the bystander cluster, and its namespace once that is safe.
+func (e *Env) RemoveBystander(ctx context.Context, name string) error {
+	i := slices.IndexFunc(e.Kinds, func(k kube.Kind) bool { return k.Qualified() == "Cluster."+kube.CoreGroup })
+	err := kube.Poll(ctx, time.Second, func(ctx context.Context) error {
+		err := e.Dynamic.Resource(e.Kinds[i].Resource).Namespace(name).Delete(ctx, name, metav1.DeleteOptions{})
+		if err == nil {
+			return errors.New("it is still there")
+		}
+		return client.IgnoreNotFound(err)
+	})
+	if err == nil {
+		err = client.IgnoreNotFound(e.Client.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+	}
+	if err != nil {
+		return fmt.Errorf("removing the bystander cluster %s/%[1]s: %w", name, err)
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+const probeLimit = 5 * time.Second
+
+var errNoEndpoint = errors.New("the cluster has no endpoint yet")
+
+func (r *run) probePause() time.Duration {
+	if r.attentive.Load() {
+		return 100 * time.Millisecond
+	}
+	return time.Second
+}
+
+// probe makes an authenticated request to the address in a Cluster, on a new connection,
+// since an old one can outlive the listener. It reports whether there was an answer.
+func (r *run) probe(ctx context.Context, namespace, name string) bool {
+	probing, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	config, err := r.workloadConfig(probing, namespace, name)
+	if err != nil && name != r.Bystander {
+		return false
+	}
+	result := timeline.Probe{Cluster: name}
+	if err == nil {
+		result.Address, err = config.Host[len("https://"):], request(probing, config)
+	}
+	if err != nil {
+		result.Error = err.Error()
+	}
+	// Every failure is kept, so that an outage has a length. Of the successes only the first is news.
+	if ctx.Err() == nil && (err != nil || timeline.Read(r.recorder, func(s *timeline.State) bool { return s.Probes[name] != result })) {
+		r.recorder.Record(timeline.Event{Probe: &result})
+	}
+	return err == nil
+}
+
+func request(ctx context.Context, config *rest.Config) error {
+	tlsConfig, err := rest.TLSConfigFor(config)
+	if err != nil {
+		return err
+	}
+	transport, err := rest.HTTPWrappersForConfig(config, &http.Transport{DialContext: config.Dial, TLSClientConfig: tlsConfig, DisableKeepAlives: true})
+	if err != nil {
+		return err
+	}
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, config.Host+"/api/v1/namespaces/kube-system", nil)
+	if err != nil {
+		return err
+	}
+	response, err := transport.RoundTrip(get)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return errors.New(response.Status)
+	}
+	return nil
+}
+
+// workloadConfig joins a cluster's credentials with the address that the Cluster gives now.
+func (r *run) workloadConfig(ctx context.Context, namespace, name string) (*rest.Config, error) {
+	address := timeline.Read(r.recorder, func(s *timeline.State) string {
+		cluster := s.Resolve(namespace, timeline.Ref{Group: kube.CoreGroup, Kind: "Cluster", Name: name})
+		if cluster == nil || cluster.Gone || s.Resolve(namespace, timeline.Ref{Kind: "Secret", Name: name + "-kubeconfig"}) == nil {
+			return ""
+		}
+		return cluster.Endpoint
+	})
+	if address == "" {
+		return nil, errNoEndpoint
+	}
+	known, ok := r.workloads.Load(name)
+	if !ok {
+		var secret corev1.Secret
+		if err := r.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name + "-kubeconfig"}, &secret); err != nil {
+			return nil, fmt.Errorf("reading the kubeconfig of %s: %w", name, err)
+		}
+		config, err := clientcmd.RESTConfigFromKubeConfig(secret.Data["value"])
+		if err != nil {
+			return nil, fmt.Errorf("the Secret %s holds no usable kubeconfig", secret.Name) // The cause could quote it.
+		}
+		known, _ = r.workloads.LoadOrStore(name, config)
+	}
+	config := rest.CopyConfig(known.(*rest.Config))
+	config.Host, config.Dial, config.WarningHandler = "https://"+address, r.Dial, rest.NoWarnings{}
+	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	return config, nil
+}

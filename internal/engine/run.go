@@ -1,0 +1,187 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// A Job is one run of one scenario.
+type Job struct {
+	Scenario chaos.Scenario
+	Provider *Provider
+	// Token is unique to the job and part of all its names, so that leftovers can be traced to it.
+	Token     string
+	Namespace string
+	Bystander string
+	// Timeline receives the record as it grows.
+	Timeline io.Writer
+	// DumpDir receives the objects, by namespace, kind and name.
+	DumpDir string
+	// Keep leaves what the scenario left, for a person to look at.
+	Keep bool
+	// MayForce lets clean-up strip finalizers, which strands real machines.
+	MayForce bool
+	Progress func(string)
+}
+
+// An Outcome is a job's record, and what came after it.
+type Outcome struct {
+	Timeline *timeline.Timeline
+	// Cleanup lists what had to be forced, or could not be removed, once the record was closed.
+	Cleanup []string
+}
+
+type run struct {
+	*Env
+	Job
+	recorder *timeline.Recorder
+	clusters []string
+	manifest []*unstructured.Unstructured
+	// background runs the watches and samplers.
+	background sync.WaitGroup
+	// objects maps UIDs to the latest *unstructured.Unstructured.
+	objects sync.Map
+	// workloads maps cluster names to their *rest.Config, whose Secret may go before the cluster does.
+	workloads sync.Map
+	// attentive makes probes frequent, while an outage is being measured.
+	attentive atomic.Bool
+	sampling  sync.Mutex
+	load      loadMeter
+
+	injections []*injection
+	// deleted holds the UIDs that steps deleted, and firstDelete when the first step did.
+	deleted     []string
+	firstDelete time.Duration
+	// judged is how many of those have been in a window.
+	judged int
+	// since is the time of the last action, from which the next bound runs.
+	since time.Duration
+	// backoff is how long a lifted fault blocked deletion. A controller's next retry may be that far off.
+	backoff time.Duration
+	// hung means that the last wait for something to go ran out.
+	hung bool
+}
+
+// Run runs a job. It does not fail: whatever goes wrong is a problem in the timeline.
+func (e *Env) Run(ctx context.Context, job Job) Outcome {
+	r := &run{Env: e, Job: job, clusters: []string{"c-" + job.Token}}
+	for n := 2; n <= job.Scenario.Cluster.Count; n++ {
+		r.clusters = append(r.clusters, "c"+strconv.Itoa(n)+"-"+job.Token)
+	}
+	header := timeline.Header{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Namespace: job.Namespace, Clusters: r.clusters,
+		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy}
+	for _, kind := range e.Kinds {
+		if kind.Custom {
+			header.Kinds = append(header.Kinds, kind.Qualified())
+		}
+	}
+	r.recorder = timeline.NewRecorder(header, job.Timeline)
+
+	// Observers outlast an interruption, since clean-up needs them.
+	observing, stopObserving := context.WithCancel(logr.NewContext(context.WithoutCancel(ctx), logr.Discard()))
+	defer r.background.Wait()
+	defer stopObserving()
+
+	if err := guarded(func() error { return r.play(ctx, observing) }); err != nil || ctx.Err() != nil {
+		r.problem(ctx, err, true)
+	}
+	record, err := r.recorder.End()
+	outcome := Outcome{Timeline: record, Cleanup: r.cleanUp(ctx)}
+	if err != nil {
+		outcome.Cleanup = append(outcome.Cleanup, err.Error())
+	}
+	return outcome
+}
+
+func (r *run) play(ctx, observing context.Context) (err error) {
+	if r.manifest, err = r.Provider.Render(r.Scenario.Cluster, r.Namespace, r.clusters); err != nil {
+		return err
+	}
+	if err := r.createNamespace(ctx, r.Namespace); err != nil {
+		return err
+	}
+	if err := r.observe(ctx, observing); err != nil {
+		return err
+	}
+	// A scenario that goes astray is still torn down and judged: it cannot pass, but it can fail.
+	if err := r.takeSteps(ctx); err != nil {
+		if ctx.Err() != nil {
+			return err
+		}
+		r.problem(ctx, err, false)
+	}
+	if err := r.tearDown(ctx); err != nil {
+		return err
+	}
+	return r.lookAtBystander(ctx)
+}
+
+func (r *run) problem(ctx context.Context, err error, fatal bool) {
+	if ctx.Err() != nil {
+		err, fatal = context.Cause(ctx), true
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	r.recorder.Record(timeline.Event{Problem: &timeline.Problem{Message: err.Error(), Fatal: fatal}})
+}
+
+func (r *run) act(a timeline.Action) time.Duration {
+	r.Progress(string(a.Verb) + " " + a.Subject)
+	return r.recorder.Record(timeline.Event{Action: &a})
+}
+
+// within returns a context that ends after the interval with the given key.
+func (r *run) within(ctx context.Context, key string) (context.Context, context.CancelFunc) {
+	bound := r.bound(key)
+	return context.WithTimeoutCause(ctx, bound, fmt.Errorf("%s (%s) ran out", key, bound))
+}
+
+// bound is only given keys that validation has checked or that have defaults.
+func (r *run) bound(key string) time.Duration {
+	bound, _ := r.Provider.Intervals.Bound(r.Scenario.Name, key)
+	return bound
+}
+
+// awaitState blocks until the state satisfies a test.
+func (r *run) awaitState(ctx context.Context, test func(*timeline.State) bool) error {
+	return r.recorder.Await(ctx, func() bool { return timeline.Read(r.recorder, test) })
+}
+
+// uids returns those of the objects in a role that pass a test.
+func (r *run) uids(role chaos.Role, keep func(*timeline.Tracked) bool) []string {
+	return timeline.Read(r.recorder, func(s *timeline.State) []string {
+		var uids []string
+		for _, o := range s.InRole(role) {
+			if keep(o) && !slices.Contains(uids, o.UID) {
+				uids = append(uids, o.UID)
+			}
+		}
+		return uids
+	})
+}
+
+// guarded turns a panic in a provider's fault or inventory into an error, so that one
+// scenario's bug does not cost the others their verdicts or their clean-up.
+func guarded(call func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return call()
+}

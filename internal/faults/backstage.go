@@ -1,0 +1,22 @@
+package faults
+
+import (
+	"context"
+	"net"
+
+	"github.com/capsize-e2e/capsize/chaos"
+)
+
+// Access is what built-in faults need of the runner beyond the public chaos.Target.
+type Access interface {
+	chaos.Target
+	// KillController kills a controller and returns once it is dead.
+	KillController(ctx context.Context, name string) error
+	// SharedEntries lists the keys that name these clusters in objects that they do not own.
+	SharedEntries(ctx context.Context) ([]string, error)
+	// Dial connects to an address as the controllers would.
+	Dial(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Backstage widens a target. Only the runner makes targets, and its own are all of this type.
+func Backstage(t chaos.Target) Access { return t.(Access) }

@@ -1,0 +1,112 @@
+// Package faults holds the built-in faults.
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
+)
+
+// Names that the runner and the checks treat specially.
+const (
+	KillController  = "kill-controller"
+	DestroyEndpoint = "destroy-endpoint"
+)
+
+const pollEvery = 200 * time.Millisecond
+
+// A Catalog holds the faults that scenarios can name with one provider.
+type Catalog struct {
+	Definitions map[string]chaos.Definition
+	// Lacking says, for each built-in fault that this provider cannot do, why not.
+	Lacking map[string]string
+}
+
+// NewCatalog joins the built-in faults with a provider's. A provider's definition
+// with the name of a lever supplies that lever; any other name adds a fault.
+func NewCatalog(provided []chaos.Definition) Catalog {
+	c := Catalog{Definitions: map[string]chaos.Definition{}, Lacking: map[string]string{}}
+	for _, d := range append(contractFaults(), provided...) {
+		c.Definitions[d.Name] = d
+	}
+	for _, l := range levers() {
+		supplied, ok := c.Definitions[l.Name]
+		if !ok {
+			c.Lacking[l.Name] = l.purpose
+		}
+		c.Definitions[l.Name] = l.over(supplied)
+	}
+	return c
+}
+
+func contractFaults() []chaos.Definition {
+	return []chaos.Definition{
+		{Name: "unknown-infra-kind", Armed: true, New: func(map[string]string) chaos.Fault { return &unknownKind{} }},
+		{Name: "missing-infra-object", Armed: true, New: func(map[string]string) chaos.Fault { return missingObject{} }},
+		{Name: "deny-delete", Params: targets(chaos.InfraCluster, chaos.InfraMachine, chaos.ControlPlane),
+			New: func(p map[string]string) chaos.Fault { return &denyDelete{role: target(p)} }},
+		{Name: "hold-finalizer", Armed: true, Params: targets(chaos.InfraCluster, chaos.InfraMachine, chaos.ControlPlane, chaos.Machine),
+			New: func(p map[string]string) chaos.Fault { return holdFinalizer{role: target(p)} }},
+		{Name: "pause", Params: targets(chaos.Cluster, chaos.InfraMachine, chaos.InfraCluster, chaos.MachineSet, chaos.MachineDeployment),
+			New: func(p map[string]string) chaos.Fault { return pause{role: target(p)} }},
+		{Name: "force-delete", Params: targets(chaos.MachineSet, chaos.MachineDeployment),
+			New: func(p map[string]string) chaos.Fault { return &forceDelete{role: target(p)} }},
+		{Name: KillController, Shared: true, Params: map[string][]string{"name": {"core", "control-plane", "bootstrap"}},
+			New: func(p map[string]string) chaos.Fault { return killController{name: p["name"]} }},
+	}
+}
+
+func targets(roles ...chaos.Role) map[string][]string {
+	var values []string
+	for _, role := range roles {
+		values = append(values, string(role))
+	}
+	return map[string][]string{"target": values}
+}
+
+func target(params map[string]string) chaos.Role { return chaos.Role(params["target"]) }
+
+// present returns the objects in a role. A fault with nothing to act on has failed.
+func present(t chaos.Target, role chaos.Role) ([]*unstructured.Unstructured, error) {
+	objects := t.Objects(role)
+	if len(objects) == 0 {
+		return nil, fmt.Errorf("there is no %s", role)
+	}
+	return objects, nil
+}
+
+func editAll(ctx context.Context, t chaos.Target, objects []*unstructured.Unstructured, change func(*unstructured.Unstructured) error) error {
+	var errs []error
+	for _, o := range objects {
+		errs = append(errs, kube.Edit(ctx, t.Management(), o, change))
+	}
+	return errors.Join(errs...)
+}
+
+// awaitAll waits until a role has objects and they all satisfy ok.
+func awaitAll(ctx context.Context, t chaos.Target, role chaos.Role, what string, ok func(*unstructured.Unstructured) bool) error {
+	err := t.Await(ctx, func() bool {
+		objects := t.Objects(role)
+		for _, o := range objects {
+			if !ok(o) {
+				return false
+			}
+		}
+		return len(objects) > 0
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for every %s to %s: %w", role, what, err)
+	}
+	return nil
+}
+
+// permanent is embedded by faults that leave nothing to undo.
+type permanent struct{}
+
+func (permanent) Undo(context.Context, chaos.Target) error { return nil }

@@ -1,0 +1,91 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
+)
+
+const denial = "capsize denies this delete"
+
+// denyDelete refuses deletes with an admission policy. Taking rights away instead
+// would reach every cluster, and denying reads does nothing to a cached client.
+type denyDelete struct {
+	role    chaos.Role
+	created []client.Object
+}
+
+func (f *denyDelete) Inject(ctx context.Context, t chaos.Target) error {
+	objects, err := present(t, f.role)
+	if err != nil {
+		return err
+	}
+	kind := objects[0].GroupVersionKind()
+	mapping, err := t.Management().RESTMapper().RESTMapping(kind.GroupKind())
+	if err != nil {
+		return fmt.Errorf("finding the resource of %s: %w", kind.Kind, err)
+	}
+	namespace := objects[0].GetNamespace()
+	meta := metav1.ObjectMeta{Name: namespace + "-deny-" + mapping.Resource.Resource}
+	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
+		MatchConstraints: &admissionv1.MatchResources{
+			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
+			ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
+				Operations: []admissionv1.OperationType{admissionv1.Delete},
+				Rule:       admissionv1.Rule{APIGroups: []string{kind.Group}, APIVersions: []string{"*"}, Resources: []string{mapping.Resource.Resource}},
+			}}},
+		},
+		Validations: []admissionv1.Validation{{Expression: "false", Message: denial}},
+	}}
+	binding := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+		PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+	}}
+	for _, o := range []client.Object{policy, binding} {
+		if err := t.Management().Create(ctx, o); err != nil {
+			return fmt.Errorf("creating the admission policy: %w", err)
+		}
+		f.created = append(f.created, o)
+	}
+	return nil
+}
+
+func (f *denyDelete) Verify(ctx context.Context, t chaos.Target) error {
+	return kube.Poll(ctx, pollEvery, func(ctx context.Context) error {
+		if !f.denied(ctx, t) {
+			return errors.New("a trial delete is still allowed")
+		}
+		return nil
+	})
+}
+
+func (f *denyDelete) Undo(ctx context.Context, t chaos.Target) error {
+	for _, o := range f.created {
+		if err := t.Management().Delete(ctx, o); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting the admission policy: %w", err)
+		}
+	}
+	return kube.Poll(ctx, pollEvery, func(ctx context.Context) error {
+		if f.denied(ctx, t) {
+			return errors.New("a trial delete is still denied")
+		}
+		return nil
+	})
+}
+
+func (f *denyDelete) denied(ctx context.Context, t chaos.Target) bool {
+	objects := t.Objects(f.role)
+	if len(objects) == 0 {
+		return false
+	}
+	err := t.Management().Delete(ctx, objects[0], client.DryRunAll)
+	return err != nil && strings.Contains(err.Error(), denial)
+}

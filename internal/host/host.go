@@ -1,0 +1,41 @@
+// Package host is the process that holds a management cluster for a runner.
+package host
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/capsize-e2e/capsize/internal/assets"
+	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/backend/local"
+	"github.com/capsize-e2e/capsize/internal/control"
+)
+
+// SuperviseCommand is the subcommand of this executable that runs local.Supervise.
+const SuperviseCommand = "internal-supervise"
+
+// Run holds a management cluster until ctx ends.
+func Run(ctx context.Context, spec control.Spec, send func(control.Message)) error {
+	if spec.Protocol != control.Protocol {
+		return fmt.Errorf("the capsize binary speaks protocol %d and its caller %d: install the release that the caller imports", control.Protocol, spec.Protocol)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("finding the capsize binary: %w", err)
+	}
+	store, err := assets.NewStore(spec.Binaries, func(text string) { send(control.Message{Progress: text}) })
+	if err != nil {
+		return err
+	}
+	managers := assets.CoreManagers()
+	if slices.Contains(spec.Providers, "capd-inmemory") {
+		managers = append(managers, assets.CAPD())
+	}
+	providers, err := backend.Pinned(ctx, store, managers...)
+	if err != nil {
+		return err
+	}
+	return local.Host(ctx, spec, store, providers, []string{self, SuperviseCommand}, send)
+}

@@ -1,0 +1,73 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// A FieldError says which part of a value is wrong, so that Locate can find its line.
+type FieldError struct {
+	Path []string
+	Err  error
+}
+
+func (e *FieldError) Error() string { return strings.Join(e.Path, ".") + ": " + e.Err.Error() }
+
+func (e *FieldError) Unwrap() error { return e.Err }
+
+// At places an error, unless it is nil, under a path.
+func At(err error, path ...string) error {
+	if err == nil {
+		return nil
+	}
+	if inner, ok := errors.AsType[*FieldError](err); ok {
+		return &FieldError{Path: slices.Concat(path, inner.Path), Err: inner.Err}
+	}
+	return &FieldError{Path: path, Err: err}
+}
+
+// Nearest returns the valid name that is fewest edits away, and how many.
+func Nearest[S ~string](name S, valid []S) (nearest S, edits int) {
+	for i, candidate := range valid {
+		d := levenshtein.ComputeDistance(strings.ToLower(string(name)), strings.ToLower(string(candidate)))
+		if i == 0 || d < edits {
+			nearest, edits = candidate, d
+		}
+	}
+	return nearest, edits
+}
+
+// Unknown reports a name that is not among the valid ones.
+func Unknown[S ~string](what string, name S, valid []S) error {
+	if len(valid) == 0 {
+		return fmt.Errorf("unknown %s %q; there is none here", what, name)
+	}
+	nearest, _ := Nearest(name, valid)
+	return fmt.Errorf("unknown %s %q; the nearest is %q", what, name, nearest)
+}
+
+// OneOf returns Unknown unless the name is valid.
+func OneOf[S ~string](what string, name S, valid ...S) error {
+	if slices.Contains(valid, name) {
+		return nil
+	}
+	return Unknown(what, name, valid)
+}
+
+// Keys returns the keys of a map in order.
+func Keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// First returns the first error that is not nil.
+func First(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

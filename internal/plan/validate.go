@@ -1,0 +1,172 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/input"
+)
+
+var scenarioName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*(/[a-z0-9][a-z0-9-]*)*$`)
+
+// Rules are what a scenario is checked against.
+type Rules struct {
+	Catalog   faults.Catalog
+	Intervals Intervals
+}
+
+// Validate returns a scenario's first mistake as an input.FieldError.
+func (r Rules) Validate(s chaos.Scenario) error {
+	if !scenarioName.MatchString(s.Name) {
+		return input.At(fmt.Errorf("the name %q must be lower-case words joined by - and /, such as \"teardown/clean\"", s.Name), "name")
+	}
+	err := input.First(atLeast(0, &s.Cluster.Count, "count"), atLeast(1, s.Cluster.ControlPlaneMachines, "controlPlaneMachines"), atLeast(0, s.Cluster.WorkerMachines, "workerMachines"))
+	if err != nil {
+		return input.At(err, "cluster")
+	}
+	v := &validator{Rules: r, scenario: s.Name}
+	for i, step := range s.Steps {
+		if err := v.step(step); err != nil {
+			return input.At(err, "steps", strconv.Itoa(i))
+		}
+	}
+	if !v.created {
+		return input.At(errors.New("no step creates the cluster; add \"- create: Manifest\""), "steps")
+	}
+	return nil
+}
+
+func atLeast(least int, value *int, field string) error {
+	if value != nil && *value < least {
+		return input.At(fmt.Errorf("%s must be at least %d", field, least), field)
+	}
+	return nil
+}
+
+type validator struct {
+	Rules
+	scenario         string
+	created, deleted bool
+	injected         []string
+}
+
+func (v *validator) step(s chaos.Step) error {
+	if err := input.First(oneAction(s), strayFields(s), input.At(trigger(s.When), "when"), input.At(trigger(s.Before), "before"), input.At(trigger(s.Until), "until")); err != nil {
+		return err
+	}
+	if !v.created && (s.When != chaos.Trigger{} || s.Create == "" && s.Inject == "") {
+		return errors.New("only a fault with no trigger can come before the create step")
+	}
+	switch {
+	case s.Create != "":
+		if v.created {
+			return errors.New("the cluster is already created; cluster.count makes several")
+		}
+		v.created = true
+		return input.At(input.OneOf("thing to create", s.Create, chaos.Manifest), "create")
+	case s.Delete != "":
+		v.deleted = true
+		return input.At(input.OneOf("role", s.Delete, objectRoles()...), "delete")
+	case s.Inject != "":
+		v.injected = append(v.injected, s.Inject)
+		return v.inject(s)
+	case s.Lift != "":
+		i := slices.Index(v.injected, s.Lift)
+		if i < 0 {
+			return input.At(input.Unknown("injected fault", s.Lift, v.injected), "lift")
+		}
+		v.injected = slices.Delete(v.injected, i, i+1)
+	case s.Hold != "":
+		return input.At(v.interval(s.Hold), "hold")
+	case s.Expect != "":
+		return v.expect(s)
+	}
+	return nil
+}
+
+func oneAction(s chaos.Step) error {
+	actions := slices.DeleteFunc([]string{string(s.Create), string(s.Delete), s.Inject, s.Lift, s.Hold, string(s.Expect)}, func(a string) bool { return a == "" })
+	if len(actions) > 1 || len(actions) == 0 && s.When == (chaos.Trigger{}) {
+		return errors.New("a step takes when, one of create, delete, inject, lift, hold and expect, or both")
+	}
+	return nil
+}
+
+func strayFields(s chaos.Step) error {
+	stray := func(set bool, field, action, value string) error {
+		if set && value == "" {
+			return input.At(fmt.Errorf("%s goes with %s", field, action), field)
+		}
+		return nil
+	}
+	return input.First(stray(s.Foreground, "foreground", "delete", string(s.Delete)), stray(len(s.With) > 0, "with", "inject", s.Inject),
+		stray(s.Until != chaos.Trigger{}, "until", "hold", s.Hold), stray(s.Of != "", "of", "expect", string(s.Expect)), stray(s.Within != "", "within", "expect", string(s.Expect)))
+}
+
+func (v *validator) inject(s chaos.Step) error {
+	definition, ok := v.Catalog.Definitions[s.Inject]
+	if !ok {
+		return input.At(input.Unknown("fault", s.Inject, input.Keys(v.Catalog.Definitions)), "inject")
+	}
+	for _, name := range input.Keys(s.With) {
+		values, ok := definition.Params[name]
+		if !ok {
+			return input.At(input.Unknown("parameter", name, input.Keys(definition.Params)), "with", name)
+		}
+		if err := input.OneOf(name, s.With[name], values...); err != nil && len(values) > 0 {
+			return input.At(err, "with", name)
+		}
+	}
+	return nil
+}
+
+func (v *validator) expect(s chaos.Step) error {
+	if err := input.OneOf("invariant to expect", s.Expect, chaos.Terminates, chaos.Recovers, chaos.Visible, chaos.NoCollateral); err != nil {
+		return input.At(err, "expect")
+	}
+	var err error
+	switch {
+	case s.Within == "":
+		return errors.New("expect needs within, the key of an interval")
+	case s.Of == "" && (s.Expect == chaos.Recovers || s.Expect == chaos.Visible):
+		return fmt.Errorf("expect: %s needs of, the role that it is about", s.Expect)
+	case s.Of == "" && s.Expect == chaos.Terminates && !v.deleted:
+		return errors.New("nothing has been deleted; delete something first, or name a role with of")
+	case s.Of == "":
+	case s.Expect == chaos.NoCollateral:
+		err = errors.New("no-collateral takes no role")
+	case s.Expect == chaos.Recovers:
+		err = input.OneOf("role that can recover", s.Of, chaos.Endpoint, chaos.Cluster, chaos.Machine, chaos.WorkerMachine, chaos.ControlPlaneMachine)
+	case s.Expect == chaos.Visible:
+		err = input.OneOf("role", s.Of, append(objectRoles(), chaos.Endpoint)...)
+	default:
+		err = input.OneOf("role", s.Of, objectRoles()...)
+	}
+	return input.First(input.At(err, "of"), input.At(v.interval(s.Within), "within"))
+}
+
+func (v *validator) interval(key string) error {
+	_, err := v.Intervals.Bound(v.scenario, key)
+	return err
+}
+
+func objectRoles() []chaos.Role {
+	return []chaos.Role{chaos.Cluster, chaos.Namespace, chaos.Manifest, chaos.InfraCluster, chaos.ControlPlane, chaos.MachineDeployment,
+		chaos.MachineSet, chaos.Machine, chaos.ControlPlaneMachine, chaos.WorkerMachine, chaos.InfraMachine}
+}
+
+func trigger(t chaos.Trigger) error {
+	switch {
+	case t == chaos.Trigger{}:
+		return nil
+	case t.Role == chaos.Endpoint:
+		return input.OneOf("state of an endpoint", t.State, chaos.Ready, chaos.Gone)
+	}
+	return input.First(input.OneOf("role", t.Role, append(objectRoles(), chaos.Endpoint)...),
+		input.OneOf("state", t.State, chaos.Exists, chaos.Reconciled, chaos.Provisioned, chaos.Ready, chaos.Deleting, chaos.Gone))
+}

@@ -1,0 +1,168 @@
+// Package policy holds what a profile and the known issues say about judging a run.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/blang/semver/v4"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/input"
+)
+
+// What a provider is expected to do about a destroyed endpoint.
+const (
+	Recover = "recover"
+	Report  = "report"
+	Block   = "block"
+)
+
+// A Policy is the part of a profile that the checks read.
+type Policy struct {
+	Endpoint         string       `yaml:"endpointPolicy" json:"endpointPolicy,omitempty"`
+	Waivers          []Waiver     `yaml:"waivers" json:"waivers,omitempty"`
+	AllowedLeftovers []Allowance  `yaml:"allowedLeftovers" json:"allowedLeftovers,omitempty"`
+	KnownIssues      []KnownIssue `yaml:"knownIssues" json:"knownIssues,omitempty"`
+}
+
+// A Waiver sets an invariant aside, in the scenarios named or else in all.
+type Waiver struct {
+	Invariant chaos.Invariant `yaml:"invariant" json:"invariant"`
+	Scenarios []string        `yaml:"scenarios" json:"scenarios,omitempty"`
+	Reason    string          `yaml:"reason" json:"reason"`
+}
+
+// An Allowance permits a leftover. Name and Key are globs. With a Key it permits
+// only entries in a shared object.
+type Allowance struct {
+	Kind   string `yaml:"kind" json:"kind"`
+	Name   string `yaml:"name" json:"name,omitempty"`
+	Key    string `yaml:"key" json:"key,omitempty"`
+	Reason string `yaml:"reason" json:"reason"`
+}
+
+// Permits reports whether the allowance covers an object or, given a key, an entry in it.
+func (a Allowance) Permits(kind, name, key string) bool {
+	return a.Kind == kind && glob(a.Name, name) && (a.Key == "" || key != "" && glob(a.Key, key))
+}
+
+func glob(pattern, name string) bool {
+	// path.Match stops a star at a slash, and label keys contain them.
+	matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
+	return pattern == "" || matched
+}
+
+// A KnownIssue is an upstream bug that some scenarios are sure to meet.
+type KnownIssue struct {
+	ID        string   `yaml:"id" json:"id"`
+	Component string   `yaml:"component" json:"component"`
+	Versions  string   `yaml:"versions" json:"versions"`
+	Scenarios []string `yaml:"scenarios" json:"scenarios"`
+	Violation Pattern  `yaml:"violation" json:"violation"`
+	// Consequences are the other violations that may come with it.
+	Consequences []Pattern `yaml:"consequences" json:"consequences,omitempty"`
+	// Racy marks a bug that the scenarios cannot force, so that a pass does not disprove it.
+	Racy       bool   `yaml:"racy" json:"racy,omitempty"`
+	Cause      string `yaml:"cause" json:"cause"`
+	Link       string `yaml:"link" json:"link"`
+	Workaround string `yaml:"workaround" json:"workaround"`
+}
+
+// A Pattern identifies a violation.
+type Pattern struct {
+	Invariant chaos.Invariant `yaml:"invariant" json:"invariant"`
+	Kind      string          `yaml:"kind" json:"kind"`
+	Reason    string          `yaml:"reason" json:"reason"`
+}
+
+// Selects reports whether a pattern names a scenario: by its name, by the name
+// that it is a variant of, or as GROUP/*.
+func Selects(pattern, scenario string) bool {
+	return pattern == scenario || pattern == "*" || strings.HasPrefix(scenario, strings.TrimSuffix(pattern, "/*")+"/")
+}
+
+func selectsAny(patterns []string, scenario string) bool {
+	return slices.ContainsFunc(patterns, func(p string) bool { return Selects(p, scenario) })
+}
+
+// For narrows a policy to one scenario and to the component versions under test.
+// An issue of a component whose version is not known does not apply.
+func (p Policy) For(scenario string, versions map[string]string) Policy {
+	p.Waivers = slices.DeleteFunc(slices.Clone(p.Waivers), func(w Waiver) bool {
+		return len(w.Scenarios) > 0 && !selectsAny(w.Scenarios, scenario)
+	})
+	p.KnownIssues = slices.DeleteFunc(slices.Clone(p.KnownIssues), func(k KnownIssue) bool {
+		version, versionErr := semver.ParseTolerant(versions[k.Component])
+		affected, rangeErr := parseRange(k.Versions)
+		return versionErr != nil || rangeErr != nil || !affected(version) || !selectsAny(k.Scenarios, scenario)
+	})
+	return p
+}
+
+func parseRange(versions string) (semver.Range, error) {
+	affected, err := semver.ParseRange(strings.ReplaceAll(versions, "v", ""))
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a version range such as \">=v1.14.0 <v1.15.0\"", versions)
+	}
+	return affected, nil
+}
+
+// Validate returns the first mistake as an input.FieldError.
+func (p Policy) Validate() error {
+	var errs []error
+	if p.Endpoint != "" {
+		errs = append(errs, input.At(input.OneOf("endpoint policy", p.Endpoint, Recover, Report, Block), "endpointPolicy"))
+	}
+	for i, w := range p.Waivers {
+		errs = append(errs, input.At(input.First(invariant(w.Invariant), required("reason", w.Reason)), "waivers", strconv.Itoa(i)))
+	}
+	for i, a := range p.AllowedLeftovers {
+		err := input.First(required("kind", a.Kind), required("reason", a.Reason), validGlob("name", a.Name), validGlob("key", a.Key))
+		errs = append(errs, input.At(err, "allowedLeftovers", strconv.Itoa(i)))
+	}
+	for i, k := range p.KnownIssues {
+		errs = append(errs, input.At(k.validate(), "knownIssues", strconv.Itoa(i)))
+	}
+	return input.First(errs...)
+}
+
+func (k KnownIssue) validate() error {
+	_, rangeErr := parseRange(k.Versions)
+	errs := []error{
+		required("id", k.ID), required("component", k.Component), input.At(rangeErr, "versions"),
+		required("scenarios", strings.Join(k.Scenarios, "")), input.At(k.Violation.validate(), "violation"),
+		required("link", k.Link), required("workaround", k.Workaround),
+	}
+	for i, c := range k.Consequences {
+		errs = append(errs, input.At(c.validate(), "consequences", strconv.Itoa(i)))
+	}
+	return input.First(errs...)
+}
+
+func (p Pattern) validate() error {
+	return input.First(invariant(p.Invariant), required("kind", p.Kind), required("reason", p.Reason))
+}
+
+func invariant(name chaos.Invariant) error {
+	return input.At(input.OneOf("invariant", name, chaos.Terminates, chaos.NoLeak, chaos.Order, chaos.Recovers,
+		chaos.SameEndpoint, chaos.Visible, chaos.AtMostOne, chaos.NoCollateral), "invariant")
+}
+
+func validGlob(field, pattern string) error {
+	if _, err := path.Match(pattern, ""); err != nil {
+		return input.At(fmt.Errorf("%q: %w", pattern, err), field)
+	}
+	return nil
+}
+
+func required(field, value string) error {
+	if strings.TrimSpace(value) == "" {
+		return input.At(errors.New(field+" is required"), field)
+	}
+	return nil
+}

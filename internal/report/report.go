@@ -1,0 +1,70 @@
+// Package report presents results: as report.json, as JUnit and for a terminal.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/capsize-e2e/capsize/framework"
+)
+
+// The exit statuses of a run.
+const (
+	ExitPass         = 0
+	ExitFail         = 1
+	ExitBadInput     = 2
+	ExitInconclusive = 3
+)
+
+// A Report is the content of report.json.
+type Report struct {
+	SchemaVersion int               `json:"schemaVersion"`
+	Backend       framework.Backend `json:"backend,omitempty"`
+	// StartSeconds is how long the management cluster took to be ready, builds included.
+	StartSeconds float64 `json:"startSeconds,omitempty"`
+	// Error says why the run as a whole fell short, if it did.
+	Error   string             `json:"error,omitempty"`
+	Results []framework.Result `json:"results"`
+}
+
+// Count returns how many results have a verdict.
+func (r Report) Count(verdict framework.Verdict) int {
+	return len(slices.DeleteFunc(slices.Clone(r.Results), func(result framework.Result) bool { return result.Verdict != verdict }))
+}
+
+// ExitStatus sums the report up.
+func (r Report) ExitStatus() int {
+	switch {
+	case r.Count(framework.Fail) > 0:
+		return ExitFail
+	case r.Count(framework.Inconclusive) > 0 || r.Error != "":
+		return ExitInconclusive
+	case r.Count(framework.Skipped) == len(r.Results):
+		return ExitBadInput
+	}
+	return ExitPass
+}
+
+// WriteJSON writes report.json in a folder.
+func (r Report) WriteJSON(dir string) error {
+	r.SchemaVersion, r.Results = 1, append([]framework.Result{}, r.Results...)
+	data, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return fmt.Errorf("encoding the report: %w", err)
+	}
+	return write(dir, "report.json", append(data, '\n'))
+}
+
+func write(dir, name string, data []byte) error {
+	err := os.MkdirAll(dir, 0o755)
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, name), data, 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	return nil
+}

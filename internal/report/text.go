@@ -1,0 +1,119 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/capsize-e2e/capsize/framework"
+)
+
+// Plain escapes what a terminal would obey, such as control codes and changes of direction.
+func Plain(text string) string {
+	var plain strings.Builder
+	for _, r := range text {
+		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
+			plain.WriteRune(r)
+		} else {
+			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return plain.String()
+}
+
+// Details tells all about one result.
+func Details(r framework.Result) string {
+	var text strings.Builder
+	line := func(format string, args ...any) {
+		text.WriteString("\n  " + strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n    "))
+	}
+	fmt.Fprintf(&text, "%s on %s: %s", r.Scenario, r.Provider, r.Verdict)
+	if r.Reason != "" && (len(r.Violations) == 0 || r.Verdict == framework.Inconclusive) {
+		line("%s", r.Reason)
+	}
+	for _, v := range r.Violations {
+		line("%s (%s): %s: %s", v.Invariant, v.Reason, v.Object, v.Message)
+	}
+	if k := r.KnownIssue; k != nil {
+		line("known issue %s: %s", k.ID, k.Link)
+		line("workaround: %s", k.Workaround)
+	}
+	for _, f := range r.Faults {
+		line("fault: %s at %.1fs", f.Fault, f.AtSeconds)
+	}
+	for _, m := range r.Measurements {
+		line("measured: %s", measured(m))
+	}
+	for _, o := range r.Outages {
+		line("outage: %s for %.1fs from %.1fs (recovered: %t, address changed: %t)", o.Address, o.Seconds, o.AtSeconds, o.Recovered, o.AddressChanged)
+	}
+	for _, note := range r.Notes {
+		line("note: %s", note)
+	}
+	if r.Folder != "" {
+		line("record: %s", r.Folder)
+	}
+	return Plain(text.String())
+}
+
+func measured(m framework.Measurement) string {
+	what := strings.TrimSpace(string(m.Invariant) + " " + string(m.Of))
+	if !m.Met {
+		return fmt.Sprintf("%s missed %.0fs", what, m.BoundSeconds)
+	}
+	return fmt.Sprintf("%s %.1fs of %.0fs", what, m.Seconds, m.BoundSeconds)
+}
+
+// Summary gives the details of what went wrong, and ends with a short table.
+func (r Report) Summary() string {
+	var text strings.Builder
+	told := map[string]bool{}
+	for _, result := range r.Results {
+		// When the cluster dies, every scenario has the same story.
+		if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive && !told[result.Reason] {
+			told[result.Reason] = true
+			text.WriteString(Details(result) + "\n\n")
+		}
+	}
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "PROVIDER\tSCENARIO\tVERDICT\tTIME\tMEASURED\tNOTE")
+	for _, result := range r.Results {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%.0fs\t%s\t%s\n", result.Provider, result.Scenario, result.Verdict, result.Seconds, headline(result), remark(result))
+	}
+	_ = table.Flush() // A strings.Builder cannot fail.
+	fmt.Fprintf(&text, "\n%d pass, %d known, %d fail, %d inconclusive, %d skipped\n",
+		r.Count(framework.Pass), r.Count(framework.Known), r.Count(framework.Fail), r.Count(framework.Inconclusive), r.Count(framework.Skipped))
+	if r.Error != "" {
+		text.WriteString(Plain(r.Error) + "\n")
+	}
+	return text.String()
+}
+
+// headline picks the first bound that was missed, or else the first.
+func headline(r framework.Result) string {
+	if len(r.Measurements) == 0 {
+		return "-"
+	}
+	return measured(r.Measurements[max(0, slices.IndexFunc(r.Measurements, func(m framework.Measurement) bool { return !m.Met }))])
+}
+
+func remark(r framework.Result) string {
+	const width = 70
+	var parts []string
+	for _, text := range append([]string{r.Reason}, r.Notes...) {
+		if strings.HasPrefix(text, "forced:") {
+			text = "forced clean-up"
+		}
+		if text != "" {
+			parts = append(parts, text)
+		}
+	}
+	text := []rune(Plain(strings.Join(strings.Fields(strings.Join(parts, "; ")), " ")))
+	if len(text) > width {
+		return string(text[:width-3]) + "..."
+	}
+	return string(text)
+}

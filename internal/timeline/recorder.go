@@ -1,0 +1,95 @@
+package timeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"reflect"
+	"sync"
+	"time"
+)
+
+// A Recorder builds a timeline from many goroutines. It saves each event as a
+// line of JSON at once, so that a killed run keeps its record.
+type Recorder struct {
+	mu       sync.Mutex
+	timeline Timeline
+	state    *State
+	changed  chan struct{}
+	out      *json.Encoder
+	writeErr error
+	ended    bool
+}
+
+// NewRecorder starts the clock.
+func NewRecorder(h Header, out io.Writer) *Recorder {
+	h.FormatVersion, h.Started = FormatVersion, time.Now()
+	r := &Recorder{timeline: Timeline{Header: h}, state: NewState(h), changed: make(chan struct{}), out: json.NewEncoder(out)}
+	r.writeErr = r.out.Encode(h)
+	return r
+}
+
+// Now reads the clock.
+func (r *Recorder) Now() time.Duration { return time.Since(r.timeline.Started) }
+
+// Record stamps an event and returns its time. An object change that alters nothing
+// in the summary is dropped. After the end, events still advance the state, for clean-up.
+func (r *Recorder) Record(e Event) time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e.At = r.Now()
+	if e.Object != nil {
+		if last := r.state.ByUID(e.Object.UID); last != nil {
+			same := last.Object
+			same.Revision = e.Object.Revision
+			if reflect.DeepEqual(same, *e.Object) {
+				return e.At
+			}
+		}
+	}
+	if !r.ended {
+		r.ended = e.End
+		r.timeline.Events = append(r.timeline.Events, e)
+		if r.writeErr == nil {
+			r.writeErr = r.out.Encode(e)
+		}
+	}
+	r.state.Apply(e)
+	close(r.changed)
+	r.changed = make(chan struct{})
+	return e.At
+}
+
+// Read runs a query on the current state, which must not be kept.
+func Read[T any](r *Recorder, query func(*State) T) T {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return query(r.state)
+}
+
+// Await blocks until done, which it calls after each event, returns true.
+func (r *Recorder) Await(ctx context.Context, done func() bool) error {
+	for {
+		changed := Read(r, func(*State) chan struct{} { return r.changed })
+		if done() {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// End closes the record and returns it, with any error met in saving it.
+func (r *Recorder) End() (*Timeline, error) {
+	r.Record(Event{End: true})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.writeErr != nil {
+		return &r.timeline, fmt.Errorf("saving the timeline: %w", r.writeErr)
+	}
+	return &r.timeline, nil
+}

@@ -1,0 +1,157 @@
+// Package timeline is the record of one scenario run: facts on one monotonic
+// clock, with no judgement in them and no Secret data.
+package timeline
+
+import (
+	"time"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/policy"
+)
+
+// FormatVersion is the version of the saved form.
+const FormatVersion = 1
+
+// A Timeline is everything that the checks need.
+type Timeline struct {
+	Header
+	Events []Event
+}
+
+// A Header holds what is known before a run starts.
+type Header struct {
+	FormatVersion int       `json:"formatVersion"`
+	Scenario      string    `json:"scenario"`
+	Provider      string    `json:"provider"`
+	Started       time.Time `json:"started"`
+	Namespace     string    `json:"namespace"`
+	Clusters      []string  `json:"clusters"`
+	// Bystander is both the name and the namespace of the bystander cluster.
+	Bystander    string `json:"bystander"`
+	HasInventory bool   `json:"hasInventory"`
+	// Kinds lists the custom kinds that are installed, as Kind.group.
+	Kinds  []string      `json:"kinds"`
+	Policy policy.Policy `json:"policy"`
+}
+
+// An Event has a time since the start and one other field.
+type Event struct {
+	At        time.Duration `json:"at"`
+	Object    *Object       `json:"object,omitempty"`
+	Action    *Action       `json:"action,omitempty"`
+	Window    *Window       `json:"window,omitempty"`
+	Probe     *Probe        `json:"probe,omitempty"`
+	Inventory *Inventory    `json:"inventory,omitempty"`
+	Sweep     *Sweep        `json:"sweep,omitempty"`
+	Load      *Load         `json:"load,omitempty"`
+	Problem   *Problem      `json:"problem,omitempty"`
+	// End closes the record. Clean-up comes after it and is not judged.
+	End bool `json:"end,omitempty"`
+}
+
+// A Verb is something that the runner did or saw.
+type Verb string
+
+// The verbs.
+const (
+	Saw      Verb = "saw"
+	Created  Verb = "created"
+	Deleted  Verb = "deleted"
+	Injected Verb = "injected"
+	Proved   Verb = "proved"
+	Refused  Verb = "refused"
+	Lifted   Verb = "lifted"
+)
+
+// An Action is a step's effect.
+type Action struct {
+	Verb Verb `json:"verb"`
+	// Subject is a trigger, a role or a fault.
+	Subject string   `json:"subject"`
+	UIDs    []string `json:"uids,omitempty"`
+	// Cascade marks a delete that has Kubernetes itself remove the dependents at once.
+	Cascade bool `json:"cascade,omitempty"`
+}
+
+// A Window is a span over which an invariant was expected. It is recorded when it closes.
+type Window struct {
+	Invariant chaos.Invariant `json:"invariant"`
+	Of        chaos.Role      `json:"of,omitempty"`
+	// UIDs are the objects that must go.
+	UIDs  []string      `json:"uids,omitempty"`
+	From  time.Duration `json:"from"`
+	Bound time.Duration `json:"bound"`
+}
+
+// Deadline is when the bound runs out.
+func (w Window) Deadline() time.Duration { return w.From + w.Bound }
+
+// A Probe is the outcome of an authenticated request to a cluster's endpoint.
+type Probe struct {
+	Cluster string `json:"cluster"`
+	Address string `json:"address"`
+	// Error is empty if the endpoint answered.
+	Error string `json:"error,omitempty"`
+}
+
+// An Inventory is one listing of the real resources of the run's clusters and its bystander.
+type Inventory struct {
+	Resources []chaos.Resource `json:"resources"`
+	Error     string           `json:"error,omitempty"`
+}
+
+// A Sweep is one search of the whole management cluster for traces of the run.
+type Sweep struct {
+	Traces []Trace `json:"traces"`
+}
+
+// A Trace is an object of the run or, with Keys, entries in someone else's object.
+type Trace struct {
+	Kind      string   `json:"kind"`
+	Namespace string   `json:"namespace,omitempty"`
+	Name      string   `json:"name"`
+	UID       string   `json:"uid"`
+	Owners    []string `json:"owners,omitempty"`
+	Deleting  bool     `json:"deleting,omitempty"`
+	Keys      []string `json:"keys,omitempty"`
+}
+
+// A Load says how hard the machine was pressed since the last sample.
+type Load struct {
+	// Lag is how much later than due the API server's answer to a read arrived.
+	Lag time.Duration `json:"lag"`
+	// Pressure is the share of the time in which some task waited for a CPU.
+	Pressure float64 `json:"pressure"`
+	// Runnable is the number of runnable threads for each core.
+	Runnable float64 `json:"runnable"`
+}
+
+// A Problem is a reason why the run cannot pass.
+type Problem struct {
+	Message string `json:"message"`
+	// Fatal means that the record cannot be trusted to show a failure either.
+	Fatal bool `json:"fatal,omitempty"`
+}
+
+// Replay applies the events up to a time, calling visit, if given, after each.
+func (t *Timeline) Replay(until time.Duration, visit func(Event, *State)) *State {
+	state := NewState(t.Header)
+	for _, e := range t.Events {
+		if e.At > until {
+			break
+		}
+		state.Apply(e)
+		if visit != nil {
+			visit(e, state)
+		}
+	}
+	return state
+}
+
+// Duration is the time of the last event.
+func (t *Timeline) Duration() time.Duration {
+	if len(t.Events) == 0 {
+		return 0
+	}
+	return t.Events[len(t.Events)-1].At
+}
