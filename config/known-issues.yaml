@@ -1,3 +1,54 @@
+# Upstream bugs that the scenarios meet. docs/verdicts.md describes the fields.
+# Each was reproduced on v1.14.2. Paths are in the cluster-api repository.
 formatVersion: 1
 kind: KnownIssues
-knownIssues: []
+knownIssues:
+  - id: capi-unknown-infra-kind
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [infraref/unknown-kind]
+    violation: {invariant: terminates, kind: Cluster, reason: UnknownKind}
+    cause: >-
+      reconcileInfrastructure (core/reconcilers/cluster/cluster_controller_phases.go) takes only a missing
+      object as gone. A missing CRD is another error, so reconcileDelete waits for ever.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/1566
+    workaround: Point spec.infrastructureRef.kind at a kind that is installed.
+
+  - id: capi-denied-delete-not-shown
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [infraref/delete-forbidden]
+    violation: {invariant: visible, kind: "*", reason: NoCondition}
+    cause: >-
+      When deleting the infrastructure cluster fails, reconcileDelete (core/reconcilers/cluster/cluster_controller.go)
+      logs the error and sets the Deleting condition to a fixed text that names neither the object nor the error.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/1566
+    workaround: Read the error in the log of capi-controller-manager, and allow the delete.
+
+  - id: capi-orphaned-machine
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [order/orphaned-machine]
+    violation: {invariant: terminates, kind: Machine, reason: OwnerGone}
+    cause: >-
+      Reconcile (core/reconcilers/machine/machine_controller.go) returns the error of getOwnerMachineSet
+      before it reaches the delete path.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/13405
+    workaround: Remove the Machine's owner reference to the MachineSet.
+
+  - id: capd-infra-cluster-goes-first
+    component: infrastructure-docker
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [order/infra-first, order/foreground, order/namespace, order/whole-manifest]
+    violation: {invariant: terminates, kind: DevMachine, reason: InfraClusterGone}
+    consequences:
+      - {invariant: order, kind: DevCluster, reason: InfraClusterWentFirst}
+      - {invariant: order, kind: DevCluster, reason: EndpointWentFirst}
+    cause: >-
+      The DevCluster controller drops its finalizer without waiting for machines, and Reconcile
+      (test/infrastructure/docker/internal/controllers/devmachine_controller.go) returns early without
+      a DevCluster, even for a DevMachine that is being deleted.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/3804
+    workaround: >-
+      Delete only the Cluster, and let it finish. Once stuck, remove each DevMachine's finalizer and
+      then its container by hand.

@@ -48,7 +48,7 @@ func (e *Environment) Finish(ctx context.Context) ([]Result, error) {
 	}
 	// On a cluster that is not ours, what cannot be attributed may be anyone's.
 	if e.options.Backend == Existing || ctx.Err() != nil || e.alive.Err() != nil {
-		return results, nil
+		return results, nil //nolint:nilerr // The results say that the run was cut short.
 	}
 	if leftovers := e.judgeLeftovers(ctx, excused); leftovers.Verdict != Pass || len(leftovers.Notes) > 0 {
 		results = append(results, leftovers)

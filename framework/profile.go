@@ -25,6 +25,7 @@ type profileFile struct {
 	input.Header  `yaml:",inline"`
 	Name          string            `yaml:"name"`
 	Base          string            `yaml:"base"`
+	Component     string            `yaml:"component"`
 	Templates     map[string]string `yaml:"templates"`
 	Config        `yaml:",inline"`
 	policy.Policy `yaml:",inline"`
@@ -97,7 +98,7 @@ func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Pr
 	if len(p.Templates[engine.DefaultFlavor]) == 0 {
 		return nil, input.At(errors.New("templates.default is required"), "templates")
 	}
-	p.Name = f.Name
+	p.Name, p.component = f.Name, cmp.Or(f.Component, p.component)
 	p.config = Config{Intervals: layered(p.config.Intervals, f.Intervals), Variables: layered(p.config.Variables, f.Variables)}
 	p.policy = policy.Policy{
 		Endpoint:         cmp.Or(f.Endpoint, p.policy.Endpoint),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/config"
@@ -29,9 +30,11 @@ type Provider struct {
 	Faults []chaos.Definition
 
 	// base names the built-in provider that a backend installs for this one.
-	base   string
-	config Config
-	policy policy.Policy
+	base string
+	// component is clusterctl's name for it, such as infrastructure-docker.
+	component string
+	config    Config
+	policy    policy.Policy
 }
 
 // prepare lays a provider between the defaults and the user's config.
@@ -59,6 +62,10 @@ func (p *Provider) prepare(c Config) (*engine.Provider, error) {
 		Policy:    p.policy,
 		Inventory: p.Inventory,
 	}
+	// Another infrastructure provider may be installed beside this one. Its bugs excuse nothing here.
+	issues = slices.DeleteFunc(issues, func(k policy.KnownIssue) bool {
+		return strings.HasPrefix(k.Component, "infrastructure-") && k.Component != p.component
+	})
 	prepared.Policy.KnownIssues = slices.Concat(p.policy.KnownIssues, issues)
 	return prepared, nil
 }

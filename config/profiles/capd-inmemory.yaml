@@ -1,6 +1,7 @@
 formatVersion: 1
 kind: Profile
 name: capd-inmemory
+component: infrastructure-docker
 # There is no inventory: the in-memory VMs vanish with their DevCluster, so one could never show a leak.
 templates:
   default: ../../fixtures/templates/capd-inmemory.yaml

@@ -29,7 +29,7 @@ func outages(t *timeline.Timeline) []Outage {
 				return
 			}
 			up := e.Probe.Error == ""
-			if open < 0 && !up && answered != "" && !s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Deleting}) {
+			if open < 0 && !up && answered != "" && !tearingDown(s) {
 				open, all = len(all), append(all, Outage{Address: answered, From: e.At})
 			}
 			if open >= 0 {
@@ -45,6 +45,10 @@ func outages(t *timeline.Timeline) []Outage {
 		})
 	}
 	return all
+}
+
+func tearingDown(s *timeline.State) bool {
+	return slices.ContainsFunc(slices.Concat(s.InRole(chaos.Namespace), s.InRole(chaos.Cluster)), (*timeline.Tracked).Leaving)
 }
 
 // endpointHolders includes more than the Cluster, because core copies the address to it only once.

@@ -44,7 +44,7 @@ type Violation struct {
 }
 
 func (v Violation) matches(p policy.Pattern) bool {
-	return v.Invariant == p.Invariant && v.Kind == p.Kind && v.Reason == p.Reason
+	return v.Invariant == p.Invariant && (v.Kind == p.Kind || p.Kind == "*") && v.Reason == p.Reason
 }
 
 func (v Violation) String() string {

@@ -115,7 +115,7 @@ func (r *run) lift(ctx context.Context, in *injection) error {
 	r.injections = slices.DeleteFunc(r.injections, func(other *injection) bool { return other == in })
 	if in.proof != nil {
 		in.abandon(errors.New("the fault was lifted"))
-		<-in.proof
+		_ = <-in.proof //nolint:staticcheck // The record already shows that it was not proved.
 	}
 	ctx, cancel := r.within(ctx, plan.WaitFault)
 	defer cancel()

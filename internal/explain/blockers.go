@@ -50,6 +50,7 @@ func Blockers(s *timeline.State, stuck []*timeline.Tracked) []Blocker {
 
 func waitsFor(s *timeline.State, o *timeline.Tracked) []*timeline.Tracked {
 	infraCluster := slices.Contains(s.InRole(chaos.InfraCluster), o)
+	controlPlane := slices.Contains(s.InRole(chaos.ControlPlane), o)
 	var awaited []*timeline.Tracked
 	for _, other := range timeline.Present(s.Objects) {
 		if other == o || !other.Deleting {
@@ -57,7 +58,7 @@ func waitsFor(s *timeline.State, o *timeline.Tracked) []*timeline.Tracked {
 		}
 		sameCluster := other.Namespace == o.Namespace && other.Cluster == o.Cluster
 		if o.Kind == "Namespace" && other.Namespace == o.Name ||
-			sameCluster && (o.Is("Cluster") || infraCluster && other.Is("Machine")) ||
+			sameCluster && (o.Is("Cluster") || (infraCluster || controlPlane) && other.Is("Machine")) ||
 			other == s.Resolve(o.Namespace, o.Infrastructure) ||
 			slices.ContainsFunc(other.Owners, func(owner timeline.Ref) bool { return owner.UID == o.UID }) {
 			awaited = append(awaited, other)

@@ -73,7 +73,7 @@ type KnownIssue struct {
 	Workaround string `yaml:"workaround" json:"workaround"`
 }
 
-// A Pattern identifies a violation.
+// A Pattern identifies a violation. Its Kind is "*" where that depends on the provider.
 type Pattern struct {
 	Invariant chaos.Invariant `yaml:"invariant" json:"invariant"`
 	Kind      string          `yaml:"kind" json:"kind"`
@@ -91,7 +91,7 @@ func selectsAny(patterns []string, scenario string) bool {
 }
 
 // For narrows a policy to one scenario and to the component versions under test.
-// An issue of a component whose version is not known does not apply.
+// An issue that names versions does not apply to a component whose version is not known.
 func (p Policy) For(scenario string, versions map[string]string) Policy {
 	p.Waivers = slices.DeleteFunc(slices.Clone(p.Waivers), func(w Waiver) bool {
 		return len(w.Scenarios) > 0 && !selectsAny(w.Scenarios, scenario)
@@ -99,7 +99,8 @@ func (p Policy) For(scenario string, versions map[string]string) Policy {
 	p.KnownIssues = slices.DeleteFunc(slices.Clone(p.KnownIssues), func(k KnownIssue) bool {
 		version, versionErr := semver.ParseTolerant(versions[k.Component])
 		affected, rangeErr := parseRange(k.Versions)
-		return versionErr != nil || rangeErr != nil || !affected(version) || !selectsAny(k.Scenarios, scenario)
+		inRange := k.Versions == "" || versionErr == nil && rangeErr == nil && affected(version)
+		return !inRange || !selectsAny(k.Scenarios, scenario)
 	})
 	return p
 }
@@ -132,7 +133,10 @@ func (p Policy) Validate() error {
 }
 
 func (k KnownIssue) validate() error {
-	_, rangeErr := parseRange(k.Versions)
+	var rangeErr error
+	if k.Versions != "" {
+		_, rangeErr = parseRange(k.Versions)
+	}
 	errs := []error{
 		required("id", k.ID), required("component", k.Component), input.At(rangeErr, "versions"),
 		required("scenarios", strings.Join(k.Scenarios, "")), input.At(k.Violation.validate(), "violation"),

@@ -70,8 +70,8 @@ func (g *group) keepRunning(p program, kills <-chan chan struct{}) error {
 		if err := cmd.Start(); err != nil {
 			return fmt.Errorf("starting %s: %w", p.name, err)
 		}
-		exited := make(chan error, 1)
-		go func() { exited <- cmd.Wait() }()
+		exited := make(chan struct{})
+		go func() { _ = cmd.Wait(); close(exited) }()
 		select {
 		case dead := <-kills:
 			_ = cmd.Process.Kill()

@@ -1,0 +1,56 @@
+.DEFAULT_GOAL := help
+
+# The same setting as the pinned programs are built with, so that what they share compiles once.
+export CGO_ENABLED ?= 0
+
+E2E_CONF_FILE ?= config/e2e.yaml
+ARTIFACTS ?= _artifacts
+SKIP_RESOURCE_CLEANUP ?= false
+USE_EXISTING_CLUSTER ?= false
+E2E_KUBECONFIG ?=
+BACKEND ?= local
+PROVIDERS ?= capd-inmemory
+GINKGO_FOCUS ?=
+GINKGO_SKIP ?=
+GINKGO_LABEL_FILTER ?=
+GINKGO_NODES ?= $$(bin/capsize internal-parallelism)
+GINKGO_TIMEOUT ?= 2h
+GINKGO_ARGS ?=
+
+quote = '$(subst ','\'',$(1))'
+absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
+
+.PHONY: help build test lint vet e2e test-e2e e2e-runner
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/capsize
+	go build -o bin/capsize ./cmd/capsize
+
+test: ## Run unit tests, property tests and examples
+	go test ./...
+
+lint: ## Run golangci-lint on all code, tests too
+	go tool -modfile=tools/golangci-lint.mod golangci-lint run
+
+vet: ## Run go vet
+	go vet -tags e2e ./...
+
+bin/ginkgo: go.mod
+	go build -o $@ github.com/onsi/ginkgo/v2/ginkgo
+
+e2e: build bin/ginkgo ## Break real Cluster API and judge each scenario
+	@exec bin/ginkgo --tags=e2e --nodes=$(GINKGO_NODES) --timeout=$(GINKGO_TIMEOUT) --fail-on-pending --fail-on-empty --silence-skips \
+		--focus=$(call quote,$(value GINKGO_FOCUS)) $(if $(value GINKGO_SKIP),--skip=$(call quote,$(value GINKGO_SKIP))) \
+		--label-filter=$(call quote,$(value GINKGO_LABEL_FILTER)) \
+		--output-dir=$(call absolute,$(ARTIFACTS)) --junit-report=junit.e2e_suite.1.xml $(GINKGO_ARGS) ./e2e -- -test.run='^TestE2E$$' \
+		-e2e.config=$(call absolute,$(E2E_CONF_FILE)) -e2e.artifacts-folder=$(call absolute,$(ARTIFACTS)) \
+		-e2e.skip-resource-cleanup=$(SKIP_RESOURCE_CLEANUP) -e2e.use-existing-cluster=$(USE_EXISTING_CLUSTER) \
+		$(if $(E2E_KUBECONFIG),-e2e.kubeconfig=$(call absolute,$(E2E_KUBECONFIG))) \
+		-e2e.backend=$(call quote,$(BACKEND)) -e2e.providers=$(call quote,$(PROVIDERS))
+
+test-e2e: e2e ## The same as e2e
+
+e2e-runner: build ## Test the runner on real clusters: signals, crashes, starvation, two runs at once
+	go test -tags e2e -count=1 -timeout=30m -v ./internal/acceptance

@@ -1,0 +1,74 @@
+package e2e_test
+
+import (
+	"io/fs"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/cluster-api/test/framework/clusterctl"
+
+	"github.com/capsize-e2e/capsize/config"
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/input"
+)
+
+// expectations is config/expected-verdicts.yaml.
+type expectations struct {
+	input.Header `yaml:",inline"`
+	// Columns are BACKEND/PROVIDER.
+	Columns  []string                       `yaml:"columns"`
+	Verdicts map[string][]framework.Verdict `yaml:"verdicts"`
+}
+
+func loadExpectations() (expectations, error) {
+	const name = "expected-verdicts.yaml"
+	data, err := fs.ReadFile(config.Files(), name)
+	if err != nil {
+		return expectations{}, err
+	}
+	table, _, err := input.Load[expectations](name, data, "ExpectedVerdicts")
+	if err != nil {
+		return expectations{}, err
+	}
+	return *table, nil
+}
+
+// verdict reports false for a backend and provider that the table has no column for.
+func (e expectations) verdict(backend framework.Backend, c framework.Case) (framework.Verdict, bool) {
+	for i, column := range e.Columns {
+		if column == string(backend)+"/"+c.Provider.Name {
+			if row := e.Verdicts[c.Scenario.Name]; i < len(row) {
+				return row[i], true
+			}
+			return "nothing", true
+		}
+	}
+	return "", false
+}
+
+func TestExpectedVerdictsCoverEveryScenario(t *testing.T) {
+	g := NewWithT(t)
+	table, err := loadExpectations()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(table.Columns).NotTo(BeEmpty())
+	for _, column := range table.Columns {
+		backend, name, _ := strings.Cut(column, "/")
+		provider, err := framework.LoadProvider(name)
+		g.Expect(err).NotTo(HaveOccurred())
+		cases, err := framework.Select(framework.Options{Backend: framework.Backend(backend), Providers: []*framework.Provider{provider}})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(table.Verdicts).To(HaveLen(len(cases)))
+		for _, c := range cases {
+			want, _ := table.verdict(framework.Backend(backend), c)
+			g.Expect(want).To(BeElementOf(framework.Pass, framework.Known, framework.Skipped), "%s in %s", c.Scenario.Name, column)
+			g.Expect(want == framework.Skipped).To(Equal(c.Skip != ""), "%s in %s: %s", c.Scenario.Name, column, c.Skip)
+		}
+	}
+}
+
+func TestClusterAPIAcceptsOurConfig(t *testing.T) {
+	RegisterTestingT(t)
+	loaded := clusterctl.LoadE2EConfig(t.Context(), clusterctl.LoadE2EConfigInput{ConfigPath: "../config/e2e.yaml"})
+	Expect(loaded.GetIntervals("teardown/clean", "wait-delete-cluster")).To(HaveLen(2))
+}

@@ -1,0 +1,40 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/report"
+)
+
+// The body of a top-level container runs once the flags have been read.
+var _ = Describe("Capsize", func() {
+	for _, c := range cases {
+		group, _, _ := strings.Cut(c.Scenario.Name, "/")
+		decorators := []any{Label(c.Provider.Name, group)}
+		if c.Serial && c.Skip == "" {
+			decorators = append(decorators, Serial)
+		}
+		It(fmt.Sprintf("%s [%s] [%s]", c.Scenario.Name, c.Provider.Name, group), append(decorators, func(ctx context.Context) {
+			result, err := env.Run(ctx, c.Provider, c.Scenario)
+			Expect(err).NotTo(HaveOccurred())
+			if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive {
+				Fail(report.Details(result))
+			}
+			if want, listed := expected.verdict(options.Backend, c); listed && result.Verdict != want {
+				Fail(fmt.Sprintf("config/expected-verdicts.yaml says %s, but:\n%s", want, report.Details(result)))
+			}
+			if result.Verdict == framework.Skipped {
+				Skip(result.Reason)
+			}
+			AddReportEntry(string(result.Verdict), report.Details(result))
+		})...)
+	}
+})

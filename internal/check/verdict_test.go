@@ -1,0 +1,90 @@
+package check_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/timeline/story"
+)
+
+func listed(s *story.Story) *policy.KnownIssue {
+	s.Policy.KnownIssues = []policy.KnownIssue{{ID: "infra-first",
+		Violation:    policy.Pattern{Invariant: chaos.Terminates, Kind: "DevMachine", Reason: "InfraClusterGone"},
+		Consequences: []policy.Pattern{{Invariant: chaos.Order, Kind: "DevCluster", Reason: "InfraClusterWentFirst"}}}}
+	return &s.Policy.KnownIssues[0]
+}
+
+// hangUnder misses the bound under a load, with or without progress near the end.
+func hangUnder(load timeline.Load, progress bool) func(*story.Story) {
+	return func(s *story.Story) {
+		s.Delete(func() {
+			for range 50 {
+				s.Now += time.Second
+				s.Add(timeline.Event{Load: &load})
+			}
+			if progress {
+				s.Deleting("worker")
+			}
+		})
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	for name, test := range map[string]struct {
+		tell          func(*story.Story)
+		verdict, text string
+	}{
+		"no inventory":     {clean, check.Pass, "cloud not checked"},
+		"nothing judged":   {func(*story.Story) {}, check.Inconclusive, "no teardown was judged"},
+		"fault not proved": {func(s *story.Story) { s.Act(timeline.Injected, "pause"); clean(s) }, check.Inconclusive, "pause never took effect"},
+		"refusal without the policy": {func(s *story.Story) {
+			s.Act(timeline.Injected, "destroy-endpoint")
+			s.Act(timeline.Refused, "destroy-endpoint")
+			clean(s)
+		}, check.Inconclusive, "never took effect"},
+		"inventory failed": {func(s *story.Story) {
+			s.List(vm)
+			s.Add(timeline.Event{Inventory: &timeline.Inventory{Error: "401"}})
+			clean(s)
+		}, check.Inconclusive, "the inventory failed: 401"},
+		"inventory empty":                   {func(s *story.Story) { s.List(); clean(s) }, check.Inconclusive, "never listed"},
+		"inventory misses the live cluster": {func(s *story.Story) { s.List(bystanderVM); clean(s) }, check.Inconclusive, "never listed"},
+
+		"known":                 {func(s *story.Story) { listed(s); hangWithoutInfra(s) }, check.Known, "infra-first"},
+		"known did not occur":   {func(s *story.Story) { listed(s); clean(s) }, check.Fail, "remove this entry"},
+		"racy did not occur":    {func(s *story.Story) { listed(s).Racy = true; clean(s) }, check.Pass, ""},
+		"known with a stranger": {func(s *story.Story) { listed(s); s.Deleting(story.Bystander); hangWithoutInfra(s) }, check.Fail, ""},
+		"another reason":        {func(s *story.Story) { listed(s).Violation.Reason = "Hook"; hangWithoutInfra(s) }, check.Fail, ""},
+		"consequence unlisted":  {func(s *story.Story) { listed(s).Consequences = nil; hangWithoutInfra(s) }, check.Fail, ""},
+		"workaround failed":     {func(s *story.Story) { listed(s); hangWithoutInfra(s); s.Delete(func() {}) }, check.Fail, ""},
+		"known, but not forced": {func(s *story.Story) { listed(s); s.Act(timeline.Injected, "pause"); clean(s) }, check.Inconclusive, "never took effect"},
+		"waived": {func(s *story.Story) {
+			s.Policy.Waivers = []policy.Waiver{{Invariant: chaos.NoLeak, Reason: "disputed"}}
+			clean(s)
+			s.Sweep(sharedMap)
+		}, check.Pass, "no-leak is waived: disputed"},
+
+		"API server stalled":       {hangUnder(timeline.Load{Lag: 2 * time.Second}, false), check.Inconclusive, "starved"},
+		"crowded":                  {hangUnder(timeline.Load{Pressure: 1, Runnable: 20}, false), check.Inconclusive, "starved"},
+		"busy and still moving":    {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, true), check.Inconclusive, "starved"},
+		"busy and stuck":           {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, false), check.Fail, ""},
+		"idle and merely too slow": {hangUnder(timeline.Load{Pressure: 0.1}, true), check.Fail, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := story.Ready()
+			test.tell(s)
+			j := check.Judge(s.End())
+			if said := j.Reason + " " + strings.Join(j.Notes, " "); j.Verdict != test.verdict || !strings.Contains(said, test.text) {
+				t.Errorf("got %s (%s), want %s (%s)", j.Verdict, said, test.verdict, test.text)
+			}
+			if j.Starved != (test.text == "starved") {
+				t.Errorf("starved: got %t", j.Starved)
+			}
+		})
+	}
+}
