@@ -9,7 +9,7 @@ SKIP_RESOURCE_CLEANUP ?= false
 USE_EXISTING_CLUSTER ?= false
 E2E_KUBECONFIG ?=
 BACKEND ?= local
-PROVIDERS ?= capd-inmemory
+PROVIDERS ?= capd-inmemory,vsphere-sim
 GINKGO_FOCUS ?=
 GINKGO_SKIP ?=
 GINKGO_LABEL_FILTER ?=
@@ -20,7 +20,7 @@ GINKGO_ARGS ?=
 quote = '$(subst ','\'',$(1))'
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test lint vet e2e test-e2e e2e-runner
+.PHONY: help build test lint vet generate e2e test-e2e e2e-runner
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -36,6 +36,9 @@ lint: ## Run golangci-lint on all code, tests too
 
 vet: ## Run go vet
 	go vet -tags e2e ./...
+
+generate: ## Regenerate the CRDs and deep copies of the simulated vSphere
+	go tool -modfile=tools/controller-gen.mod controller-gen object crd:maxDescLen=0 paths=./fixtures/vsphere/internal/api/... output:crd:dir=fixtures/vsphere/manifests
 
 bin/ginkgo: go.mod
 	go build -o $@ github.com/onsi/ginkgo/v2/ginkgo

@@ -19,7 +19,7 @@ type Shape struct {
 }
 
 // A Step waits for When, if that is set, and then takes at most one action:
-// Create, Delete, Inject, Lift, Hold or Expect.
+// Create, Delete, Inject, Confirm, Lift, Hold or Expect.
 type Step struct {
 	When Trigger `yaml:"when"`
 	// Before makes the run inconclusive if this had happened by the end of the action.
@@ -35,6 +35,9 @@ type Step struct {
 	// Inject names a fault, and With holds its parameters.
 	Inject string            `yaml:"inject"`
 	With   map[string]string `yaml:"with"`
+
+	// Confirm waits until the named fault, which lay in wait, has taken effect.
+	Confirm string `yaml:"confirm"`
 
 	// Lift undoes the named fault.
 	Lift string `yaml:"lift"`

@@ -39,6 +39,9 @@ intervals:
   default/wait-delete-cluster: ["60s", "1s"]
   default/wait-no-leak: ["20s", "1s"]
   default/wait-cluster-recovery: ["3m", "1s"]
+  default/wait-endpoint: ["30s", "1s"]
+  default/wait-machine-deleted: ["75s", "1s"]
+  default/wait-machine-remediation: ["3m", "1s"]
   default/wait-visible: ["15s", "1s"]
   # How long a temporary fault lasts.
   default/wait-hold: ["12s", "1s"]

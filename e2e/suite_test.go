@@ -33,7 +33,7 @@ var (
 	useExisting  = flag.Bool("e2e.use-existing-cluster", false, "run on the cluster that -e2e.kubeconfig names")
 	kubeconfig   = flag.String("e2e.kubeconfig", "", "the kubeconfig of an existing management cluster")
 	backend      = flag.String("e2e.backend", string(framework.Local), "where the management cluster comes from")
-	providerList = flag.String("e2e.providers", "capd-inmemory", "built-in providers or profile files, with commas between")
+	providerList = flag.String("e2e.providers", "capd-inmemory,vsphere-sim", "built-in providers or profile files, with commas between")
 	executable   = flag.String("e2e.capsize", "../bin/capsize", "the capsize binary; make build writes it")
 )
 

@@ -17,6 +17,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/sim"
 )
 
 // An Environment is a management cluster with a bystander cluster for each provider.
@@ -149,7 +150,7 @@ func (e *Environment) launch(ctx context.Context) (err error) {
 		return err
 	}
 	spec := control.Spec{Protocol: control.Protocol, Backend: string(e.options.Backend), RunID: e.handle.RunID, Artifacts: e.options.Artifacts,
-		Binaries: e.options.Binaries, Variables: defaults.Variables}
+		Binaries: e.options.Binaries, Defect: e.options.Defect, Variables: defaults.Variables}
 	for _, p := range e.options.Providers {
 		spec.Providers, spec.Variables = append(spec.Providers, p.base), layered(spec.Variables, p.config.Variables, e.options.Config.Variables)
 	}
@@ -191,7 +192,11 @@ func (e *Environment) connect(ctx context.Context) error {
 }
 
 func (e *Environment) prepare(p *Provider) (*engine.Provider, error) {
-	return p.prepare(e.options.Config)
+	prepared, err := p.prepare(e.options.Config)
+	if err == nil && prepared.Inventory == nil && p.base == sim.Provider {
+		prepared.Inventory = sim.Client{Management: e.engine.Client, Dial: e.engine.Dial}.Inventory
+	}
+	return prepared, err
 }
 
 // bystander names a provider's bystander cluster. No such name is part of another.

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/sim"
 )
 
 // A Backend is where the management cluster comes from.
@@ -32,6 +34,8 @@ type Options struct {
 	Artifacts string
 	// SkipCleanup leaves each scenario's namespace as the verdict found it.
 	SkipCleanup bool
+	// Defect switches on a bug in the provider vsphere-sim, to show that a scenario catches it.
+	Defect string
 	// Binaries names a folder whose programs take the place of the pinned ones.
 	Binaries string
 	// Executable is the capsize binary, which holds the management cluster. By default it is found on PATH.
@@ -60,6 +64,14 @@ func (o Options) complete() (Options, error) {
 	for _, p := range o.Providers {
 		if p.base == "" && o.Backend != Existing {
 			return o, fmt.Errorf("the %s backend cannot install %s: give its profile a base, or use the existing backend", o.Backend, p.Name)
+		}
+	}
+	if o.Defect != "" {
+		if o.Backend == Existing || !slices.ContainsFunc(o.Providers, func(p *Provider) bool { return p.base == sim.Provider }) {
+			return o, fmt.Errorf("a defect needs the provider %s, on a management cluster that this run starts", sim.Provider)
+		}
+		if err := input.OneOf("defect", sim.Defect(o.Defect), sim.Defects()...); err != nil {
+			return o, err
 		}
 	}
 	for _, path := range []*string{&o.Binaries, &o.Kubeconfig} {

@@ -26,6 +26,7 @@ type profileFile struct {
 	Name          string            `yaml:"name"`
 	Base          string            `yaml:"base"`
 	Component     string            `yaml:"component"`
+	Note          string            `yaml:"note"`
 	Templates     map[string]string `yaml:"templates"`
 	Config        `yaml:",inline"`
 	policy.Policy `yaml:",inline"`
@@ -98,7 +99,7 @@ func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Pr
 	if len(p.Templates[engine.DefaultFlavor]) == 0 {
 		return nil, input.At(errors.New("templates.default is required"), "templates")
 	}
-	p.Name, p.component = f.Name, cmp.Or(f.Component, p.component)
+	p.Name, p.component, p.note = f.Name, cmp.Or(f.Component, p.component), cmp.Or(f.Note, p.note)
 	p.config = Config{Intervals: layered(p.config.Intervals, f.Intervals), Variables: layered(p.config.Variables, f.Variables)}
 	p.policy = policy.Policy{
 		Endpoint:         cmp.Or(f.Endpoint, p.policy.Endpoint),

@@ -14,6 +14,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/sim"
 )
 
 // A Provider holds what the contract cannot tell about the provider under test.
@@ -33,8 +34,10 @@ type Provider struct {
 	base string
 	// component is clusterctl's name for it, such as infrastructure-docker.
 	component string
-	config    Config
-	policy    policy.Policy
+	// note goes in every result.
+	note   string
+	config Config
+	policy policy.Policy
 }
 
 // prepare lays a provider between the defaults and the user's config.
@@ -55,10 +58,11 @@ func (p *Provider) prepare(c Config) (*engine.Provider, error) {
 	}
 	prepared := &engine.Provider{
 		Name:      p.Name,
+		Note:      p.note,
 		Templates: p.Templates,
 		Variables: layered(defaults.Variables, p.config.Variables, c.Variables),
 		Intervals: layered(defaults.Intervals, p.config.Intervals, c.Intervals),
-		Catalog:   faults.NewCatalog(p.Faults),
+		Catalog:   faults.NewCatalog(slices.Concat(p.builtinLevers(), p.Faults)),
 		Policy:    p.policy,
 		Inventory: p.Inventory,
 	}
@@ -68,6 +72,13 @@ func (p *Provider) prepare(c Config) (*engine.Provider, error) {
 	})
 	prepared.Policy.KnownIssues = slices.Concat(p.policy.KnownIssues, issues)
 	return prepared, nil
+}
+
+func (p *Provider) builtinLevers() []chaos.Definition {
+	if p.base == sim.Provider {
+		return sim.Levers()
+	}
+	return nil
 }
 
 func builtinKnownIssues() ([]policy.KnownIssue, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/capsize-e2e/capsize/fixtures/vsphere"
 	"github.com/capsize-e2e/capsize/internal/backend/local"
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/host"
@@ -18,7 +19,8 @@ import (
 // internalCommands are what Capsize and its Makefile run. They may change in any release.
 func internalCommands() []*cobra.Command {
 	return []*cobra.Command{
-		served(control.HostCommand, host.Run),
+		served(control.HostCommand, host.Host{VSphere: vsphere.Components()}.Run),
+		{Use: "internal-vsphere", Hidden: true, DisableFlagParsing: true, RunE: func(cmd *cobra.Command, args []string) error { return vsphere.Run(cmd.Context(), args) }},
 		served(host.SuperviseCommand, local.Supervise),
 		{Use: "internal-parallelism", Hidden: true, Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), suite.Parallelism()) }},
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capsize-e2e/capsize/internal/report"
@@ -50,11 +51,18 @@ func execute() int {
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
-		Use:              "capsize",
-		Short:            "Knock a Cluster API cluster over and check that it rights itself",
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { log.SetLogger(logr.Discard()) },
+		Use:           "capsize",
+		Short:         "Knock a Cluster API cluster over and check that it rights itself",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			// Only the stand-ins, which run as hidden commands, have a log to write to.
+			logger := logr.Discard()
+			if cmd.Hidden {
+				logger = klog.Background()
+			}
+			log.SetLogger(logger)
+		},
 	}
 	root.AddCommand(newRun(), newList(), newUp(), newVersion())
 	root.AddCommand(internalCommands()...)

@@ -58,6 +58,9 @@ func Judge(t *timeline.Timeline) Judgement {
 	j.Violations = slices.Concat(j.Violations, order(t), sameEndpoint(t), atMostOne(t), bystanderHarmed(t), userDataLost(t), notRefused(t))
 	j.Outages = outages(t)
 	j.waive(t.Policy.Waivers)
+	if t.Note != "" {
+		j.Notes = append(j.Notes, t.Note)
+	}
 	if !t.HasInventory {
 		j.Notes = append(j.Notes, "cloud not checked")
 	}

@@ -44,7 +44,6 @@ type Host struct {
 	Token   string `json:"token"`
 	// Versions maps components to the versions that run.
 	Versions map[string]string `json:"versions"`
-	Defect   string            `json:"defect,omitempty"`
 }
 
 const extension = "capsize"

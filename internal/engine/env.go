@@ -90,6 +90,7 @@ func (e *Env) Dial(ctx context.Context, network, address string) (net.Conn, erro
 // A Provider is a profile, made ready to run.
 type Provider struct {
 	Name string
+	Note string
 	// Templates maps flavors to templates.
 	Templates map[string][]byte
 	Variables template.Variables

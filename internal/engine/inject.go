@@ -92,11 +92,16 @@ func (r *run) collectProof(ctx context.Context, in *injection) error {
 	return nil
 }
 
+// injected finds a fault that validation has shown to be in place.
+func (r *run) injected(name string) *injection {
+	return r.injections[slices.IndexFunc(r.injections, func(in *injection) bool { return in.Name == name })]
+}
+
 func (r *run) liftNamed(ctx context.Context, name string) error {
 	if err := r.collectProofs(ctx); err != nil {
 		return err
 	}
-	if err := r.lift(ctx, r.injections[slices.IndexFunc(r.injections, func(in *injection) bool { return in.Name == name })]); err != nil {
+	if err := r.lift(ctx, r.injected(name)); err != nil {
 		return err
 	}
 	r.restartBound()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/template"
 )
 
@@ -34,6 +35,7 @@ func (p *Provider) Render(shape chaos.Shape, namespace string, clusters []string
 	for _, name := range clusters {
 		fixed := map[string]string{
 			"CLUSTER_NAME":                name,
+			"CAPSIZE_ENDPOINT_POLICY":     cmp.Or(p.Policy.Endpoint, policy.Recover),
 			"NAMESPACE":                   namespace,
 			"CONTROL_PLANE_MACHINE_COUNT": strconv.Itoa(ptr.Deref(shape.ControlPlaneMachines, 1)),
 			"WORKER_MACHINE_COUNT":        strconv.Itoa(ptr.Deref(shape.WorkerMachines, 1)),

@@ -83,7 +83,7 @@ func (e *Env) Run(ctx context.Context, job Job) Outcome {
 		r.clusters = append(r.clusters, "c"+strconv.Itoa(n)+"-"+job.Token)
 	}
 	header := timeline.Header{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Namespace: job.Namespace, Clusters: r.clusters,
-		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy}
+		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy, Note: job.Provider.Note}
 	for _, kind := range e.Kinds {
 		if kind.Custom {
 			header.Kinds = append(header.Kinds, kind.Qualified())

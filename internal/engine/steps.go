@@ -42,6 +42,8 @@ func (r *run) take(ctx context.Context, step chaos.Step) (err error) {
 		err = r.delete(ctx, step.Delete, step.Foreground)
 	case step.Inject != "":
 		err = r.inject(ctx, step)
+	case step.Confirm != "":
+		err = r.collectProof(ctx, r.injected(step.Confirm))
 	case step.Lift != "":
 		err = r.liftNamed(ctx, step.Lift)
 	case step.Hold != "":

@@ -12,6 +12,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -84,4 +85,14 @@ func (r *run) SharedEntries(ctx context.Context) ([]string, error) {
 		keys = append(keys, t.Keys...)
 	}
 	return keys, err
+}
+
+func (r *run) InventoryWhenDeleted(machine string) ([]chaos.Resource, bool) {
+	o := timeline.Read(r.recorder, func(s *timeline.State) timeline.Tracked {
+		if o := s.Resolve(r.Namespace, timeline.Ref{Group: kube.CoreGroup, Kind: "Machine", Name: machine}); o != nil {
+			return *o
+		}
+		return timeline.Tracked{}
+	})
+	return o.LastResources, o.Leaving()
 }

@@ -14,6 +14,8 @@ type Access interface {
 	KillController(ctx context.Context, name string) error
 	// SharedEntries lists the keys that name these clusters in objects that they do not own.
 	SharedEntries(ctx context.Context) ([]string, error)
+	// InventoryWhenDeleted returns the last listing from before a Machine's deletion began, if it has.
+	InventoryWhenDeleted(machine string) (resources []chaos.Resource, began bool)
 	// Dial connects to an address as the controllers would.
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
 }

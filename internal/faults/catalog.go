@@ -13,11 +13,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
-// Names that the runner and the checks treat specially.
-const (
-	KillController  = "kill-controller"
-	DestroyEndpoint = "destroy-endpoint"
-)
+// KillController needs a management cluster of our own.
+const KillController = "kill-controller"
 
 const pollEvery = 200 * time.Millisecond
 
@@ -57,6 +54,11 @@ func contractFaults() []chaos.Definition {
 			New: func(p map[string]string) chaos.Fault { return pause{role: target(p)} }},
 		{Name: "force-delete", Params: targets(chaos.MachineSet, chaos.MachineDeployment),
 			New: func(p map[string]string) chaos.Fault { return &forceDelete{role: target(p)} }},
+		{Name: "health-check", Fixture: true, Params: targets(chaos.WorkerMachine, chaos.ControlPlaneMachine),
+			New: func(p map[string]string) chaos.Fault { return &healthCheck{role: target(p)} }},
+		{Name: "detach-timeout", Fixture: true, New: func(map[string]string) chaos.Fault {
+			return deletionTimeout{field: "nodeVolumeDetachTimeout", seconds: 10}
+		}},
 		{Name: KillController, Shared: true, Params: map[string][]string{"name": {"core", "control-plane", "bootstrap"}},
 			New: func(p map[string]string) chaos.Fault { return killController{name: p["name"]} }},
 	}

@@ -2,52 +2,153 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
-// A lever is a fault that only a provider can carry out. Scenarios know it by a fixed name.
-// Where the contract can show its effect, that proof is required beside the provider's own.
+// The levers: faults that only a provider can carry out, by the names that scenarios know.
+const (
+	DestroyEndpoint = "destroy-endpoint"
+	DestroyMachine  = "destroy-machine"
+	HangKubelet     = "hang-kubelet"
+	AttachVolume    = "attach-volume"
+	BreakCSI        = "break-csi"
+	SharedEntries   = "shared-entries"
+	BadSpec         = "bad-spec"
+	SlowCreate      = "slow-create"
+	LoseCreateReply = "lose-create-reply"
+	CloudOutage     = "cloud-outage"
+	ExpireSessions  = "expire-sessions"
+)
+
+// The parameters that a lever with a target is given beside its own.
+const (
+	MachineParam = "machine"
+	NodeParam    = "node"
+)
+
+// A lever wraps what a provider supplies. Where the contract can show its effect,
+// that proof is required beside the provider's own.
 type lever struct {
 	chaos.Definition
-	purpose string
-	proof   func(context.Context, chaos.Target) error
+	purpose  string
+	contract func(params map[string]string) chaos.Fault
 }
 
 func levers() []lever {
+	machines := targets(chaos.WorkerMachine, chaos.ControlPlaneMachine)
 	return []lever{
-		{Definition: chaos.Definition{Name: DestroyEndpoint}, purpose: "destroy its endpoint", proof: endpointDown},
+		{chaos.Definition{Name: DestroyEndpoint}, "destroy its endpoint", provedBy(endpointDown)},
+		{chaos.Definition{Name: DestroyMachine, Params: machines}, "destroy a machine", provedBy(machineUnlisted)},
+		{chaos.Definition{Name: HangKubelet, Params: machines, Fixture: true}, "hang a kubelet", provedBy(nodeUnknown)},
+		{chaos.Definition{Name: AttachVolume, Armed: true, Fixture: true, Params: map[string][]string{"holder": {"Pod", "DaemonSet"}}}, "attach a volume", newVolume},
+		{chaos.Definition{Name: BreakCSI, Armed: true, Fixture: true}, "break its CSI driver", nil},
+		{chaos.Definition{Name: SharedEntries, Fixture: true}, "put entries in a shared object", provedBy(entriesWritten)},
+		{chaos.Definition{Name: BadSpec, Armed: true}, "spoil an infrastructure spec", nil},
+		{chaos.Definition{Name: SlowCreate, Armed: true}, "slow the creation of a machine", nil},
+		{chaos.Definition{Name: LoseCreateReply, Armed: true}, "lose a reply from its cloud", nil},
+		{chaos.Definition{Name: CloudOutage, Armed: true}, "cut off its cloud", nil},
+		{chaos.Definition{Name: ExpireSessions, Armed: true}, "expire its sessions", nil},
 	}
 }
 
 func (l lever) over(supplied chaos.Definition) chaos.Definition {
 	d := l.Definition
-	d.Shared = d.Shared || supplied.Shared
+	d.Shared = supplied.Shared
 	d.New = func(params map[string]string) chaos.Fault {
-		return provenFault{Fault: supplied.New(params), proof: l.proof}
+		return &pulled{lever: l, supplied: supplied, params: maps.Clone(params), provider: Funcs{}, contractual: Funcs{}}
 	}
 	return d
 }
 
-type provenFault struct {
-	chaos.Fault
-	proof func(context.Context, chaos.Target) error
+// pulled is one use of a lever.
+type pulled struct {
+	lever
+	supplied              chaos.Definition
+	params                map[string]string
+	provider, contractual chaos.Fault
 }
 
-func (f provenFault) Verify(ctx context.Context, t chaos.Target) error {
-	if f.proof != nil {
-		if err := f.proof(ctx, t); err != nil {
+func (p *pulled) Inject(ctx context.Context, t chaos.Target) error {
+	if role := target(p.params); role != "" {
+		machines, err := present(t, role)
+		if err != nil {
 			return err
 		}
+		p.params[MachineParam], p.params[NodeParam] = machines[0].GetName(), kube.String(machines[0], "status", "nodeRef", "name")
 	}
-	return f.Fault.Verify(ctx, t)
+	if p.provider = p.supplied.New(p.params); p.contract != nil {
+		p.contractual = p.contract(p.params)
+	}
+	if err := p.provider.Inject(ctx, t); err != nil {
+		return err
+	}
+	return p.contractual.Inject(ctx, t)
 }
 
-func endpointDown(ctx context.Context, t chaos.Target) error {
-	err := t.Await(ctx, func() bool { return t.Holds(chaos.Trigger{Role: chaos.Endpoint, State: chaos.Gone}) })
-	if err != nil {
+func (p *pulled) Verify(ctx context.Context, t chaos.Target) error {
+	if err := p.contractual.Verify(ctx, t); err != nil {
+		return err
+	}
+	return p.provider.Verify(ctx, t)
+}
+
+func (p *pulled) Undo(ctx context.Context, t chaos.Target) error {
+	return errors.Join(p.contractual.Undo(ctx, t), p.provider.Undo(ctx, t))
+}
+
+func provedBy(proof func(context.Context, chaos.Target, map[string]string) error) func(map[string]string) chaos.Fault {
+	return func(params map[string]string) chaos.Fault {
+		return Funcs{OnVerify: func(ctx context.Context, t chaos.Target) error { return proof(ctx, t, params) }}
+	}
+}
+
+func endpointDown(ctx context.Context, t chaos.Target, _ map[string]string) error {
+	if err := t.Await(ctx, func() bool { return t.Holds(chaos.Trigger{Role: chaos.Endpoint, State: chaos.Gone}) }); err != nil {
 		return fmt.Errorf("waiting for the endpoint to stop answering: %w", err)
 	}
 	return nil
+}
+
+func machineUnlisted(ctx context.Context, t chaos.Target, params map[string]string) error {
+	return kube.Poll(ctx, time.Second, func(ctx context.Context) error {
+		resources, err := t.Inventory(ctx)
+		if slices.ContainsFunc(resources, func(r chaos.Resource) bool { return r.Machine == params[MachineParam] }) {
+			return errors.New("the inventory still lists the machine")
+		}
+		return err
+	})
+}
+
+func entriesWritten(ctx context.Context, t chaos.Target, _ map[string]string) error {
+	return kube.Poll(ctx, 2*time.Second, func(ctx context.Context) error {
+		keys, err := Backstage(t).SharedEntries(ctx)
+		if err == nil && len(keys) < len(t.Clusters()) {
+			return fmt.Errorf("want an entry in a shared object for each of %d clusters, found [%s]", len(t.Clusters()), strings.Join(keys, ", "))
+		}
+		return err
+	})
+}
+
+// Funcs makes a fault of functions. One that is nil does nothing.
+type Funcs struct {
+	OnInject, OnVerify, OnUndo func(context.Context, chaos.Target) error
+}
+
+func (f Funcs) Inject(ctx context.Context, t chaos.Target) error { return maybe(ctx, t, f.OnInject) }
+func (f Funcs) Verify(ctx context.Context, t chaos.Target) error { return maybe(ctx, t, f.OnVerify) }
+func (f Funcs) Undo(ctx context.Context, t chaos.Target) error   { return maybe(ctx, t, f.OnUndo) }
+
+func maybe(ctx context.Context, t chaos.Target, do func(context.Context, chaos.Target) error) error {
+	if do == nil {
+		return nil
+	}
+	return do(ctx, t)
 }

@@ -75,6 +75,8 @@ func (v *validator) step(s chaos.Step) error {
 	case s.Inject != "":
 		v.injected = append(v.injected, s.Inject)
 		return v.inject(s)
+	case s.Confirm != "":
+		return input.At(input.OneOf("injected fault", s.Confirm, v.injected...), "confirm")
 	case s.Lift != "":
 		i := slices.Index(v.injected, s.Lift)
 		if i < 0 {
@@ -90,9 +92,9 @@ func (v *validator) step(s chaos.Step) error {
 }
 
 func oneAction(s chaos.Step) error {
-	actions := slices.DeleteFunc([]string{string(s.Create), string(s.Delete), s.Inject, s.Lift, s.Hold, string(s.Expect)}, func(a string) bool { return a == "" })
+	actions := slices.DeleteFunc([]string{string(s.Create), string(s.Delete), s.Inject, s.Confirm, s.Lift, s.Hold, string(s.Expect)}, func(a string) bool { return a == "" })
 	if len(actions) > 1 || len(actions) == 0 && s.When == (chaos.Trigger{}) {
-		return errors.New("a step takes when, one of create, delete, inject, lift, hold and expect, or both")
+		return errors.New("a step takes when, one of create, delete, inject, confirm, lift, hold and expect, or both")
 	}
 	return nil
 }

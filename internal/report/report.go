@@ -23,6 +23,7 @@ const (
 type Report struct {
 	SchemaVersion int               `json:"schemaVersion"`
 	Backend       framework.Backend `json:"backend,omitempty"`
+	Defect        string            `json:"defect,omitempty"`
 	// StartSeconds is how long the management cluster took to be ready, builds included.
 	StartSeconds float64 `json:"startSeconds,omitempty"`
 	// Error says why the run as a whole fell short, if it did.

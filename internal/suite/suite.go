@@ -38,7 +38,7 @@ func Parallelism() int {
 
 // Run starts an environment, runs the cases and stops it.
 func Run(ctx context.Context, options framework.Options, cases []framework.Case, parallel int) report.Report {
-	r := report.Report{Backend: options.Backend}
+	r := report.Report{Backend: options.Backend, Defect: options.Defect}
 	if !slices.ContainsFunc(cases, func(c framework.Case) bool { return c.Skip == "" }) {
 		r.Results = unrun(cases, "")
 		return r

@@ -27,6 +27,8 @@ type Tracked struct {
 	Appeared, LeavingSince time.Duration
 	FirstRevision          int64
 	EverFinalized          bool
+	// LastResources is the inventory as it stood when the object began to go.
+	LastResources []chaos.Resource
 }
 
 // NewState returns the state before any event.
@@ -45,7 +47,7 @@ func (s *State) Apply(e Event) {
 			s.Objects = append(s.Objects, t)
 		}
 		if e.Object.Leaving() && !t.Leaving() {
-			t.LeavingSince = e.At
+			t.LeavingSince, t.LastResources = e.At, s.Resources
 		}
 		t.Object = *e.Object
 		t.EverFinalized = t.EverFinalized || len(t.Finalizers) > 0

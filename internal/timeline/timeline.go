@@ -20,12 +20,14 @@ type Timeline struct {
 
 // A Header holds what is known before a run starts.
 type Header struct {
-	FormatVersion int       `json:"formatVersion"`
-	Scenario      string    `json:"scenario"`
-	Provider      string    `json:"provider"`
-	Started       time.Time `json:"started"`
-	Namespace     string    `json:"namespace"`
-	Clusters      []string  `json:"clusters"`
+	FormatVersion int    `json:"formatVersion"`
+	Scenario      string `json:"scenario"`
+	Provider      string `json:"provider"`
+	// Note is the profile's word on what the provider is.
+	Note      string    `json:"note,omitempty"`
+	Started   time.Time `json:"started"`
+	Namespace string    `json:"namespace"`
+	Clusters  []string  `json:"clusters"`
 	// Bystander is both the name and the namespace of the bystander cluster.
 	Bystander    string `json:"bystander"`
 	HasInventory bool   `json:"hasInventory"`

@@ -63,7 +63,7 @@ func (c *cluster) addManager(p backend.Provider, o *unstructured.Unstructured, w
 	if slices.ContainsFunc(container.Ports, func(p corev1.ContainerPort) bool { return strings.HasPrefix(p.Name, "webhook") }) {
 		m.args = append(m.args, "--webhook-port="+webhookPort, "--webhook-cert-dir="+c.file("serving"))
 	}
-	m.env = []string{"HOME=" + c.layout.Dir, "POD_IP=127.0.0.1", "POD_NAMESPACE=" + d.Namespace, "POD_NAME=" + d.Name}
+	m.env = []string{"HOME=" + c.layout.Dir, "TMPDIR=" + c.layout.Dir, "POD_IP=127.0.0.1", "POD_NAMESPACE=" + d.Namespace, "POD_NAME=" + d.Name}
 	for _, variable := range container.Env {
 		if variable.ValueFrom == nil {
 			m.env = append(m.env, variable.Name+"="+variable.Value)

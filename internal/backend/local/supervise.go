@@ -54,7 +54,7 @@ func Supervise(ctx context.Context, layout Layout, send func(control.Message)) e
 	}
 
 	go relay.Serve(ctx, api, func(ctx context.Context) (net.Conn, error) { return c.Dial(ctx, c.apiAddress) })
-	host := control.Host{Address: commands.Addr().String(), Token: rand.Text(), Versions: backend.Versions(layout.Install), Defect: layout.Defect}
+	host := control.Host{Address: commands.Addr().String(), Token: rand.Text(), Versions: backend.Versions(layout.Install)}
 	server := &http.Server{Handler: control.Handler(host.Token, c), ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(commands) }()
 	defer server.Close()
