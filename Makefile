@@ -20,7 +20,7 @@ GINKGO_ARGS ?=
 quote = '$(subst ','\'',$(1))'
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test lint vet generate e2e test-e2e e2e-runner
+.PHONY: help build test lint vet generate e2e test-e2e e2e-runner e2e-defects
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -56,4 +56,7 @@ e2e: build bin/ginkgo ## Break real Cluster API and judge each scenario
 test-e2e: e2e ## The same as e2e
 
 e2e-runner: build ## Test the runner on real clusters: signals, crashes, starvation, two runs at once
-	go test -tags e2e -count=1 -timeout=30m -v ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -skip '^TestDefects$$' ./internal/acceptance
+
+e2e-defects: build ## Switch on each bug in vsphere-sim and check that a scenario catches it
+	go test -tags e2e -count=1 -timeout=30m -v -parallel=4 -run '^TestDefects$$' ./internal/acceptance
