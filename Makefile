@@ -9,7 +9,8 @@ SKIP_RESOURCE_CLEANUP ?= false
 USE_EXISTING_CLUSTER ?= false
 E2E_KUBECONFIG ?=
 BACKEND ?= local
-PROVIDERS ?= capd-inmemory,vsphere-sim
+SEALED ?=
+PROVIDERS ?= $(if $(filter kind,$(BACKEND)),capd-docker,capd-inmemory),vsphere-sim
 GINKGO_FOCUS ?=
 GINKGO_SKIP ?=
 GINKGO_LABEL_FILTER ?=
@@ -17,10 +18,11 @@ GINKGO_NODES ?= $$(bin/capsize internal-parallelism)
 GINKGO_TIMEOUT ?= 2h
 GINKGO_ARGS ?=
 
+sealed = $(filter 1 true,$(SEALED))
 quote = '$(subst ','\'',$(1))'
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test lint vet generate e2e test-e2e e2e-runner e2e-defects
+.PHONY: help build test lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -43,11 +45,16 @@ generate: ## Regenerate the CRDs and deep copies of the simulated vSphere
 bin/ginkgo: go.mod
 	go build -o $@ github.com/onsi/ginkgo/v2/ginkgo
 
-e2e: build bin/ginkgo ## Break real Cluster API and judge each scenario
-	@exec bin/ginkgo --tags=e2e --nodes=$(GINKGO_NODES) --timeout=$(GINKGO_TIMEOUT) --fail-on-pending --fail-on-empty --silence-skips \
+offline-images: build ## Build the kind backend's images with no registry
+	bin/capsize offline-images
+
+# The suite is compiled first, since a sealed run can fetch no module.
+e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API and judge each scenario
+	go test -c -tags e2e -o e2e/e2e.test ./e2e
+	@exec $(if $(sealed),scripts/sealed.sh) bin/ginkgo --nodes=$(GINKGO_NODES) --timeout=$(GINKGO_TIMEOUT) --fail-on-pending --fail-on-empty --silence-skips \
 		--focus=$(call quote,$(value GINKGO_FOCUS)) $(if $(value GINKGO_SKIP),--skip=$(call quote,$(value GINKGO_SKIP))) \
 		--label-filter=$(call quote,$(value GINKGO_LABEL_FILTER)) \
-		--output-dir=$(call absolute,$(ARTIFACTS)) --junit-report=junit.e2e_suite.1.xml $(GINKGO_ARGS) ./e2e -- -test.run='^TestE2E$$' \
+		--output-dir=$(call absolute,$(ARTIFACTS)) --junit-report=junit.e2e_suite.1.xml $(GINKGO_ARGS) e2e/e2e.test -- -test.run='^TestE2E$$' \
 		-e2e.config=$(call absolute,$(E2E_CONF_FILE)) -e2e.artifacts-folder=$(call absolute,$(ARTIFACTS)) \
 		-e2e.skip-resource-cleanup=$(SKIP_RESOURCE_CLEANUP) -e2e.use-existing-cluster=$(USE_EXISTING_CLUSTER) \
 		$(if $(E2E_KUBECONFIG),-e2e.kubeconfig=$(call absolute,$(E2E_KUBECONFIG))) \

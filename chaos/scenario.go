@@ -51,6 +51,8 @@ type Step struct {
 	Expect Invariant `yaml:"expect"`
 	Of     Role      `yaml:"of"`
 	Within string    `yaml:"within"`
+	// Mentions makes Visible ask for a condition on Of itself that has these words.
+	Mentions string `yaml:"mentions"`
 }
 
 // An Invariant is a guarantee that a run is judged on.

@@ -52,3 +52,28 @@ knownIssues:
     workaround: >-
       Delete only the Cluster, and let it finish. Once stuck, remove each DevMachine's finalizer and
       then its container by hand.
+
+  - id: capd-load-balancer-not-restored
+    component: infrastructure-docker
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [endpoint/deleted]
+    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered}
+    consequences:
+      - {invariant: terminates, kind: DevMachine, reason: FinalizerHeld}
+    cause: >-
+      Nothing watches the load balancer's container, so ReconcileNormal
+      (test/infrastructure/docker/internal/controllers/backends/docker/dockercluster_backend.go) does not run
+      again, and the DevCluster stays Ready. The teardown then meets capd-delete-needs-load-balancer.
+    link: https://github.com/kubernetes-sigs/cluster-api/pull/3803
+    workaround: None restores the endpoint for certain, since a new container may get another address.
+
+  - id: capd-delete-needs-load-balancer
+    component: infrastructure-docker
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [endpoint/deleted-then-teardown]
+    violation: {invariant: terminates, kind: DevMachine, reason: FinalizerHeld}
+    cause: >-
+      ReconcileDelete (test/infrastructure/docker/internal/controllers/backends/docker/dockermachine_backend.go)
+      reconfigures the load balancer after it removes a control plane machine, and fails if the container is gone.
+    link: https://github.com/kubernetes-sigs/cluster-api/pull/3803
+    workaround: Remove the finalizer of the control plane's DevMachine. Its container is already gone.

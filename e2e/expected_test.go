@@ -13,6 +13,9 @@ import (
 	"github.com/capsize-e2e/capsize/internal/input"
 )
 
+// unrun marks a scenario that applies but whose verdict has not been established.
+const unrun framework.Verdict = "unrun"
+
 // expectations is config/expected-verdicts.yaml.
 type expectations struct {
 	input.Header `yaml:",inline"`
@@ -39,7 +42,7 @@ func (e expectations) verdict(backend framework.Backend, c framework.Case) (fram
 	for i, column := range e.Columns {
 		if column == string(backend)+"/"+c.Provider.Name {
 			if row := e.Verdicts[c.Scenario.Name]; i < len(row) {
-				return row[i], true
+				return row[i], row[i] != unrun
 			}
 			return "nothing", true
 		}
@@ -61,7 +64,7 @@ func TestExpectedVerdictsCoverEveryScenario(t *testing.T) {
 		g.Expect(table.Verdicts).To(HaveLen(len(cases)))
 		for _, c := range cases {
 			want, _ := table.verdict(framework.Backend(backend), c)
-			g.Expect(want).To(BeElementOf(framework.Pass, framework.Known, framework.Skipped), "%s in %s", c.Scenario.Name, column)
+			g.Expect(want).To(BeElementOf(framework.Pass, framework.Known, framework.Skipped, unrun), "%s in %s", c.Scenario.Name, column)
 			g.Expect(want == framework.Skipped).To(Equal(c.Skip != ""), "%s in %s: %s", c.Scenario.Name, column, c.Skip)
 		}
 	}

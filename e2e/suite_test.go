@@ -65,10 +65,13 @@ func plan() (err error) {
 	if *useExisting {
 		options.Backend = framework.Existing
 	}
+	if options.Config, err = framework.LoadConfig(*configPath); err != nil {
+		return err
+	}
 	if e2eConfig, err = loadE2EConfig(*configPath); err != nil {
 		return err
 	}
-	options.Config = framework.Config{Intervals: e2eConfig.Intervals, Variables: e2eConfig.Variables}
+	options.Config.Intervals, options.Config.Variables = e2eConfig.Intervals, e2eConfig.Variables
 	for name := range strings.SplitSeq(*providerList, ",") {
 		provider, err := framework.LoadProvider(name)
 		if err != nil {
@@ -131,9 +134,6 @@ var _ = SynchronizedAfterSuite(func() {}, func(ctx context.Context) {
 // loadE2EConfig stands in for clusterctl.LoadE2EConfig, which goes online for release
 // markers, refuses a config that only changes a bound, and names no line in its errors.
 func loadE2EConfig(path string) (*clusterctl.E2EConfig, error) {
-	if _, err := framework.LoadConfig(path); err != nil {
-		return nil, err
-	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

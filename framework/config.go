@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path/filepath"
 
 	"go.yaml.in/yaml/v3"
 
@@ -17,6 +18,9 @@ import (
 type Config struct {
 	Intervals map[string][]string `yaml:"intervals"`
 	Variables map[string]string   `yaml:"variables"`
+
+	// path is the file that LoadConfig read. The kind backend installs the providers in it.
+	path string
 }
 
 type configFile struct {
@@ -35,6 +39,9 @@ func LoadConfig(path string) (Config, error) {
 	c, document, err := parseConfig(path, data)
 	if err != nil {
 		return Config{}, err
+	}
+	if c.path, err = filepath.Abs(path); err != nil {
+		return Config{}, fmt.Errorf("finding the e2e config: %w", err)
 	}
 	return c, document.Locate(validateIntervals(c.Intervals))
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/plan"
-	"github.com/capsize-e2e/capsize/internal/sim"
 )
 
 // An Environment is a management cluster with a bystander cluster for each provider.
@@ -70,7 +69,7 @@ func Start(ctx context.Context, options Options) (_ *Environment, err error) {
 	if e.baseline, err = e.takeBaseline(ctx); err != nil {
 		return nil, err
 	}
-	for _, provider := range options.Providers {
+	for _, provider := range options.active() {
 		prepared, err := e.prepare(provider)
 		if err != nil {
 			return nil, err
@@ -126,11 +125,14 @@ func (e *Environment) Close(ctx context.Context) error {
 	if e.host != nil {
 		host := e.host
 		e.host, e.bystanders = nil, nil
+		if e.options.SkipCleanup && e.options.Backend == Kind {
+			e.options.Progress("kept the kind cluster; its kubeconfig is " + e.Kubeconfig() + ", and `capsize clean` removes it")
+		}
 		return host.Stop()
 	}
 	var errs []error
 	for i, name := range e.bystanders {
-		prepared, err := e.prepare(e.options.Providers[i])
+		prepared, err := e.prepare(e.options.active()[i])
 		if err != nil {
 			return err
 		}
@@ -150,8 +152,9 @@ func (e *Environment) launch(ctx context.Context) (err error) {
 		return err
 	}
 	spec := control.Spec{Protocol: control.Protocol, Backend: string(e.options.Backend), RunID: e.handle.RunID, Artifacts: e.options.Artifacts,
-		Binaries: e.options.Binaries, Defect: e.options.Defect, Variables: defaults.Variables}
-	for _, p := range e.options.Providers {
+		Binaries: e.options.Binaries, Defect: e.options.Defect, ConfigPath: e.options.Config.path, Keep: e.options.SkipCleanup && e.options.Backend == Kind,
+		Variables: defaults.Variables}
+	for _, p := range e.options.active() {
 		spec.Providers, spec.Variables = append(spec.Providers, p.base), layered(spec.Variables, p.config.Variables, e.options.Config.Variables)
 	}
 	cmd := exec.Command(e.options.Executable, control.HostCommand) //nolint:noctx // It stops when its input closes.
@@ -192,11 +195,7 @@ func (e *Environment) connect(ctx context.Context) error {
 }
 
 func (e *Environment) prepare(p *Provider) (*engine.Provider, error) {
-	prepared, err := p.prepare(e.options.Config)
-	if err == nil && prepared.Inventory == nil && p.base == sim.Provider {
-		prepared.Inventory = sim.Client{Management: e.engine.Client, Dial: e.engine.Dial}.Inventory
-	}
-	return prepared, err
+	return p.prepare(e.options.Config, e.engine)
 }
 
 // bystander names a provider's bystander cluster. No such name is part of another.

@@ -60,7 +60,7 @@ func (e *Environment) judgeLeftovers(ctx context.Context, excused []string) Resu
 	result := Result{Scenario: "suite/leftovers", Provider: "all", Verdict: Pass, Violations: []Violation{}}
 	var allowances []policy.Allowance
 	var bound time.Duration
-	for _, p := range e.options.Providers {
+	for _, p := range e.options.active() {
 		allowances = append(allowances, p.policy.AllowedLeftovers...)
 		if prepared, err := e.prepare(p); err == nil {
 			own, _ := prepared.Intervals.Bound(result.Scenario, plan.WaitNoLeak)
@@ -104,7 +104,7 @@ func (e *Environment) takeBaseline(ctx context.Context) (*baseline, error) {
 		return nil, fmt.Errorf("listing what the management cluster holds: %w", err)
 	}
 	b := &baseline{objects: objects}
-	for _, provider := range e.options.Providers {
+	for _, provider := range e.options.active() {
 		prepared, err := e.prepare(provider)
 		if err != nil {
 			return nil, err

@@ -19,9 +19,13 @@ type Backend string
 const (
 	// Local runs etcd, the API server and the controllers as processes.
 	Local Backend = "local"
+	// Kind runs the controllers as pods in a kind cluster. It needs a Docker engine.
+	Kind Backend = "kind"
 	// Existing uses the cluster that Options.Kubeconfig names.
 	Existing Backend = "existing"
 )
+
+func (b Backend) validate() error { return input.OneOf("backend", b, Local, Kind, Existing) }
 
 // Options describe a run. Only Providers is required.
 type Options struct {
@@ -32,7 +36,8 @@ type Options struct {
 	Kubeconfig string
 	// Artifacts is the folder for logs, dumps and timelines: _artifacts by default.
 	Artifacts string
-	// SkipCleanup leaves each scenario's namespace as the verdict found it.
+	// SkipCleanup leaves each scenario's namespace as the verdict found it and, on Kind,
+	// the management cluster and its containers, until `capsize clean`.
 	SkipCleanup bool
 	// Defect switches on a bug in the provider vsphere-sim, to show that a scenario catches it.
 	Defect string
@@ -50,7 +55,7 @@ func (o Options) complete() (Options, error) {
 	if o.Progress == nil {
 		o.Progress = func(string) {}
 	}
-	err := input.OneOf("backend", o.Backend, Local, Existing)
+	err := o.Backend.validate()
 	switch {
 	case err != nil:
 		return o, err
@@ -62,8 +67,8 @@ func (o Options) complete() (Options, error) {
 		return o, fmt.Errorf("a kubeconfig goes with the existing backend, not with %s", o.Backend)
 	}
 	for _, p := range o.Providers {
-		if p.base == "" && o.Backend != Existing {
-			return o, fmt.Errorf("the %s backend cannot install %s: give its profile a base, or use the existing backend", o.Backend, p.Name)
+		if p.base == "" && (o.Backend == Local || o.Backend == Kind && o.Config.path == "") {
+			return o, fmt.Errorf("the %s backend cannot install %s: use the existing backend, or kind with an e2e config that lists it", o.Backend, p.Name)
 		}
 	}
 	if o.Defect != "" {
@@ -89,4 +94,9 @@ func (o Options) complete() (Options, error) {
 		return o, fmt.Errorf("finding the artifacts folder: %w", err)
 	}
 	return o, validateIntervals(o.Config.Intervals)
+}
+
+// active returns the providers that work on the backend.
+func (o Options) active() []*Provider {
+	return slices.DeleteFunc(slices.Clone(o.Providers), func(p *Provider) bool { return !p.runsOn(o.Backend) })
 }

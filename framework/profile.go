@@ -22,14 +22,17 @@ import (
 var providerName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 
 type profileFile struct {
-	input.Header  `yaml:",inline"`
-	Name          string            `yaml:"name"`
-	Base          string            `yaml:"base"`
-	Component     string            `yaml:"component"`
-	Note          string            `yaml:"note"`
-	Templates     map[string]string `yaml:"templates"`
-	Config        `yaml:",inline"`
-	policy.Policy `yaml:",inline"`
+	input.Header     `yaml:",inline"`
+	Name             string                `yaml:"name"`
+	Base             string                `yaml:"base"`
+	Component        string                `yaml:"component"`
+	Backends         []Backend             `yaml:"backends"`
+	CoresPerScenario int                   `yaml:"coresPerScenario"`
+	SetupFailures    []engine.SetupFailure `yaml:"setupFailures"`
+	Note             string                `yaml:"note"`
+	Templates        map[string]string     `yaml:"templates"`
+	Config           `yaml:",inline"`
+	policy.Policy    `yaml:",inline"`
 }
 
 // LoadProvider returns a built-in provider by its name, or reads a profile from a file.
@@ -82,6 +85,11 @@ func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Pr
 	if err := input.First(f.Validate(), validateIntervals(f.Intervals)); err != nil {
 		return nil, err
 	}
+	for _, backend := range f.Backends {
+		if err := backend.validate(); err != nil {
+			return nil, input.At(err, "backends")
+		}
+	}
 	p = &Provider{Templates: map[string][]byte{}}
 	if f.Base != "" {
 		if err := input.OneOf("built-in provider", f.Base, builtinProviders()...); err != nil {
@@ -100,6 +108,10 @@ func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Pr
 		return nil, input.At(errors.New("templates.default is required"), "templates")
 	}
 	p.Name, p.component, p.note = f.Name, cmp.Or(f.Component, p.component), cmp.Or(f.Note, p.note)
+	if len(f.Backends) > 0 {
+		p.backends = f.Backends
+	}
+	p.coresPerScenario, p.setupFailures = cmp.Or(f.CoresPerScenario, p.coresPerScenario), slices.Concat(p.setupFailures, f.SetupFailures)
 	p.config = Config{Intervals: layered(p.config.Intervals, f.Intervals), Variables: layered(p.config.Variables, f.Variables)}
 	p.policy = policy.Policy{
 		Endpoint:         cmp.Or(f.Endpoint, p.policy.Endpoint),

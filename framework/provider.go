@@ -14,7 +14,6 @@ import (
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/policy"
-	"github.com/capsize-e2e/capsize/internal/sim"
 )
 
 // A Provider holds what the contract cannot tell about the provider under test.
@@ -34,14 +33,18 @@ type Provider struct {
 	base string
 	// component is clusterctl's name for it, such as infrastructure-docker.
 	component string
+	// backends lists those that it works on. None means all.
+	backends         []Backend
+	coresPerScenario int
+	setupFailures    []engine.SetupFailure
 	// note goes in every result.
 	note   string
 	config Config
 	policy policy.Policy
 }
 
-// prepare lays a provider between the defaults and the user's config.
-func (p *Provider) prepare(c Config) (*engine.Provider, error) {
+// prepare lays a provider between the defaults and the user's config. env is nil when nothing is to run.
+func (p *Provider) prepare(c Config, env *engine.Env) (*engine.Provider, error) {
 	if !providerName.MatchString(p.Name) {
 		return nil, fmt.Errorf("the provider's name %q must be lower-case words joined by -", p.Name)
 	}
@@ -57,14 +60,18 @@ func (p *Provider) prepare(c Config) (*engine.Provider, error) {
 		return nil, err
 	}
 	prepared := &engine.Provider{
-		Name:      p.Name,
-		Note:      p.note,
-		Templates: p.Templates,
-		Variables: layered(defaults.Variables, p.config.Variables, c.Variables),
-		Intervals: layered(defaults.Intervals, p.config.Intervals, c.Intervals),
-		Catalog:   faults.NewCatalog(slices.Concat(p.builtinLevers(), p.Faults)),
-		Policy:    p.policy,
-		Inventory: p.Inventory,
+		Name:          p.Name,
+		Note:          p.note,
+		Templates:     p.Templates,
+		Variables:     layered(defaults.Variables, p.config.Variables, c.Variables),
+		Intervals:     layered(defaults.Intervals, p.config.Intervals, c.Intervals),
+		SetupFailures: p.setupFailures,
+		Policy:        p.policy,
+		Inventory:     p.Inventory,
+	}
+	prepared.Catalog = faults.NewCatalog(slices.Concat(p.equip(prepared, env), p.Faults))
+	if env != nil && env.Host != nil {
+		prepared.Variables = layered(env.Host.Variables, prepared.Variables)
 	}
 	// Another infrastructure provider may be installed beside this one. Its bugs excuse nothing here.
 	issues = slices.DeleteFunc(issues, func(k policy.KnownIssue) bool {
@@ -72,13 +79,6 @@ func (p *Provider) prepare(c Config) (*engine.Provider, error) {
 	})
 	prepared.Policy.KnownIssues = slices.Concat(p.policy.KnownIssues, issues)
 	return prepared, nil
-}
-
-func (p *Provider) builtinLevers() []chaos.Definition {
-	if p.base == sim.Provider {
-		return sim.Levers()
-	}
-	return nil
 }
 
 func builtinKnownIssues() ([]policy.KnownIssue, error) {
@@ -95,4 +95,8 @@ func builtinKnownIssues() ([]policy.KnownIssue, error) {
 		return nil, err
 	}
 	return file.KnownIssues, document.Locate(policy.Policy{KnownIssues: file.KnownIssues}.Validate())
+}
+
+func (p *Provider) runsOn(backend Backend) bool {
+	return len(p.backends) == 0 || slices.Contains(p.backends, backend)
 }

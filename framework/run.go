@@ -41,12 +41,12 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 	ctx, stop := e.whileAlive(ctx)
 	defer stop()
 
-	first, err := e.attempt(ctx, job, serial(prepared, scenario), "")
+	first, err := e.attempt(ctx, provider, job, serial(prepared, scenario), "")
 	if err != nil || !first.Superseded {
 		return first.Result, err
 	}
 	job.Progress(first.Result.Reason + "; it will run again, alone")
-	second, err := e.attempt(ctx, job, true, "retried alone, since at the first try "+first.Result.Reason)
+	second, err := e.attempt(ctx, provider, job, true, "retried alone, since at the first try "+first.Result.Reason)
 	return second.Result, err
 }
 
@@ -69,17 +69,17 @@ func (e *Environment) whileAlive(ctx context.Context) (context.Context, func()) 
 	return joined, func() { stopDied(); stopInterrupted(); cancel(nil) }
 }
 
-func (e *Environment) attempt(ctx context.Context, job engine.Job, alone bool, retry string) (attempt, error) {
+func (e *Environment) attempt(ctx context.Context, provider *Provider, job engine.Job, alone bool, retry string) (attempt, error) {
 	a := attempt{RunID: e.handle.RunID, Token: uniqueID(), Result: Result{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Violations: []Violation{}}}
 	folder, err := e.newFolder(job.Provider.Name, job.Scenario.Name)
 	if err != nil {
 		return a, err
 	}
-	if reason := skipReason(e.options, job.Provider, job.Scenario); reason != "" {
+	if reason := provider.skipReason(e.options.Backend, job.Provider, job.Scenario); reason != "" {
 		a.Result.Verdict, a.Result.Reason = Skipped, reason
 		return a, e.save(folder, a)
 	}
-	release, err := e.takeTurn(ctx, alone)
+	release, err := e.takeTurn(ctx, provider, alone)
 	if err != nil {
 		a.Result.Verdict, a.Result.Reason = Inconclusive, cmp.Or(context.Cause(ctx), err).Error()
 		return a, e.save(folder, a)

@@ -32,7 +32,7 @@ func Select(options Options, selectors ...string) ([]Case, error) {
 	}
 	var cases []Case
 	for _, provider := range options.Providers {
-		prepared, err := provider.prepare(options.Config)
+		prepared, err := provider.prepare(options.Config, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +41,7 @@ func Select(options Options, selectors ...string) ([]Case, error) {
 			return nil, err
 		}
 		for _, s := range scenarios {
-			c := Case{Provider: provider, Scenario: s, Serial: serial(prepared, s), Skip: skipReason(options, prepared, s)}
+			c := Case{Provider: provider, Scenario: s, Serial: serial(prepared, s), Skip: provider.skipReason(options.Backend, prepared, s)}
 			if c.Skip == "" {
 				if _, err := prepared.Render(s.Cluster, "namespace", []string{"cluster"}); err != nil {
 					return nil, err
@@ -57,15 +57,18 @@ func serial(p *engine.Provider, s chaos.Scenario) bool {
 	return slices.ContainsFunc(s.Steps, func(step chaos.Step) bool { return p.Catalog.Definitions[step.Inject].Shared })
 }
 
-func skipReason(options Options, p *engine.Provider, s chaos.Scenario) string {
+func (p *Provider) skipReason(backend Backend, prepared *engine.Provider, s chaos.Scenario) string {
+	if !p.runsOn(backend) {
+		return fmt.Sprintf("%s needs the %s backend", p.Name, p.backends[0])
+	}
 	if flavor := cmp.Or(s.Cluster.Flavor, engine.DefaultFlavor); len(p.Templates[flavor]) == 0 {
 		return fmt.Sprintf("%s has no %s template", p.Name, flavor)
 	}
 	for _, step := range s.Steps {
-		if purpose, lacking := p.Catalog.Lacking[step.Inject]; lacking {
+		if purpose, lacking := prepared.Catalog.Lacking[step.Inject]; lacking {
 			return fmt.Sprintf("%s has no way to %s", p.Name, purpose)
 		}
-		if step.Inject == faults.KillController && options.Backend == Existing {
+		if step.Inject == faults.KillController && backend == Existing {
 			return "controllers are not killed on an existing cluster"
 		}
 	}

@@ -2,19 +2,27 @@ package framework
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
 const lockPoll = 100 * time.Millisecond
 
 // takeTurn waits until a scenario may run, beside others or alone. The locks are
 // files because Ginkgo runs scenarios in separate processes.
-func (e *Environment) takeTurn(ctx context.Context, alone bool) (release func(), err error) {
+func (e *Environment) takeTurn(ctx context.Context, p *Provider, alone bool) (release func(), err error) {
+	leaveSlot, err := e.takeSlot(ctx, p)
+	if err != nil {
+		return nil, fmt.Errorf("waiting for a turn: %w", err)
+	}
 	// One that waits to be alone holds the door, or newcomers would keep it waiting for ever.
 	door, room := flock.New(e.lockPath("door")), flock.New(e.lockPath("room"))
 	defer door.Close()
@@ -26,9 +34,29 @@ func (e *Environment) takeTurn(ctx context.Context, alone bool) (release func(),
 		_, err = enter(ctx, lockPoll)
 	}
 	if err != nil {
+		leaveSlot()
 		return nil, fmt.Errorf("waiting for a turn: %w", err)
 	}
-	return func() { _ = room.Close() }, nil
+	return func() { _ = room.Close(); leaveSlot() }, nil
+}
+
+// takeSlot limits the scenarios of a provider whose machines run on this one.
+func (e *Environment) takeSlot(ctx context.Context, p *Provider) (leave func(), err error) {
+	leave = func() {}
+	if p.coresPerScenario <= 0 {
+		return leave, nil
+	}
+	err = kube.Poll(ctx, lockPoll, func(context.Context) error {
+		for n := range max(1, runtime.GOMAXPROCS(0)/p.coresPerScenario) {
+			slot := flock.New(e.lockPath(fmt.Sprint("slot", n)))
+			if taken, _ := slot.TryLock(); taken {
+				leave = func() { _ = slot.Close() }
+				return nil
+			}
+		}
+		return errors.New("every core is in use")
+	})
+	return leave, err
 }
 
 func (e *Environment) lockPath(name string) string {
@@ -36,5 +64,8 @@ func (e *Environment) lockPath(name string) string {
 }
 
 func (e *Environment) removeLocks() {
-	_, _ = os.Remove(e.lockPath("door")), os.Remove(e.lockPath("room"))
+	paths, _ := filepath.Glob(e.lockPath("*"))
+	for _, path := range paths {
+		_ = os.Remove(path)
+	}
 }

@@ -21,8 +21,8 @@ type environmentFlags struct {
 
 func (f *environmentFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&f.options.Backend), "backend", string(framework.Local), "where the management cluster comes from: local or existing")
-	flags.StringArrayVar(&f.providers, "provider", []string{"capd-inmemory"}, "a built-in provider's `name`, or a profile's file; may be repeated")
+	flags.StringVar((*string)(&f.options.Backend), "backend", string(framework.Local), "where the management cluster comes from: local, kind or existing")
+	flags.StringArrayVar(&f.providers, "provider", nil, "a built-in provider's `name`, or a profile's file; may be repeated (default capd-inmemory; on kind, capd-docker)")
 	flags.StringVar(&f.config, "config", "", "an e2e config `file` in Cluster API's format, for intervals and variables")
 	flags.StringVar(&f.options.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` of an existing management cluster")
 	flags.StringVar(&f.options.Artifacts, "artifacts", "_artifacts", "the `folder` for reports and logs")
@@ -36,6 +36,9 @@ func (f *environmentFlags) load(cmd *cobra.Command) (options framework.Options, 
 		if options.Config, err = framework.LoadConfig(f.config); err != nil {
 			return options, err
 		}
+	}
+	if len(f.providers) == 0 {
+		f.providers = []string{map[bool]string{true: "capd-docker", false: "capd-inmemory"}[options.Backend == framework.Kind]}
 	}
 	for _, name := range f.providers {
 		provider, err := framework.LoadProvider(name)

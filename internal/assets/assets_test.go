@@ -13,7 +13,8 @@ import (
 
 func TestVersionsMatchThePins(t *testing.T) {
 	for file, lines := range map[string][]string{
-		"pins/cluster-api.mod": {"sigs.k8s.io/cluster-api " + ClusterAPIVersion, "sigs.k8s.io/cluster-api/test " + ClusterAPIVersion},
+		"pins/cluster-api.mod": {"sigs.k8s.io/cluster-api " + ClusterAPIVersion, "sigs.k8s.io/cluster-api/test " + ClusterAPIVersion, "sigs.k8s.io/kind " + KindVersion},
+		"pins/cri-tools.mod":   {"sigs.k8s.io/cri-tools " + CrictlVersion},
 		"pins/kubernetes.mod":  {"k8s.io/kubernetes " + KubernetesVersion},
 		"pins/etcd.mod":        {"go.etcd.io/etcd/server/v3 " + EtcdVersion},
 		"e2e.yaml":             {"name: " + ClusterAPIVersion, "KUBERNETES_VERSION: " + KubernetesVersion},
@@ -35,8 +36,8 @@ func TestAnInterruptedFillLeavesNoEntry(t *testing.T) {
 	write := func(dir, name string) error { return os.WriteFile(filepath.Join(dir, name), nil, 0o600) }
 	interrupted := errors.New("interrupted")
 	_, err := store.Entry(t.Context(), "key", "testing", func(out, _ string) error { return errors.Join(write(out, "half"), interrupted) })
-	if !errors.Is(err, interrupted) || store.has("key") {
-		t.Fatalf("got %v, with an entry: %t", err, store.has("key"))
+	if !errors.Is(err, interrupted) || store.Has("key") {
+		t.Fatalf("got %v, with an entry: %t", err, store.Has("key"))
 	}
 
 	// What kill -9 leaves.

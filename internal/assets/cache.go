@@ -39,7 +39,8 @@ func NewStore(folder string, progress func(string)) (*Store, error) {
 	return &Store{Folder: folder, Cache: cache, Progress: progress}, nil
 }
 
-func (s *Store) has(key string) bool {
+// Has reports whether the cache has an entry.
+func (s *Store) Has(key string) bool {
 	_, err := os.Stat(filepath.Join(s.Cache, key))
 	return err == nil
 }
@@ -48,7 +49,7 @@ func (s *Store) has(key string) bool {
 // gets its name only when fill has succeeded, so an interruption leaves no bad entry.
 func (s *Store) Entry(ctx context.Context, key, doing string, fill func(out, scratch string) error) (string, error) {
 	final := filepath.Join(s.Cache, key)
-	if s.has(key) {
+	if s.Has(key) {
 		return final, nil
 	}
 	if err := os.MkdirAll(s.Cache, 0o755); err != nil {
@@ -60,7 +61,7 @@ func (s *Store) Entry(ctx context.Context, key, doing string, fill func(out, scr
 		return "", fmt.Errorf("waiting for another run that is %s: %w", doing, err)
 	}
 	defer lock.Close()
-	if s.has(key) {
+	if s.Has(key) {
 		return final, nil
 	}
 

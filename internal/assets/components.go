@@ -27,11 +27,7 @@ func (s *Store) Components(ctx context.Context, m Manager) ([]byte, error) {
 		if err != nil {
 			return err
 		}
-		resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), filepath.Join(source, m.dir, "config", "default"))
-		if err != nil {
-			return err
-		}
-		rendered, err := resources.AsYaml()
+		rendered, err := Kustomize(filepath.Join(source, m.dir, "config", "default"))
 		if err != nil {
 			return err
 		}
@@ -41,6 +37,11 @@ func (s *Store) Components(ctx context.Context, m Manager) ([]byte, error) {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(dir, name))
+}
+
+// KindSource returns the folder of kind's module, which has the files of a node image.
+func (s *Store) KindSource(ctx context.Context, scratch string) (string, error) {
+	return moduleDir(ctx, "cluster-api", "sigs.k8s.io/kind", scratch)
 }
 
 func moduleDir(ctx context.Context, pin, module, scratch string) (string, error) {
@@ -53,4 +54,13 @@ func moduleDir(ctx context.Context, pin, module, scratch string) (string, error)
 		return "", fmt.Errorf("finding the source of %s: %w", module, err)
 	}
 	return download.Dir, nil
+}
+
+// Kustomize renders a kustomization.
+func Kustomize(dir string) ([]byte, error) {
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
+	if err != nil {
+		return nil, err
+	}
+	return resources.AsYaml()
 }

@@ -10,6 +10,8 @@ import (
 const (
 	ClusterAPIVersion = "v1.14.2"
 	KubernetesVersion = "v1.34.3"
+	CrictlVersion     = "v1.34.0"
+	KindVersion       = "v0.33.0"
 	EtcdVersion       = "v3.6.17"
 )
 
@@ -26,6 +28,11 @@ type Program struct {
 // Etcd is always built, since conda-forge has no release that Kubernetes still supports.
 func Etcd() Program { return Program{Name: "etcd", pin: "etcd", pkg: "go.etcd.io/etcd/server/v3"} }
 
+// Crictl is the client with which CAPD checks a node's container runtime.
+func Crictl() Program {
+	return Program{Name: "crictl", pin: "cri-tools", pkg: "sigs.k8s.io/cri-tools/cmd/crictl"}
+}
+
 // Kubernetes returns one of Kubernetes' own programs, such as kube-apiserver.
 func Kubernetes(name string) Program {
 	parts := strings.Split(strings.TrimPrefix(KubernetesVersion, "v"), ".")
@@ -37,26 +44,28 @@ func Kubernetes(name string) Program {
 // A Manager is one of Cluster API's controller managers.
 type Manager struct {
 	Program
-	// Role is what faults call it, and Component what clusterctl and known issues do.
-	Role, Component string
-	module, dir     string
+	// Provider and Type are clusterctl's names for it.
+	Provider, Type string
+	// Image is where it is published, without a tag.
+	Image       string
+	module, dir string
 }
 
 // CoreManagers returns the managers that every management cluster has.
 func CoreManagers() []Manager {
-	const module = "sigs.k8s.io/cluster-api"
+	const module, registry = "sigs.k8s.io/cluster-api", "registry.k8s.io/cluster-api/"
 	return []Manager{
-		manager("capi-manager", "core", "cluster-api", module, "core"),
-		manager("kubeadm-bootstrap-manager", "bootstrap", "bootstrap-kubeadm", module, "bootstrap/kubeadm"),
-		manager("kubeadm-control-plane-manager", "control-plane", "control-plane-kubeadm", module, "controlplane/kubeadm"),
+		manager("capi-manager", "cluster-api", "CoreProvider", module, "core", registry+"cluster-api-controller"),
+		manager("kubeadm-bootstrap-manager", "kubeadm", "BootstrapProvider", module, "bootstrap/kubeadm", registry+"kubeadm-bootstrap-controller"),
+		manager("kubeadm-control-plane-manager", "kubeadm", "ControlPlaneProvider", module, "controlplane/kubeadm", registry+"kubeadm-control-plane-controller"),
 	}
 }
 
 // CAPD returns the Docker infrastructure provider, which has the in-memory backend too.
 func CAPD() Manager {
-	return manager("capd-manager", "capd", "infrastructure-docker", "sigs.k8s.io/cluster-api/test", "infrastructure/docker")
+	return manager("capd-manager", "docker", "InfrastructureProvider", "sigs.k8s.io/cluster-api/test", "infrastructure/docker", "gcr.io/k8s-staging-cluster-api/capd-manager")
 }
 
-func manager(name, role, component, module, dir string) Manager {
-	return Manager{Program: Program{Name: name, pin: "cluster-api", pkg: module + "/" + dir}, Role: role, Component: component, module: module, dir: dir}
+func manager(name, provider, providerType, module, dir, image string) Manager {
+	return Manager{Program: Program{Name: name, pin: "cluster-api", pkg: module + "/" + dir}, Provider: provider, Type: providerType, Image: image, module: module, dir: dir}
 }

@@ -29,7 +29,7 @@ func (s *Store) Path(ctx context.Context, p Program) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, lookErr := exec.LookPath("micromamba"); p.conda != "" && (s.has(condaKey(p)) || lookErr == nil && !s.has(key)) {
+	if _, lookErr := exec.LookPath("micromamba"); p.conda != "" && (s.Has(condaKey(p)) || lookErr == nil && !s.Has(key)) {
 		dir, err := s.Entry(ctx, condaKey(p), "fetching "+p.conda+" from conda-forge", func(out, scratch string) error {
 			return fetchConda(ctx, p.conda, out, scratch)
 		})
@@ -66,11 +66,12 @@ func (m Manager) Version(binary string) string {
 	return ""
 }
 
-func condaKey(p Program) string { return strings.ReplaceAll(p.conda, "=", "-") + "-" + platform }
+func condaKey(p Program) string { return strings.ReplaceAll(p.conda, "-server=", "-") + "-" + platform }
 
 func fetchConda(ctx context.Context, spec, out, scratch string) error {
 	prefix := filepath.Join(scratch, "env")
-	cmd := process.Command(ctx, "micromamba", "create", "--yes", "--quiet", "--always-copy", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", spec)
+	cmd := process.Command(ctx, "micromamba", "create", "--yes", "--quiet", "--always-copy", "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
+		spec, strings.Replace(spec, "-server", "-client", 1))
 	if _, err := process.Output(cmd); err != nil {
 		return err
 	}

@@ -3,48 +3,74 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net"
 	"path/filepath"
+	"time"
 
-	"github.com/capsize-e2e/capsize/internal/assets"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
-// A Provider is something to install in a management cluster.
-type Provider struct {
-	// Role is what faults call its manager, and Component what known issues do.
-	Role, Component, Version string
-	Binary                   string
-	// Components holds its manifests, with clusterctl's variables still in them.
-	Components []byte
+// A Step is one stage of starting a management cluster.
+type Step struct {
+	Doing string
+	Do    func(context.Context) error
 }
 
-// Pinned fetches Cluster API's own managers.
-func Pinned(ctx context.Context, store *assets.Store, managers ...assets.Manager) ([]Provider, error) {
-	var providers []Provider
-	for _, m := range managers {
-		binary, err := store.Path(ctx, m.Program)
-		if err != nil {
-			return nil, err
+// RunSteps reports each step as it begins, and names the one that fails.
+func RunSteps(ctx context.Context, send func(control.Message), steps ...Step) error {
+	for _, step := range steps {
+		send(control.Message{Progress: step.Doing})
+		if err := step.Do(ctx); err != nil {
+			return fmt.Errorf("%s: %w", step.Doing, err)
 		}
-		components, err := store.Components(ctx, m)
-		if err != nil {
-			return nil, fmt.Errorf("reading the manifests of %s: %w", m.Name, err)
-		}
-		providers = append(providers, Provider{Role: m.Role, Component: m.Component, Version: m.Version(binary), Binary: binary, Components: components})
 	}
-	return providers, nil
+	return nil
 }
 
-// Versions maps the providers' components to their versions.
-func Versions(providers []Provider) map[string]string {
-	versions := map[string]string{}
-	for _, p := range providers {
-		versions[p.Component] = p.Version
+// ListenOnLoopback listens on a free port.
+func ListenOnLoopback() (*net.TCPListener, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, fmt.Errorf("listening on loopback: %w", err)
 	}
-	return versions
+	return listener, nil
 }
 
 // LogPath is where a program of the management cluster logs.
 func LogPath(artifacts, namespace, name string) string {
 	return filepath.Join(artifacts, "clusters", "bootstrap", "logs", namespace, name+".log")
+}
+
+// Create creates objects, and waits until the CRDs among them are established.
+func Create(ctx context.Context, c client.Client, objects []*unstructured.Unstructured) error {
+	for _, o := range objects {
+		if err := c.Create(ctx, o); err != nil {
+			return fmt.Errorf("creating %s: %w", kube.Name(o), err)
+		}
+	}
+	for _, o := range objects {
+		if o.GetKind() != "CustomResourceDefinition" {
+			continue
+		}
+		err := kube.Poll(ctx, 100*time.Millisecond, func(ctx context.Context) error {
+			if err := c.Get(ctx, client.ObjectKeyFromObject(o), o); err != nil {
+				return err
+			}
+			if !meta.IsStatusConditionTrue(kube.Conditions(o), "Established") {
+				return errors.New("it is not established")
+			}
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("waiting for %s: %w", kube.Name(o), err)
+		}
+	}
+	return nil
 }

@@ -136,6 +136,13 @@ func TestInvariants(t *testing.T) {
 		"endpoint back":      {endpointBackAfter(story.Bound / 2), nil},
 		"endpoint back late": {endpointBackAfter(2 * story.Bound), []string{"recovers Cluster NotRecovered"}},
 		"machine replaced":   {replaced(func(s *story.Story) { s.Gone("worker"); s.Machine("new", false) }), nil},
+		"old VM still there": {replaced(func(s *story.Story) { s.List(vm); s.Gone("worker"); s.Machine("new", false) }), []string{"recovers Machine NotRecovered"}},
+		"the cause is not mentioned": {func(s *story.Story) {
+			s.Expect(timeline.Window{Invariant: chaos.Visible, Of: chaos.WorkerMachine, Mentions: "budget"}, true, func() {
+				says(s, "worker", timeline.Condition{Type: "Deleting", Status: "True", Message: "Machine is draining"})
+			})
+			clean(s)
+		}, []string{"visible Machine NoCondition"}},
 		"same machine ready": {replaced(func(*story.Story) {}), []string{"recovers Machine NotRecovered"}},
 		"not blocked": {func(s *story.Story) {
 			s.Policy.Endpoint = policy.Block

@@ -57,6 +57,7 @@ func Judge(t *timeline.Timeline) Judgement {
 	j.judgeWindows(t)
 	j.Violations = slices.Concat(j.Violations, order(t), sameEndpoint(t), atMostOne(t), bystanderHarmed(t), userDataLost(t), notRefused(t))
 	j.Outages = outages(t)
+	j.noteStranded(t)
 	j.waive(t.Policy.Waivers)
 	if t.Note != "" {
 		j.Notes = append(j.Notes, t.Note)
@@ -116,6 +117,18 @@ func explains(issue policy.KnownIssue, violations []Violation) bool {
 		}
 		return !slices.ContainsFunc(issue.Consequences, v.matches)
 	})
+}
+
+// noteStranded lists the real resources that a cluster which never went still has.
+func (j *Judgement) noteStranded(t *timeline.Timeline) {
+	s := t.Replay(t.Duration(), nil)
+	var names []string
+	for _, r := range s.OwnResources() {
+		names = append(names, describe(r))
+	}
+	if len(names) > 0 && s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Deleting}) && !s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Gone}) {
+		j.Notes = append(j.Notes, "stranded in the inventory: "+strings.Join(names, ", "))
+	}
 }
 
 func (j *Judgement) waive(waivers []policy.Waiver) {

@@ -29,7 +29,7 @@ func Satisfied(s *timeline.State, w timeline.Window) bool {
 	case chaos.Recovers:
 		return recovered(s, w)
 	case chaos.Visible:
-		return pointedAt(s, w.Of)
+		return pointedAt(s, w.Of, w.Mentions)
 	case chaos.NoLeak:
 		violations, _ := Leaks(s)
 		return len(violations) == 0
@@ -121,16 +121,22 @@ func recovered(s *timeline.State, w timeline.Window) bool {
 		return true
 	}
 	replaced := slices.ContainsFunc(timeline.Present(s.InRole(w.Of)), func(o *timeline.Tracked) bool { return o.Appeared > w.From })
-	return replaced && s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready})
+	lingering := slices.ContainsFunc(s.InRole(w.Of), func(o *timeline.Tracked) bool {
+		return o.Gone && slices.ContainsFunc(s.Resources, func(r chaos.Resource) bool { return r.Machine == o.Name })
+	})
+	return replaced && !lingering && s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready})
 }
 
 // pointedAt looks where a user would: at the Cluster's conditions and, for the
 // endpoint, at those of the infrastructure cluster, which provides it.
-func pointedAt(s *timeline.State, role chaos.Role) bool {
+func pointedAt(s *timeline.State, role chaos.Role, mentions string) bool {
 	readers := s.InRole(chaos.Cluster)
 	var words []string
 	for _, o := range s.InRole(role) {
 		words = append(words, strings.ToLower(o.Kind))
+	}
+	if mentions != "" {
+		readers, words = s.InRole(role), []string{strings.ToLower(mentions)}
 	}
 	if role == chaos.Endpoint {
 		readers, words = s.InRole(chaos.InfraCluster), []string{"endpoint", "loadbalancer", "load balancer"}

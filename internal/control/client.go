@@ -19,6 +19,12 @@ func (h *Host) Kill(ctx context.Context, controller string) error {
 	return err
 }
 
+// Announce tells the host of a workload cluster before it is made, so that it can always be removed.
+func (h *Host) Announce(ctx context.Context, cluster string) error {
+	_, err := h.call(ctx, http.MethodPost, "/announce/"+url.PathEscape(cluster))
+	return err
+}
+
 // Crashes lists the controllers that have exited of their own accord, once for each time.
 func (h *Host) Crashes(ctx context.Context) ([]string, error) {
 	names, err := h.call(ctx, http.MethodGet, "/crashes")

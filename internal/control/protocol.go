@@ -27,6 +27,10 @@ type Spec struct {
 	Defect    string
 	Binaries  string
 	Variables map[string]string
+	// ConfigPath is an e2e config whose providers the kind backend installs.
+	ConfigPath string
+	// Keep leaves a kind cluster, and its containers, for `capsize clean`.
+	Keep bool
 }
 
 // A Message is a line on the host's standard output. It has one field set.
@@ -44,12 +48,14 @@ type Host struct {
 	Token   string `json:"token"`
 	// Versions maps components to the versions that run.
 	Versions map[string]string `json:"versions"`
+	// Variables are for cluster templates, and Engine is the container engine, on kind.
+	Variables map[string]string `json:"variables,omitempty"`
+	Engine    string            `json:"engine,omitempty"`
 }
 
 const extension = "capsize"
 
-// AttachTo puts the host in a kubeconfig.
-func (h Host) AttachTo(config *clientcmdapi.Config) error {
+func (h Host) attachTo(config *clientcmdapi.Config) error {
 	raw, err := json.Marshal(h)
 	if err != nil {
 		return fmt.Errorf("encoding the host's address: %w", err)

@@ -2,11 +2,18 @@ package control
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/subtle"
+	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"strings"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/capsize-e2e/capsize/internal/relay"
 )
@@ -18,11 +25,28 @@ type Cluster interface {
 	// Wait returns what ended the cluster.
 	Wait(ctx context.Context) error
 	Dial(ctx context.Context, address string) (net.Conn, error)
+	// Announce writes down the name of a workload cluster before it is made.
+	Announce(name string) error
 }
 
-// Handler serves a cluster to those who hold the token.
-func Handler(token string, cluster Cluster) http.Handler {
+// Offer serves a ready cluster until ctx ends, even if it dies first: runners still have to learn why.
+// It writes the kubeconfig, with the way to the host in it, and sends its path.
+func Offer(ctx context.Context, listener net.Listener, cluster Cluster, host Host, config *clientcmdapi.Config, path string, send func(Message)) error {
+	host.Address, host.Token = listener.Addr().String(), rand.Text()
+	server := &http.Server{Handler: handler(host.Token, cluster), ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	defer server.Close()
+	if err := errors.Join(host.attachTo(config), clientcmd.WriteToFile(*config, path)); err != nil {
+		return fmt.Errorf("writing the kubeconfig: %w", err)
+	}
+	send(Message{Kubeconfig: path})
+	<-ctx.Done()
+	return nil
+}
+
+func handler(token string, cluster Cluster) http.Handler {
 	mux := http.NewServeMux()
+	mux.HandleFunc("POST /announce/{name}", func(w http.ResponseWriter, r *http.Request) { reply(w, "", cluster.Announce(r.PathValue("name"))) })
 	mux.HandleFunc("POST /kill/{name}", func(w http.ResponseWriter, r *http.Request) {
 		reply(w, "", cluster.Kill(r.Context(), r.PathValue("name")))
 	})

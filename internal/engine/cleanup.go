@@ -48,7 +48,17 @@ func (r *run) cleanUp(ctx context.Context) (notes []string) {
 	if r.hung && !r.MayForce {
 		return append(notes, "left in place, since stripping finalizers would strand real machines: "+strings.Join(r.held(), ", "))
 	}
-	return append(notes, r.removeNamespace(ctx)...)
+	notes = append(notes, r.removeNamespace(ctx)...)
+	if r.MayForce && r.Provider.Purge != nil {
+		removed, err := r.Provider.Purge(ctx, r.clusters...)
+		if len(removed) > 0 {
+			notes = append(notes, "forced: removed "+strings.Join(removed, ", "))
+		}
+		if err != nil {
+			notes = append(notes, "forced clean-up failed: "+err.Error())
+		}
+	}
+	return notes
 }
 
 func (r *run) removeNamespace(ctx context.Context) (notes []string) {

@@ -99,6 +99,15 @@ type Provider struct {
 	Policy    policy.Policy
 	// Inventory is nil if the profile has none.
 	Inventory func(context.Context) ([]chaos.Resource, error)
+	// Purge, if set, removes the resources that a forced clean-up strands, and returns their names.
+	Purge         func(ctx context.Context, clusters ...string) ([]string, error)
+	SetupFailures []SetupFailure
+}
+
+// A SetupFailure is a condition that a cluster never recovers from, so that waiting is pointless.
+type SetupFailure struct {
+	Type   string `yaml:"type"`
+	Reason string `yaml:"reason"`
 }
 
 // List calls the inventory, if there is one.

@@ -17,7 +17,7 @@ func (r *run) expect(ctx context.Context, step chaos.Step) error {
 	if err := r.collectProofs(ctx); err != nil {
 		return err
 	}
-	w := timeline.Window{Invariant: step.Expect, Of: step.Of, From: r.since, Bound: r.bound(step.Within)}
+	w := timeline.Window{Invariant: step.Expect, Of: step.Of, Mentions: step.Mentions, From: r.since, Bound: r.bound(step.Within)}
 	if w.Invariant == chaos.Recovers && w.Of == chaos.Endpoint && r.Provider.Policy.Endpoint == policy.Report {
 		w.Invariant = chaos.Visible
 	}
@@ -140,7 +140,7 @@ func (r *run) traces(ctx context.Context) ([]timeline.Trace, error) {
 func (r *run) lookAtBystander(ctx context.Context) error {
 	waiting, cancel := r.within(ctx, plan.WaitCluster)
 	defer cancel()
-	err := r.awaitState(waiting, func(s *timeline.State) bool {
+	err := r.awaitSetup(waiting, func(s *timeline.State) bool {
 		return s.BystanderReady() || slices.ContainsFunc(s.Objects, func(o *timeline.Tracked) bool { return o.Namespace == r.Bystander && o.Leaving() })
 	})
 	if err != nil {

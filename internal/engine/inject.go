@@ -35,7 +35,7 @@ func (r *run) inject(ctx context.Context, step chaos.Step) error {
 	maps.Copy(params, step.With)
 	in := &injection{Definition: definition, fault: definition.New(params)}
 	r.injections = append(r.injections, in)
-	if in.Name == faults.DestroyEndpoint {
+	if in.Name == faults.DestroyEndpoint || in.Name == faults.DestroyMachine {
 		r.attentive.Store(true)
 	}
 

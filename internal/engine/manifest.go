@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -64,7 +67,16 @@ func (p *Provider) Render(shape chaos.Shape, namespace string, clusters []string
 	return all, nil
 }
 
-func (e *Env) createNamespace(ctx context.Context, name string) error {
+// createNamespace first has the host write down the clusters that it will hold.
+func (e *Env) createNamespace(ctx context.Context, name string, clusters ...string) error {
+	for _, cluster := range clusters {
+		if e.Host == nil {
+			break
+		}
+		if err := e.Host.Announce(ctx, cluster); err != nil {
+			return fmt.Errorf("recording the cluster %s: %w", cluster, err)
+		}
+	}
 	if err := e.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{OwnedLabel: "true"}}}); err != nil {
 		return fmt.Errorf("creating the namespace %s: %w", name, err)
 	}
@@ -73,7 +85,14 @@ func (e *Env) createNamespace(ctx context.Context, name string) error {
 
 func (e *Env) createAll(ctx context.Context, objects []*unstructured.Unstructured) error {
 	for _, o := range objects {
-		if err := e.Client.Create(ctx, o, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
+		// A webhook's Service follows its pod by a moment.
+		unreachable := func(err error) bool {
+			return ctx.Err() == nil && strings.Contains(err.Error(), "failed calling webhook")
+		}
+		err := retry.OnError(wait.Backoff{Steps: 30, Duration: time.Second}, unreachable, func() error {
+			return e.Client.Create(ctx, o, client.FieldValidation(metav1.FieldValidationStrict))
+		})
+		if err != nil {
 			return fmt.Errorf("creating %s: %w", kube.Name(o), err)
 		}
 	}
@@ -86,7 +105,7 @@ func (e *Env) CreateBystander(ctx context.Context, p *Provider, name string) err
 	if err != nil {
 		return err
 	}
-	if err := e.createNamespace(ctx, name); err != nil {
+	if err := e.createNamespace(ctx, name, name); err != nil {
 		return err
 	}
 	return e.createAll(ctx, objects)

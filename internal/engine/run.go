@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,7 +112,7 @@ func (r *run) play(ctx, observing context.Context) (err error) {
 	if r.manifest, err = r.Provider.Render(r.Scenario.Cluster, r.Namespace, r.clusters); err != nil {
 		return err
 	}
-	if err := r.createNamespace(ctx, r.Namespace); err != nil {
+	if err := r.createNamespace(ctx, r.Namespace, r.clusters...); err != nil {
 		return err
 	}
 	if err := r.observe(ctx, observing); err != nil {
@@ -160,6 +161,25 @@ func (r *run) bound(key string) time.Duration {
 // awaitState blocks until the state satisfies a test.
 func (r *run) awaitState(ctx context.Context, test func(*timeline.State) bool) error {
 	return r.recorder.Await(ctx, func() bool { return timeline.Read(r.recorder, test) })
+}
+
+// awaitSetup is awaitState for set-up, which can fail for good.
+func (r *run) awaitSetup(ctx context.Context, test func(*timeline.State) bool) error {
+	var failure error
+	err := r.awaitState(ctx, func(s *timeline.State) bool {
+		if test(s) {
+			return true
+		}
+		for _, o := range timeline.Present(s.Objects) {
+			for _, f := range r.Provider.SetupFailures {
+				if c := o.Condition(f.Type); c.Type != "" && c.Reason == f.Reason {
+					failure = fmt.Errorf("%s says %s", o, c)
+				}
+			}
+		}
+		return failure != nil
+	})
+	return cmp.Or(failure, err)
 }
 
 // uids returns those of the objects in a role that pass a test.

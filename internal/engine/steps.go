@@ -60,7 +60,7 @@ func (r *run) take(ctx context.Context, step chaos.Step) (err error) {
 func (r *run) awaitTrigger(ctx context.Context, t chaos.Trigger) error {
 	waiting, cancel := r.within(ctx, plan.WaitCluster)
 	defer cancel()
-	if err := r.recorder.Await(waiting, func() bool { return r.Holds(t) }); err != nil {
+	if err := r.awaitSetup(waiting, func(s *timeline.State) bool { return s.Holds(t) }); err != nil {
 		return fmt.Errorf("never saw %s: %w%s", t, err, timeline.Read(r.recorder, complaint))
 	}
 	if t == (chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}) {

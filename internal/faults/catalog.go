@@ -56,6 +56,9 @@ func contractFaults() []chaos.Definition {
 			New: func(p map[string]string) chaos.Fault { return &forceDelete{role: target(p)} }},
 		{Name: "health-check", Fixture: true, Params: targets(chaos.WorkerMachine, chaos.ControlPlaneMachine),
 			New: func(p map[string]string) chaos.Fault { return &healthCheck{role: target(p)} }},
+		{Name: "run-pod", Fixture: true, Params: map[string][]string{"eviction": {"allowed", "forbidden"}},
+			New: func(p map[string]string) chaos.Fault { return runPod{protected: p["eviction"] == "forbidden"} }},
+		{Name: "drain-timeout", Fixture: true, New: func(map[string]string) chaos.Fault { return deletionTimeout{field: "nodeDrainTimeout", seconds: 30} }},
 		{Name: "detach-timeout", Fixture: true, New: func(map[string]string) chaos.Fault {
 			return deletionTimeout{field: "nodeVolumeDetachTimeout", seconds: 10}
 		}},

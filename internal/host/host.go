@@ -3,6 +3,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/backend"
 	"github.com/capsize-e2e/capsize/internal/backend/local"
 	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/docker"
+	"github.com/capsize-e2e/capsize/internal/ledger"
 	"github.com/capsize-e2e/capsize/internal/sim"
 )
 
@@ -23,30 +26,74 @@ type Host struct {
 	VSphere []byte
 }
 
+// A job is one management cluster in the making.
+type job struct {
+	Host
+	control.Spec
+	self, dir string
+	store     *assets.Store
+	ledger    *ledger.Ledger
+	send      func(control.Message)
+}
+
 // Run holds a management cluster until ctx ends.
-func (h Host) Run(ctx context.Context, spec control.Spec, send func(control.Message)) error {
+func (h Host) Run(ctx context.Context, spec control.Spec, send func(control.Message)) (err error) {
 	if spec.Protocol != control.Protocol {
 		return fmt.Errorf("the capsize binary speaks protocol %d and its caller %d: install the release that the caller imports", control.Protocol, spec.Protocol)
 	}
-	self, err := os.Executable()
-	if err != nil {
+	j := job{Host: h, Spec: spec, send: send}
+	if j.self, err = os.Executable(); err != nil {
 		return fmt.Errorf("finding the capsize binary: %w", err)
 	}
-	store, err := assets.NewStore(spec.Binaries, func(text string) { send(control.Message{Progress: text}) })
-	if err != nil {
+	if j.store, err = assets.NewStore(spec.Binaries, func(text string) { send(control.Message{Progress: text}) }); err != nil {
 		return err
 	}
-	managers := assets.CoreManagers()
-	if slices.Contains(spec.Providers, "capd-inmemory") {
-		managers = append(managers, assets.CAPD())
-	}
-	providers, err := backend.Pinned(ctx, store, managers...)
-	if err != nil {
+	if j.ledger, j.dir, err = ledger.Open(j.store.Cache, spec.RunID); err != nil {
 		return err
 	}
-	if slices.Contains(spec.Providers, sim.Provider) {
-		spec.Variables["VSPHERE_SIM_DEFECT"] = spec.Defect
-		providers = append(providers, backend.Provider{Role: sim.Provider, Component: "infrastructure-" + sim.Provider, Binary: self, Components: h.VSphere})
+	run := j.runLocal
+	if spec.Backend == "kind" {
+		run = j.runKind
 	}
-	return local.Host(ctx, spec, store, providers, []string{self, SuperviseCommand}, send)
+	if err = run(ctx); err == nil && spec.Keep {
+		return nil
+	}
+	if _, settleErr := j.ledger.Settle(context.WithoutCancel(ctx)); settleErr != nil {
+		err = errors.Join(err, fmt.Errorf("cleaning up, which `capsize clean` will try again: %w", settleErr))
+	}
+	return err
+}
+
+func (j job) managers() []assets.Manager {
+	if slices.Contains(j.Providers, "capd-inmemory") || slices.Contains(j.Providers, docker.Provider) {
+		return append(assets.CoreManagers(), assets.CAPD())
+	}
+	return assets.CoreManagers()
+}
+
+// simulated returns the simulated vSphere, if the run has it.
+func (j job) simulated() []backend.Provider {
+	if !slices.Contains(j.Providers, sim.Provider) {
+		return nil
+	}
+	j.Variables["VSPHERE_SIM_DEFECT"] = j.Defect
+	p := backend.NewProvider(sim.Provider, "InfrastructureProvider", "v0.1.0", "")
+	p.Binary, p.Components = j.self, j.VSphere
+	return []backend.Provider{p}
+}
+
+func (j job) runLocal(ctx context.Context) error {
+	providers := j.simulated()
+	for _, m := range j.managers() {
+		p, err := backend.Pinned(ctx, j.store, m)
+		if err != nil {
+			return err
+		}
+		if p.Binary, err = j.store.Path(ctx, m.Program); err != nil {
+			return err
+		}
+		p.Version = m.Version(p.Binary)
+		providers = append(providers, p)
+	}
+	return local.Host(ctx, local.Layout{Spec: j.Spec, Dir: j.dir, Install: providers}, j.store, []string{j.self, SuperviseCommand}, j.send)
 }

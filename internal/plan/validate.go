@@ -107,7 +107,8 @@ func strayFields(s chaos.Step) error {
 		return nil
 	}
 	return input.First(stray(s.Foreground, "foreground", "delete", string(s.Delete)), stray(len(s.With) > 0, "with", "inject", s.Inject),
-		stray(s.Until != chaos.Trigger{}, "until", "hold", s.Hold), stray(s.Of != "", "of", "expect", string(s.Expect)), stray(s.Within != "", "within", "expect", string(s.Expect)))
+		stray(s.Until != chaos.Trigger{}, "until", "hold", s.Hold), stray(s.Of != "", "of", "expect", string(s.Expect)), stray(s.Mentions != "", "mentions", "expect", string(s.Expect)),
+		stray(s.Within != "", "within", "expect", string(s.Expect)))
 }
 
 func (v *validator) inject(s chaos.Step) error {
@@ -135,6 +136,8 @@ func (v *validator) expect(s chaos.Step) error {
 	switch {
 	case s.Within == "":
 		return errors.New("expect needs within, the key of an interval")
+	case s.Mentions != "" && s.Expect != chaos.Visible:
+		return input.At(errors.New("mentions goes with expect: visible"), "mentions")
 	case s.Of == "" && (s.Expect == chaos.Recovers || s.Expect == chaos.Visible):
 		return fmt.Errorf("expect: %s needs of, the role that it is about", s.Expect)
 	case s.Of == "" && s.Expect == chaos.Terminates && !v.deleted:

@@ -86,6 +86,9 @@ func (r Report) Summary() string {
 	_ = table.Flush() // A strings.Builder cannot fail.
 	fmt.Fprintf(&text, "\n%d pass, %d known, %d fail, %d inconclusive, %d skipped\n",
 		r.Count(framework.Pass), r.Count(framework.Known), r.Count(framework.Fail), r.Count(framework.Inconclusive), r.Count(framework.Skipped))
+	if r.Backend == framework.Local {
+		text.WriteString(needKind())
+	}
 	if r.Error != "" {
 		text.WriteString(Plain(r.Error) + "\n")
 	}
@@ -107,7 +110,7 @@ func remark(r framework.Result) string {
 		if strings.HasPrefix(text, "forced:") {
 			text = "forced clean-up"
 		}
-		if text != "" {
+		if text != "" && !slices.Contains(parts, text) {
 			parts = append(parts, text)
 		}
 	}

@@ -117,6 +117,9 @@ func (s Snapshot) Since(earlier Snapshot, excused []string) []timeline.Trace {
 			return !slices.ContainsFunc(excused, func(token string) bool { return strings.Contains(key+" "+value, token) })
 		}
 		old, existed := before[identity(o)]
+		if o.GetKind() == "Lease" {
+			continue // A controller takes its lease a moment after it is ready.
+		}
 		if !existed {
 			mentionsExcused := len(all.keys(fresh)) < len(all)
 			if !mentionsExcused && !slices.ContainsFunc(excused, func(token string) bool { return belongs(o, token) }) {

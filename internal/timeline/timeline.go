@@ -79,6 +79,7 @@ type Action struct {
 type Window struct {
 	Invariant chaos.Invariant `json:"invariant"`
 	Of        chaos.Role      `json:"of,omitempty"`
+	Mentions  string          `json:"mentions,omitempty"`
 	// UIDs are the objects that must go.
 	UIDs  []string      `json:"uids,omitempty"`
 	From  time.Duration `json:"from"`

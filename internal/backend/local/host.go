@@ -39,8 +39,7 @@ type Layout struct {
 }
 
 // Host runs a management cluster until ctx ends. supervisor is the command line that runs Supervise.
-func Host(ctx context.Context, spec control.Spec, store *assets.Store, providers []backend.Provider, supervisor []string, send func(control.Message)) (err error) {
-	layout := Layout{Spec: spec, Install: providers}
+func Host(ctx context.Context, layout Layout, store *assets.Store, supervisor []string, send func(control.Message)) (err error) {
 	if layout.Etcd, err = store.Path(ctx, assets.Etcd()); err != nil {
 		return err
 	}
@@ -50,10 +49,6 @@ func Host(ctx context.Context, spec control.Spec, store *assets.Store, providers
 	if layout.ControllerManager, err = store.Path(ctx, assets.Kubernetes("kube-controller-manager")); err != nil {
 		return err
 	}
-	if layout.Dir, err = os.MkdirTemp("", "capsize-"+spec.RunID+"-"); err != nil {
-		return fmt.Errorf("making the cluster's folder: %w", err)
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(layout.Dir)) }()
 
 	cmd := exec.Command(supervisor[0], supervisor[1:]...) //nolint:noctx // It stops when its input closes.
 	var why error
@@ -121,9 +116,9 @@ func claimFixedPorts(ctx context.Context) (release func(), err error) {
 }
 
 func loopbackListener() (*os.File, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	listener, err := backend.ListenOnLoopback()
 	if err != nil {
-		return nil, fmt.Errorf("listening on loopback: %w", err)
+		return nil, err
 	}
 	defer listener.Close()
 	return listener.File()

@@ -3,16 +3,12 @@ package local
 import (
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/internal/backend"
-	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/template"
 )
 
@@ -32,7 +28,7 @@ func (c *cluster) install(ctx context.Context) error {
 		if objects, err = c.adapt(p, objects, webhookPort); err != nil {
 			return fmt.Errorf("the manifests of %s: %w", p.Component, err)
 		}
-		installs.Go(func() error { return c.create(ctx, objects) })
+		installs.Go(func() error { return backend.Create(ctx, c.client, objects) })
 	}
 	return installs.Wait()
 }
@@ -59,30 +55,4 @@ func (c *cluster) adapt(p backend.Provider, objects []*unstructured.Unstructured
 		}
 	}
 	return append(namespaces, others...), nil
-}
-
-func (c *cluster) create(ctx context.Context, objects []*unstructured.Unstructured) error {
-	for _, o := range objects {
-		if err := c.client.Create(ctx, o); err != nil {
-			return fmt.Errorf("creating %s: %w", kube.Name(o), err)
-		}
-	}
-	for _, o := range objects {
-		if o.GetKind() != "CustomResourceDefinition" {
-			continue
-		}
-		err := kube.Poll(ctx, pollEvery, func(ctx context.Context) error {
-			if err := c.client.Get(ctx, client.ObjectKeyFromObject(o), o); err != nil {
-				return err
-			}
-			if !meta.IsStatusConditionTrue(kube.Conditions(o), "Established") {
-				return errors.New("it is not established")
-			}
-			return nil
-		})
-		if err != nil {
-			return fmt.Errorf("waiting for %s: %w", kube.Name(o), err)
-		}
-	}
-	return nil
 }

@@ -3,17 +3,12 @@ package local
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"time"
-
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/capsize-e2e/capsize/internal/backend"
 	"github.com/capsize-e2e/capsize/internal/control"
@@ -39,34 +34,17 @@ func Supervise(ctx context.Context, layout Layout, send func(control.Message)) e
 	defer c.stop()
 	starting, cancel := context.WithTimeout(c.ctx, startLimit)
 	defer cancel()
-	for _, step := range []struct {
-		doing string
-		do    func(context.Context) error
-	}{
-		{"starting etcd and the API server", c.startControlPlane},
-		{"installing CRDs, roles and webhooks", c.install},
-		{"starting the controllers", c.startControllers},
-	} {
-		send(control.Message{Progress: step.doing})
-		if err := step.do(starting); err != nil {
-			return fmt.Errorf("%s: %w", step.doing, cmp.Or(context.Cause(c.ctx), err))
-		}
+	err := backend.RunSteps(starting, send,
+		backend.Step{Doing: "starting etcd and the API server", Do: c.startControlPlane},
+		backend.Step{Doing: "installing CRDs, roles and webhooks", Do: c.install},
+		backend.Step{Doing: "starting the controllers", Do: c.startControllers},
+	)
+	if err != nil {
+		return cmp.Or(context.Cause(c.ctx), err)
 	}
-
 	go relay.Serve(ctx, api, func(ctx context.Context) (net.Conn, error) { return c.Dial(ctx, c.apiAddress) })
-	host := control.Host{Address: commands.Addr().String(), Token: rand.Text(), Versions: backend.Versions(layout.Install)}
-	server := &http.Server{Handler: control.Handler(host.Token, c), ReadHeaderTimeout: time.Minute}
-	go func() { _ = server.Serve(commands) }()
-	defer server.Close()
-
-	config, path := c.kubeconfig(api.Addr().String(), c.admin), filepath.Join(layout.Dir, "kubeconfig")
-	if err := errors.Join(host.AttachTo(config), clientcmd.WriteToFile(*config, path)); err != nil {
-		return fmt.Errorf("writing the kubeconfig: %w", err)
-	}
-	send(control.Message{Kubeconfig: path})
-	// A dead cluster is not the end: runners still have to learn why it died.
-	<-ctx.Done()
-	return nil
+	host := control.Host{Versions: backend.Versions(layout.Install)}
+	return control.Offer(ctx, commands, c, host, c.kubeconfig(api.Addr().String(), c.admin), c.file("kubeconfig"), send)
 }
 
 func inheritedListener(fd uintptr) (net.Listener, error) {
@@ -86,3 +64,6 @@ func (*cluster) Dial(ctx context.Context, address string) (net.Conn, error) {
 	}
 	return (&net.Dialer{}).DialContext(ctx, "tcp", address)
 }
+
+// Announce has nothing to write down: all that a cluster has here ends with these processes.
+func (*cluster) Announce(string) error { return nil }

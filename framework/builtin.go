@@ -1,0 +1,31 @@
+package framework
+
+import (
+	"context"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/docker"
+	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/sim"
+)
+
+// equip adds the parts of a built-in provider that are code. env is nil when nothing is to run.
+func (p *Provider) equip(prepared *engine.Provider, env *engine.Env) (levers []chaos.Definition) {
+	var inventory func(context.Context) ([]chaos.Resource, error)
+	switch p.base {
+	case sim.Provider:
+		if levers = sim.Levers(); env != nil {
+			inventory = sim.Client{Management: env.Client, Dial: env.Dial}.Inventory
+		}
+	case docker.Provider:
+		var containers docker.Engine
+		if env != nil && env.Host != nil {
+			containers = docker.Engine(env.Host.Engine)
+		}
+		levers, inventory, prepared.Purge = containers.Levers(), containers.Inventory, containers.RemoveClusters
+	}
+	if prepared.Inventory == nil {
+		prepared.Inventory = inventory
+	}
+	return levers
+}

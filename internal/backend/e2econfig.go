@@ -1,0 +1,141 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capsize-e2e/capsize/internal/assets"
+	"github.com/capsize-e2e/capsize/internal/input"
+)
+
+// An E2EConfig is the part of a Cluster API e2e config that says what to install.
+type E2EConfig struct {
+	Images    []Image
+	Providers []ConfiguredProvider
+	dir       string
+}
+
+// An Image is one to load from the engine into the management cluster.
+type Image struct{ Name, LoadBehavior string }
+
+// A ConfiguredProvider is a provider with the versions that a config offers.
+type ConfiguredProvider struct {
+	Name, Type string
+	Versions   []release
+	Files      []file
+}
+
+type release struct {
+	Name, Value, Type, Contract string
+	Replacements                []struct{ Old, New string }
+	Files                       []file
+}
+
+type file struct{ SourcePath, TargetName string }
+
+// ReadE2EConfig reads a config. With no path it returns an empty one.
+func ReadE2EConfig(path string) (E2EConfig, error) {
+	config := E2EConfig{dir: filepath.Dir(path)}
+	if path == "" {
+		return config, nil
+	}
+	data, err := input.ReadFile(path)
+	if err == nil {
+		err = yaml.Unmarshal(data, &config)
+	}
+	if err != nil {
+		return config, fmt.Errorf("reading %s: %w", path, err)
+	}
+	for i, image := range config.Images {
+		config.Images[i].Name = strings.NewReplacer("{ARCH}", runtime.GOARCH, "{OS}", runtime.GOOS).Replace(image.Name)
+	}
+	return config, nil
+}
+
+// Latest returns the version to install: the highest, as in Cluster API's own suites.
+// Release markers such as {go://...} are passed over, since they name old releases for upgrade tests.
+func (p ConfiguredProvider) Latest() (string, error) {
+	var latest string
+	var highest semver.Version
+	for _, r := range p.Versions {
+		if version, err := semver.ParseTolerant(r.Name); err == nil && (latest == "" || version.GT(highest)) {
+			latest, highest = r.Name, version
+		}
+	}
+	if latest == "" {
+		return "", fmt.Errorf("the provider %s has no version with a plain name such as v1.2.3; release markers are not resolved", p.Name)
+	}
+	return latest, nil
+}
+
+func (p ConfiguredProvider) release(version string) release {
+	return p.Versions[slices.IndexFunc(p.Versions, func(r release) bool { return r.Name == version })]
+}
+
+// Source says where a version's manifests come from.
+func (p ConfiguredProvider) Source(version string) string { return p.release(version).Value }
+
+// Load reads the manifests and metadata of a provider's version.
+func (c E2EConfig) Load(ctx context.Context, configured ConfiguredProvider, version string) (p Provider, err error) {
+	r := configured.release(version)
+	p = NewProvider(configured.Name, configured.Type, version, r.Contract)
+	if p.Components, err = c.source(ctx, r); err != nil {
+		return p, fmt.Errorf("reading the manifests of %s: %w", p.Component, err)
+	}
+	for _, replacement := range r.Replacements {
+		old, err := regexp.Compile(replacement.Old)
+		if err != nil {
+			return p, fmt.Errorf("a replacement of %s: %w", p.Component, err)
+		}
+		p.Components = old.ReplaceAll(p.Components, []byte(replacement.New))
+	}
+	for _, f := range slices.Concat(configured.Files, r.Files) {
+		if cmp.Or(f.TargetName, filepath.Base(f.SourcePath)) == "metadata.yaml" {
+			if p.Metadata, err = input.ReadFile(c.resolve(f.SourcePath)); err != nil {
+				return p, fmt.Errorf("reading the metadata of %s: %w", p.Component, err)
+			}
+		}
+	}
+	return p, nil
+}
+
+func (c E2EConfig) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.dir, path)
+}
+
+func (c E2EConfig) source(ctx context.Context, r release) ([]byte, error) {
+	if r.Type != "url" {
+		return assets.Kustomize(c.resolve(r.Value))
+	}
+	if !strings.HasPrefix(r.Value, "http://") && !strings.HasPrefix(r.Value, "https://") {
+		return input.ReadFile(c.resolve(strings.TrimPrefix(r.Value, "file://")))
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.Value, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, errors.New(r.Value + " gives " + response.Status)
+	}
+	return io.ReadAll(response.Body)
+}

@@ -1,0 +1,158 @@
+package kind
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/process"
+)
+
+// A manager is a Deployment of a provider's.
+type manager struct{ role, namespace, name string }
+
+type podWatch struct {
+	managers []manager
+
+	mu sync.Mutex
+	// kills counts, by pod, the restarts that we caused.
+	kills map[string]int32
+}
+
+// containers calls visit for each container of each manager's pods.
+func (c *cluster) containers(ctx context.Context, visit func(manager, *corev1.Pod, corev1.ContainerStatus)) error {
+	pods, err := c.clientset.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("listing pods: %w", err)
+	}
+	for _, m := range c.pods.managers {
+		for _, pod := range pods.Items {
+			if pod.Namespace == m.namespace && strings.HasPrefix(pod.Name, m.name+"-") {
+				for _, status := range pod.Status.ContainerStatuses {
+					visit(m, &pod, status)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (c *cluster) awaitControllers(ctx context.Context) error {
+	waiting, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	return kube.Poll(waiting, pollEvery, func(ctx context.Context) error {
+		pending := slices.Clone(c.pods.managers)
+		err := c.containers(ctx, func(m manager, pod *corev1.Pod, status corev1.ContainerStatus) {
+			switch w := status.State.Waiting; {
+			case w != nil && strings.Contains(w.Reason, "Image"):
+				giveUp(fmt.Errorf("the image %s is missing; with no registry, `make offline-images` builds Cluster API's: %s", status.Image, w.Message))
+			case status.RestartCount >= 3:
+				giveUp(fmt.Errorf("%s keeps crashing; its log ends:\n%s", m.name, process.Tail(c.log(ctx, m.namespace, m.name))))
+			case slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }):
+				pending = slices.DeleteFunc(pending, func(other manager) bool { return other == m })
+			}
+		})
+		if err == nil && len(pending) > 0 {
+			return fmt.Errorf("%s is not ready", pending[0].name)
+		}
+		return err
+	})
+}
+
+// Kill implements control.Cluster. Deleting the pod would return before the process had died.
+func (c *cluster) Kill(ctx context.Context, role string) error {
+	var roles, stop []string
+	err := c.containers(ctx, func(m manager, pod *corev1.Pod, status corev1.ContainerStatus) {
+		if roles = append(roles, m.role); m.role == role && status.Name == "manager" && status.State.Running != nil {
+			c.pods.mu.Lock()
+			defer c.pods.mu.Unlock()
+			if c.pods.kills == nil {
+				c.pods.kills = map[string]int32{}
+			}
+			c.pods.kills[pod.Name]++
+			stop = append(stop, strings.TrimPrefix(status.ContainerID, "containerd://"))
+		}
+	})
+	if err == nil && len(stop) == 0 {
+		err = cmp.Or(input.OneOf("controller", role, roles...), errors.New(role+" is not running"))
+	}
+	if err == nil {
+		_, err = c.onNode(ctx, append([]string{"crictl", "stop", "--timeout", "0"}, stop...)...)
+	}
+	return err
+}
+
+// Crashes implements control.Cluster.
+func (c *cluster) Crashes(ctx context.Context) (names []string, err error) {
+	err = c.containers(ctx, func(m manager, pod *corev1.Pod, status corev1.ContainerStatus) {
+		c.pods.mu.Lock()
+		defer c.pods.mu.Unlock()
+		for range status.RestartCount - c.pods.kills[pod.Name] {
+			names = append(names, m.name)
+		}
+	})
+	return names, err
+}
+
+// Wait implements control.Cluster. Within the node, the kubelet restarts whatever dies.
+func (c *cluster) Wait(ctx context.Context) error {
+	status, err := c.Engine.Run(ctx, "wait", c.node.String())
+	if err != nil {
+		return fmt.Errorf("the kind node is lost: %w", err)
+	}
+	log, _ := c.Engine.Run(ctx, "logs", "--tail", "15", c.node.String())
+	return fmt.Errorf("the kind node died (exit status %s); its log ends:\n%s", status, log)
+}
+
+// Dial implements control.Cluster. The engine's network is reachable from here.
+func (*cluster) Dial(ctx context.Context, address string) (net.Conn, error) {
+	return (&net.Dialer{}).DialContext(ctx, "tcp", address)
+}
+
+// Announce implements control.Cluster.
+func (c *cluster) Announce(name string) error {
+	return c.Ledger.Note(func(e *ledger.Entries) { e.Clusters = append(e.Clusters, name) })
+}
+
+// log reads from the node's disk, which has earlier containers' logs too and needs no API server.
+func (c *cluster) log(ctx context.Context, namespace, name string) string {
+	const script = `cat /var/log/pods/"$1"_"$2"-*/*/*.log | cut -d ' ' -f 4-`
+	text, err := c.onNode(ctx, "sh", "-c", script, "sh", namespace, name)
+	if err != nil {
+		return err.Error()
+	}
+	return text
+}
+
+func (c *cluster) saveLogs(ctx context.Context) {
+	if c.node == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	all := slices.Clone(c.pods.managers)
+	for _, name := range []string{"etcd", "kube-apiserver", "kube-controller-manager"} {
+		all = append(all, manager{namespace: metav1.NamespaceSystem, name: name})
+	}
+	for _, m := range all {
+		// A log that cannot be saved must not stand in the way of the clean-up that follows.
+		if path := backend.LogPath(c.Artifacts, m.namespace, m.name); os.MkdirAll(filepath.Dir(path), 0o755) == nil {
+			_ = os.WriteFile(path, []byte(c.log(ctx, m.namespace, m.name)+"\n"), 0o644)
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/blang/semver/v4"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+
+	"github.com/capsize-e2e/capsize/internal/assets"
+)
+
+// A Provider is something to install in a management cluster.
+type Provider struct {
+	// Name and Type are clusterctl's, and Component joins them, as known issues do.
+	Name, Type, Component, Version string
+	// Role is what faults call its manager.
+	Role string
+	// Components holds its manifests, with clusterctl's variables still in them.
+	Components, Metadata []byte
+	// Binary is for the local backend. Image, if set, replaces the one in the manifests.
+	Binary, Image string
+}
+
+// NewProvider fills in what follows from a provider's name, type and version.
+func NewProvider(name, providerType, version, contract string) Provider {
+	p := Provider{Name: name, Type: providerType, Version: version, Component: clusterctlv1.ManifestLabel(name, clusterctlv1.ProviderType(providerType))}
+	p.Role = cmp.Or(map[string]string{"CoreProvider": "core", "BootstrapProvider": "bootstrap", "ControlPlaneProvider": "control-plane"}[providerType], name)
+	release, _ := semver.ParseTolerant(version)
+	p.Metadata = fmt.Appendf(nil, "apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3\nkind: Metadata\nreleaseSeries: [{major: %d, minor: %d, contract: %s}]\n",
+		release.Major, release.Minor, cmp.Or(contract, "v1beta2"))
+	return p
+}
+
+// Pinned returns one of Cluster API's own providers, without its binary.
+func Pinned(ctx context.Context, store *assets.Store, m assets.Manager) (p Provider, err error) {
+	p = NewProvider(m.Provider, m.Type, assets.ClusterAPIVersion, "")
+	if p.Components, err = store.Components(ctx, m); err != nil {
+		return p, fmt.Errorf("reading the manifests of %s: %w", m.Name, err)
+	}
+	return p, nil
+}
+
+// Versions maps the providers' components to their versions.
+func Versions(providers []Provider) map[string]string {
+	versions := map[string]string{}
+	for _, p := range providers {
+		versions[p.Component] = p.Version
+	}
+	return versions
+}

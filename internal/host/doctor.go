@@ -1,0 +1,63 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+
+	"github.com/capsize-e2e/capsize/internal/assets"
+	"github.com/capsize-e2e/capsize/internal/backend/local"
+	"github.com/capsize-e2e/capsize/internal/docker"
+	"github.com/capsize-e2e/capsize/internal/images"
+)
+
+// A Finding is one thing that a backend needs.
+type Finding struct {
+	Backend, Need string
+	// Lack is nil if the need is met, and otherwise Mend says what to do.
+	Lack error
+	Mend string
+	// Optional means that the backend works without it.
+	Optional bool
+}
+
+// Examine looks at this machine. It changes nothing and reaches no other.
+func Examine(ctx context.Context) ([]Finding, error) {
+	store, err := assets.NewStore("", func(string) {})
+	if err != nil {
+		return nil, err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("finding the capsize binary: %w", err)
+	}
+	onPath := func(program string) error {
+		if _, err := exec.LookPath(program); err != nil {
+			return errors.New("it is not on PATH")
+		}
+		return nil
+	}
+	unless := func(ok bool, lack string) error {
+		if ok {
+			return nil
+		}
+		return errors.New(lack)
+	}
+	_, uncontained := local.Containment(ctx, []string{self, SuperviseCommand})
+	_, noEngine := docker.Find(ctx)
+	return []Finding{
+		{Backend: "local", Need: "go, to build the pinned programs", Lack: onPath("go"), Mend: "install Go 1.26 from https://go.dev/dl"},
+		{Backend: "local", Need: "micromamba, to fetch Kubernetes rather than build it", Lack: onPath("micromamba"), Mend: "conda install -c conda-forge micromamba", Optional: true},
+		{Backend: "local", Need: "network namespaces, to contain the listeners", Lack: uncontained, Optional: true,
+			Mend: "sudo sysctl user.max_user_namespaces=15000 kernel.apparmor_restrict_unprivileged_userns=0"},
+		{Backend: "kind", Need: "Linux, where the engine's network can be reached", Lack: unless(runtime.GOOS == "linux", "this is "+runtime.GOOS), Mend: "use a Linux machine or VM"},
+		{Backend: "kind", Need: "a Docker engine", Lack: unless(noEngine == nil, "none answers"), Mend: "sudo systemctl start docker, or: sudo make e2e BACKEND=kind SEALED=1"},
+		{Backend: "kind", Need: "a static capsize binary, for vsphere-sim's image", Lack: images.Static(self), Mend: "make build, or go install with CGO_ENABLED=0", Optional: true},
+		{Backend: "kind", Need: "dockerd, for SEALED=1", Lack: onPath("dockerd"), Mend: "sudo apt-get install docker.io iptables", Optional: true},
+		{Backend: "kind", Need: "mmdebstrap, to build offline images", Lack: onPath("mmdebstrap"), Mend: "sudo apt-get install mmdebstrap", Optional: true},
+		{Backend: "kind", Need: "offline images, if there is no registry", Lack: unless(images.Built(store), "they are not built"), Mend: "make offline-images", Optional: true},
+	}, nil
+}
