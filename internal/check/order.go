@@ -42,14 +42,15 @@ func infraClusterWentFirst(s *timeline.State) []Violation {
 func endpointWentFirst(t *timeline.Timeline) []Violation {
 	var violations []Violation
 	for _, name := range t.Clusters {
-		var answered, excused, reported bool
+		var answered, excused bool
+		var outage *timeline.Window
 		downSince := time.Duration(-1)
 		t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
 			if a := e.Action; a != nil {
 				// What a fault or Kubernetes itself removes is not the provider's doing.
 				excused = excused || a.Cascade || a.Verb == timeline.Injected && a.Subject == faults.DestroyEndpoint
 			}
-			if e.Probe == nil || e.Probe.Cluster != name || excused || reported {
+			if e.Probe == nil || e.Probe.Cluster != name || excused {
 				return
 			}
 			answered = answered || e.Probe.Error == ""
@@ -59,11 +60,13 @@ func endpointWentFirst(t *timeline.Timeline) []Violation {
 				downSince = -1
 			case downSince < 0:
 				downSince = e.At
-			case e.At-downSince >= endpointGrace:
-				reported = true
+			case outage != nil && outage.From == downSince:
+				outage.Bound = e.At - downSince
+			case outage == nil && e.At-downSince >= endpointGrace:
+				outage = &timeline.Window{Invariant: chaos.Order, From: downSince, Bound: e.At - downSince}
 				violations = append(violations, Violation{Invariant: chaos.Order, Object: infra.String(), Kind: infra.Kind, Reason: "EndpointWentFirst",
 					Message: fmt.Sprintf("the endpoint %s stopped answering while a control plane machine still ran", e.Probe.Address),
-					span:    &timeline.Window{Invariant: chaos.Order, From: downSince, Bound: e.At - downSince}})
+					span:    outage})
 			}
 		})
 	}

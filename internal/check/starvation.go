@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -45,7 +46,8 @@ func starvation(t *timeline.Timeline, w *timeline.Window) string {
 		return ""
 	case runnable/samples > maxRunnable:
 		return fmt.Sprintf("%.0f threads competed for each core", runnable/samples)
-	case pressure/samples > busyPressure && lastProgress > w.From+w.Bound/2:
+	// Slow progress can explain a missed bound, but not an endpoint that stopped answering.
+	case w.Invariant != chaos.Order && pressure/samples > busyPressure && lastProgress > w.From+w.Bound/2:
 		return fmt.Sprintf("tasks waited for a CPU %.0f%% of the time, and the cluster was still changing", 100*pressure/samples)
 	}
 	return ""

@@ -69,10 +69,21 @@ func TestVerdicts(t *testing.T) {
 			s.Sweep(sharedMap)
 		}, check.Pass, "no-leak is waived: disputed"},
 
-		"API server stalled":       {hangUnder(timeline.Load{Lag: 2 * time.Second}, false), check.Inconclusive, "starved"},
-		"crowded":                  {hangUnder(timeline.Load{Pressure: 1, Runnable: 20}, false), check.Inconclusive, "starved"},
-		"busy and still moving":    {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, true), check.Inconclusive, "starved"},
-		"busy and stuck":           {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, false), check.Fail, ""},
+		"API server stalled":    {hangUnder(timeline.Load{Lag: 2 * time.Second}, false), check.Inconclusive, "starved"},
+		"crowded":               {hangUnder(timeline.Load{Pressure: 1, Runnable: 20}, false), check.Inconclusive, "starved"},
+		"busy and still moving": {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, true), check.Inconclusive, "starved"},
+		"busy and stuck":        {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, false), check.Fail, ""},
+		"busy while the endpoint goes early": {func(s *story.Story) {
+			s.Delete(func() {
+				for range 5 {
+					s.Now += time.Second
+					s.Add(timeline.Event{Load: &timeline.Load{Pressure: 0.9, Runnable: 3}})
+					s.Change("worker", func(o *timeline.Object) { o.Provisioned = !o.Provisioned })
+					s.Probe("connection refused")
+				}
+				s.AllGone()
+			})
+		}, check.Fail, "stopped answering"},
 		"idle and merely too slow": {hangUnder(timeline.Load{Pressure: 0.1}, true), check.Fail, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
