@@ -22,7 +22,7 @@ sealed = $(filter 1 true,$(SEALED))
 quote = '$(subst ','\'',$(1))'
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects
+.PHONY: help build test lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-kind-smoke e2e-kind-runner nightly
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -63,7 +63,19 @@ e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API a
 test-e2e: e2e ## The same as e2e
 
 e2e-runner: build ## Test the runner on real clusters: signals, crashes, starvation, two runs at once
-	go test -tags e2e -count=1 -timeout=30m -v -skip '^TestDefects$$' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Kind)' ./internal/acceptance
 
 e2e-defects: build ## Switch on each bug in vsphere-sim and check that a scenario catches it
 	go test -tags e2e -count=1 -timeout=30m -v -parallel=4 -run '^TestDefects$$' ./internal/acceptance
+
+e2e-kind-smoke: ## Run three scenarios on kind, in a sealed engine
+	$(MAKE) e2e BACKEND=kind SEALED=1 ARTIFACTS=$(call quote,$(ARTIFACTS)/kind-smoke) GINKGO_NODES=3 \
+		GINKGO_FOCUS='(teardown/clean/plain|node/hung-kubelet) .capd-docker|endpoint/deleted .vsphere-sim'
+
+e2e-kind-runner: offline-images ## Test interruption, clean-up and early failures on kind, in a sealed engine
+	go test -c -tags e2e -o bin/acceptance.test ./internal/acceptance
+	cd internal/acceptance && ../../scripts/sealed.sh ../../bin/acceptance.test -test.v -test.timeout=30m -test.run='^TestKind'
+
+nightly: ## Run what is too long for .ci/run
+	$(MAKE) e2e-kind-runner
+	$(MAKE) e2e BACKEND=kind SEALED=1 GINKGO_TIMEOUT=4h

@@ -105,8 +105,11 @@ func (e Entries) removeContainers(ctx context.Context) (removed []string, err er
 			return removed, err
 		}
 	}
-	// The engine refuses if someone else has joined the network since, and then it is theirs.
-	if others, err := e.Engine.Containers(ctx); err == nil && e.Network && len(others) == 0 {
+	if !e.Network {
+		return removed, nil
+	}
+	// If someone else has joined the network since, it is theirs now.
+	if others, err := e.Engine.Run(ctx, "ps", "--all", "--quiet", "--filter", "network="+docker.Network); err == nil && others == "" {
 		if _, err := e.Engine.Run(ctx, "network", "rm", docker.Network); err == nil {
 			removed = append(removed, "network "+docker.Network)
 		}
