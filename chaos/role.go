@@ -48,11 +48,18 @@ type Trigger struct {
 }
 
 // String returns the trigger as files write it.
-func (t Trigger) String() string { return string(t.Role) + " " + string(t.State) }
+func (t Trigger) String() string { return strings.TrimSpace(string(t.Role) + " " + string(t.State)) }
 
-// UnmarshalText reads the form that String writes.
+// MarshalText writes what String does.
+func (t Trigger) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText reads what String writes.
 func (t *Trigger) UnmarshalText(text []byte) error {
 	words := strings.Fields(string(text))
+	if len(words) == 0 {
+		*t = Trigger{}
+		return nil
+	}
 	if len(words) != 2 {
 		return fmt.Errorf("trigger %q must be a role and a state, such as \"Cluster ready\"", text)
 	}

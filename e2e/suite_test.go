@@ -3,10 +3,12 @@
 package e2e_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -22,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
+	"github.com/capsize-e2e/capsize/config"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
@@ -39,7 +42,6 @@ var (
 
 // The suite's state, as in any Cluster API suite.
 var (
-	e2eConfig             *clusterctl.E2EConfig
 	options               framework.Options
 	cases                 []framework.Case
 	expected              expectations
@@ -65,13 +67,9 @@ func plan() (err error) {
 	if *useExisting {
 		options.Backend = framework.Existing
 	}
-	if options.Config, err = framework.LoadConfig(*configPath); err != nil {
+	if options.Config, err = loadConfig(*configPath); err != nil {
 		return err
 	}
-	if e2eConfig, err = loadE2EConfig(*configPath); err != nil {
-		return err
-	}
-	options.Config.Intervals, options.Config.Variables = e2eConfig.Intervals, e2eConfig.Variables
 	for name := range strings.SplitSeq(*providerList, ",") {
 		provider, err := framework.LoadProvider(name)
 		if err != nil {
@@ -131,15 +129,25 @@ var _ = SynchronizedAfterSuite(func() {}, func(ctx context.Context) {
 	}
 })
 
-// loadE2EConfig stands in for clusterctl.LoadE2EConfig, which goes online for release
-// markers, refuses a config that only changes a bound, and names no line in its errors.
-func loadE2EConfig(path string) (*clusterctl.E2EConfig, error) {
+// loadConfig stands in for clusterctl.LoadE2EConfig, which goes online for release markers,
+// refuses a config that only changes a bound, and names no line in its errors.
+func loadConfig(path string) (framework.Config, error) {
+	loaded, err := framework.LoadConfig(path)
+	if err != nil {
+		return loaded, err
+	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return loaded, err
 	}
-	config := &clusterctl.E2EConfig{}
-	return config, yaml.Unmarshal(data, config)
+	// The defaults lie under a profile's intervals. Passed as the user's own, they would override them.
+	if defaults, _ := fs.ReadFile(config.Files(), "e2e.yaml"); bytes.Equal(data, defaults) {
+		return framework.Config{}, nil
+	}
+	var e2eConfig clusterctl.E2EConfig
+	err = yaml.Unmarshal(data, &e2eConfig)
+	loaded.Intervals, loaded.Variables = e2eConfig.Intervals, e2eConfig.Variables
+	return loaded, err
 }
 
 // progress writes to standard output during set-up, which Ginkgo shows as it comes.

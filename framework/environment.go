@@ -119,31 +119,38 @@ func (e *Environment) Wait(ctx context.Context) error {
 
 // Close removes what Start made. After Attach it only disconnects.
 func (e *Environment) Close(ctx context.Context) error {
+	var errs []error
+	for i, name := range e.bystanders {
+		// Real machines would outlive the management cluster.
+		if provider := e.options.active()[i]; !e.options.disposable(provider) && e.alive.Err() == nil {
+			errs = append(errs, e.removeBystander(ctx, provider, name))
+		}
+	}
+	if e.baseline != nil {
+		e.removeLocks()
+	}
 	if e.detach != nil {
 		e.detach(errors.New("the environment is closed"))
 	}
 	if e.host != nil {
-		host := e.host
-		e.host, e.bystanders = nil, nil
 		if e.options.SkipCleanup && e.options.Backend == Kind {
 			e.options.Progress("kept the kind cluster; its kubeconfig is " + e.Kubeconfig() + ", and `capsize clean` removes it")
 		}
-		return host.Stop()
+		errs = append(errs, e.host.Stop())
 	}
-	var errs []error
-	for i, name := range e.bystanders {
-		prepared, err := e.prepare(e.options.active()[i])
-		if err != nil {
-			return err
-		}
-		bound, _ := prepared.Intervals.Bound("default", plan.WaitCluster)
-		removing, cancel := context.WithTimeout(ctx, bound)
-		errs = append(errs, e.engine.RemoveBystander(removing, name))
-		cancel()
-		e.removeLocks()
-	}
-	e.bystanders = nil
+	e.host, e.bystanders = nil, nil
 	return errors.Join(errs...)
+}
+
+func (e *Environment) removeBystander(ctx context.Context, provider *Provider, name string) error {
+	prepared, err := e.prepare(provider)
+	if err != nil {
+		return err
+	}
+	bound, _ := prepared.Intervals.Bound("default", plan.WaitCluster)
+	ctx, cancel := context.WithTimeout(ctx, bound)
+	defer cancel()
+	return e.engine.RemoveBystander(ctx, name)
 }
 
 func (e *Environment) launch(ctx context.Context) (err error) {

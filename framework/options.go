@@ -39,6 +39,11 @@ type Options struct {
 	// SkipCleanup leaves each scenario's namespace as the verdict found it and, on Kind,
 	// the management cluster and its containers, until `capsize clean`.
 	SkipCleanup bool
+	// With any provider but the built-in ones, these opt in to scenarios whose faults reach
+	// beyond their namespace, and to those that may leave real machines behind.
+	AllowSharedFaults, AllowStranding bool
+	// ForceCleanup lets clean-up strip such a provider's finalizers after a hang, which strands its machines.
+	ForceCleanup bool
 	// Defect switches on a bug in the provider vsphere-sim, to show that a scenario catches it.
 	Defect string
 	// Binaries names a folder whose programs take the place of the pinned ones.

@@ -14,7 +14,9 @@ import (
 
 	"github.com/capsize-e2e/capsize/config"
 	"github.com/capsize-e2e/capsize/fixtures"
+	"github.com/capsize-e2e/capsize/internal/command"
 	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/policy"
 )
@@ -23,14 +25,16 @@ var providerName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 
 type profileFile struct {
 	input.Header     `yaml:",inline"`
-	Name             string                `yaml:"name"`
-	Base             string                `yaml:"base"`
-	Component        string                `yaml:"component"`
-	Backends         []Backend             `yaml:"backends"`
-	CoresPerScenario int                   `yaml:"coresPerScenario"`
-	SetupFailures    []engine.SetupFailure `yaml:"setupFailures"`
-	Note             string                `yaml:"note"`
-	Templates        map[string]string     `yaml:"templates"`
+	Name             string                     `yaml:"name"`
+	Base             string                     `yaml:"base"`
+	Component        string                     `yaml:"component"`
+	Inventory        *command.Command           `yaml:"inventory"`
+	Faults           map[string]command.Command `yaml:"faults"`
+	Backends         []Backend                  `yaml:"backends"`
+	CoresPerScenario int                        `yaml:"coresPerScenario"`
+	SetupFailures    []engine.SetupFailure      `yaml:"setupFailures"`
+	Note             string                     `yaml:"note"`
+	Templates        map[string]string          `yaml:"templates"`
 	Config           `yaml:",inline"`
 	policy.Policy    `yaml:",inline"`
 }
@@ -38,7 +42,7 @@ type profileFile struct {
 // LoadProvider returns a built-in provider by its name, or reads a profile from a file.
 func LoadProvider(nameOrFile string) (*Provider, error) {
 	if data, err := fs.ReadFile(config.Files(), "profiles/"+nameOrFile+".yaml"); err == nil {
-		p, err := parseProfile(nameOrFile, data, func(template string) ([]byte, error) {
+		p, err := parseProfile(nameOrFile, "", data, func(template string) ([]byte, error) {
 			return fs.ReadFile(fixtures.Files(), "templates/"+path.Base(template))
 		})
 		if err == nil {
@@ -53,7 +57,11 @@ func LoadProvider(nameOrFile string) (*Provider, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the profile: %w", err)
 	}
-	return parseProfile(nameOrFile, data, func(template string) ([]byte, error) {
+	dir, err := filepath.Abs(filepath.Dir(nameOrFile))
+	if err != nil {
+		return nil, fmt.Errorf("finding the profile: %w", err)
+	}
+	return parseProfile(nameOrFile, dir, data, func(template string) ([]byte, error) {
 		if !filepath.IsAbs(template) {
 			template = filepath.Join(filepath.Dir(nameOrFile), template)
 		}
@@ -69,13 +77,37 @@ func builtinProviders() []string {
 	return names
 }
 
-func parseProfile(name string, data []byte, readTemplate func(string) ([]byte, error)) (*Provider, error) {
+func parseProfile(name, dir string, data []byte, readTemplate func(string) ([]byte, error)) (*Provider, error) {
 	file, document, err := input.Load[profileFile](name, data, "Profile")
 	if err != nil {
 		return nil, err
 	}
 	p, err := file.provider(readTemplate)
+	if err == nil {
+		err = file.addCommands(p, dir)
+	}
 	return p, document.Locate(err)
+}
+
+// addCommands gives a provider the inventory and faults that its profile names programs for. They run in dir.
+func (f *profileFile) addCommands(p *Provider, dir string) error {
+	if f.Inventory != nil {
+		if err := f.Inventory.Validate(); err != nil {
+			return input.At(err, "inventory")
+		}
+		p.Inventory = f.Inventory.Inventory(dir)
+	}
+	// Only these, since for them the runner can see the effect for itself.
+	onCluster := []string{"namespace", "cluster"}
+	onMachine := append([]string{faults.MachineParam, faults.NodeParam}, onCluster...)
+	placeholders := map[string][]string{faults.DestroyEndpoint: onCluster, faults.DestroyMachine: onMachine, faults.HangKubelet: onMachine}
+	for _, name := range input.Keys(f.Faults) {
+		if err := input.First(input.OneOf("fault that can be a command", name, input.Keys(placeholders)...), f.Faults[name].Validate(placeholders[name]...)); err != nil {
+			return input.At(err, "faults", name)
+		}
+		p.Faults = append(p.Faults, f.Faults[name].Lever(name, dir))
+	}
+	return nil
 }
 
 func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Provider, err error) {

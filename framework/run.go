@@ -35,10 +35,10 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 	job := engine.Job{Scenario: scenario, Provider: prepared, Bystander: e.bystander(provider),
 		DumpDir:  filepath.Join(e.options.Artifacts, "clusters", "bootstrap", "resources"),
 		Keep:     e.options.SkipCleanup,
-		MayForce: e.engine.Host != nil,
+		MayForce: e.options.ForceCleanup || provider.builtin() && e.engine.Host != nil,
 		Progress: func(text string) { e.options.Progress(provider.Name + " " + scenario.Name + ": " + text) },
 	}
-	ctx, stop := e.whileAlive(ctx)
+	ctx, stop := e.whileAlive(ctx, e.options.disposable(provider))
 	defer stop()
 
 	first, err := e.attempt(ctx, provider, job, serial(prepared, scenario), "")
@@ -51,11 +51,11 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 }
 
 // whileAlive returns a context that also ends when the management cluster dies.
-func (e *Environment) whileAlive(ctx context.Context) (context.Context, func()) {
+func (e *Environment) whileAlive(ctx context.Context, disposable bool) (context.Context, func()) {
 	joined, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	died := func() { cancel(fmt.Errorf("%w: %v", engine.ErrDoomed, context.Cause(e.alive))) } //nolint:errorlint // Only ErrDoomed is to be matched.
 	interrupted := func() {
-		if e.options.Backend == Existing {
+		if !disposable {
 			cancel(errors.New("interrupted"))
 		}
 		cancel(fmt.Errorf("%w: interrupted", engine.ErrDoomed))
@@ -75,7 +75,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 	if err != nil {
 		return a, err
 	}
-	if reason := provider.skipReason(e.options.Backend, job.Provider, job.Scenario); reason != "" {
+	if reason := e.options.skipReason(provider, job.Provider, job.Scenario); reason != "" {
 		a.Result.Verdict, a.Result.Reason = Skipped, reason
 		return a, e.save(folder, a)
 	}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/capsize-e2e/capsize/internal/atomicfile"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -47,10 +48,7 @@ func (e *Environment) save(folder string, a attempt) error {
 	path := filepath.Join(e.options.Artifacts, folder, attemptFile)
 	data, err := json.MarshalIndent(a, "", "  ")
 	if err == nil {
-		err = os.WriteFile(path+".partial", data, 0o644)
-	}
-	if err == nil {
-		err = os.Rename(path+".partial", path)
+		err = atomicfile.Write(path, data, 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("saving the result: %w", err)

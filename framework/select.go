@@ -41,7 +41,7 @@ func Select(options Options, selectors ...string) ([]Case, error) {
 			return nil, err
 		}
 		for _, s := range scenarios {
-			c := Case{Provider: provider, Scenario: s, Serial: serial(prepared, s), Skip: provider.skipReason(options.Backend, prepared, s)}
+			c := Case{Provider: provider, Scenario: s, Serial: serial(prepared, s), Skip: options.skipReason(provider, prepared, s)}
 			if c.Skip == "" {
 				if _, err := prepared.Render(s.Cluster, "namespace", []string{"cluster"}); err != nil {
 					return nil, err
@@ -57,8 +57,8 @@ func serial(p *engine.Provider, s chaos.Scenario) bool {
 	return slices.ContainsFunc(s.Steps, func(step chaos.Step) bool { return p.Catalog.Definitions[step.Inject].Shared })
 }
 
-func (p *Provider) skipReason(backend Backend, prepared *engine.Provider, s chaos.Scenario) string {
-	if !p.runsOn(backend) {
+func (o Options) skipReason(p *Provider, prepared *engine.Provider, s chaos.Scenario) string {
+	if !p.runsOn(o.Backend) {
 		return fmt.Sprintf("%s needs the %s backend", p.Name, p.backends[0])
 	}
 	if flavor := cmp.Or(s.Cluster.Flavor, engine.DefaultFlavor); len(p.Templates[flavor]) == 0 {
@@ -68,9 +68,9 @@ func (p *Provider) skipReason(backend Backend, prepared *engine.Provider, s chao
 		if purpose, lacking := prepared.Catalog.Lacking[step.Inject]; lacking {
 			return fmt.Sprintf("%s has no way to %s", p.Name, purpose)
 		}
-		if step.Inject == faults.KillController && backend == Existing {
+		if step.Inject == faults.KillController && o.Backend == Existing {
 			return "controllers are not killed on an existing cluster"
 		}
 	}
-	return ""
+	return o.withheld(p, prepared, s)
 }

@@ -47,6 +47,7 @@ Exit status: 0 all pass or are known issues; 1 any fails; 2 bad input, or nothin
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "how many times to run each scenario")
 	cmd.Flags().StringVar(&shard, "shard", "1/1", "run only share `I/N` of the scenarios")
 	cmd.Flags().BoolVar(&flags.options.SkipCleanup, "skip-cleanup", false, "leave each scenario's namespace as the verdict found it")
+	cmd.Flags().BoolVar(&flags.options.ForceCleanup, "force-cleanup", false, "after a hang, strip your provider's finalizers, which strands its machines")
 	return cmd
 }
 

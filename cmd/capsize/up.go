@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/atomicfile"
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
@@ -74,7 +75,7 @@ func up(ctx context.Context, options framework.Options, out string) (err error) 
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.WriteFile(out+".partial", kubeconfig, 0o600), os.Rename(out+".partial", out)); err != nil {
+	if err := atomicfile.Write(out, kubeconfig, 0o600); err != nil {
 		return err
 	}
 	defer os.Remove(out)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -111,6 +112,28 @@ func (c E2EConfig) Load(ctx context.Context, configured ConfiguredProvider, vers
 	return p, nil
 }
 
+// AbsentFiles lists the files that the config names and that do not exist, as it names them.
+func (c E2EConfig) AbsentFiles() []string {
+	var paths []string
+	for _, p := range c.Providers {
+		files := slices.Clone(p.Files)
+		for _, r := range p.Versions {
+			if files = append(files, r.Files...); !remote(r.Value) {
+				paths = append(paths, strings.TrimPrefix(r.Value, "file://"))
+			}
+		}
+		for _, f := range files {
+			paths = append(paths, f.SourcePath)
+		}
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { _, err := os.Stat(c.resolve(path)); return err == nil })
+}
+
+func remote(source string) bool {
+	return strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://")
+}
+
 func (c E2EConfig) resolve(path string) string {
 	if filepath.IsAbs(path) {
 		return path
@@ -122,7 +145,7 @@ func (c E2EConfig) source(ctx context.Context, r release) ([]byte, error) {
 	if r.Type != "url" {
 		return assets.Kustomize(c.resolve(r.Value))
 	}
-	if !strings.HasPrefix(r.Value, "http://") && !strings.HasPrefix(r.Value, "https://") {
+	if !remote(r.Value) {
 		return input.ReadFile(c.resolve(strings.TrimPrefix(r.Value, "file://")))
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.Value, nil)

@@ -125,6 +125,7 @@ func TestInvariants(t *testing.T) {
 			s.Sweep(sharedMap)
 		}, []string{"no-leak ConfigMap EntryLeft"}},
 		"VM left":         {func(s *story.Story) { s.List(vm); clean(s); s.Sweep() }, []string{"no-leak VM ResourceLeft"}},
+		"VM lands late":   {func(s *story.Story) { clean(s); s.Sweep(); s.List(vm) }, []string{"no-leak VM ResourceLeft"}},
 		"user data stays": {func(s *story.Story) { s.List(vm, disk, bystanderVM); clean(s); s.List(disk, bystanderVM); s.Sweep() }, nil},
 
 		"endpoint removed early":         {func(s *story.Story) { endpointDownDuringTeardown(s, func() {}) }, []string{"order DevCluster EndpointWentFirst"}},

@@ -67,15 +67,22 @@ func Judge(t *timeline.Timeline) Judgement {
 	}
 
 	problems := problemsOf(t)
-	for _, v := range j.Violations {
-		if why := starvation(t, v.span); why != "" {
-			j.Starved = true
-			problems = append(problems, timeline.Problem{Fatal: true, Message: fmt.Sprintf("the machine was starved while %s was judged: %s", v.Invariant, why)})
-			break
-		}
+	if j.hangWaived() {
+		problems = append(problems, timeline.Problem{Message: "the teardown hung, so nothing after it was judged"})
 	}
-	j.decide(problems, t.Policy.KnownIssues)
+	// A waived violation cannot be seen to occur, so its issue says nothing either way.
+	issues := slices.DeleteFunc(slices.Clone(t.Policy.KnownIssues), func(k policy.KnownIssue) bool {
+		return slices.ContainsFunc(t.Policy.Waivers, func(w policy.Waiver) bool { return w.Invariant == k.Violation.Invariant })
+	})
+	j.decide(append(problems, j.weighStarvation(t, issues)...), issues)
 	return j
+}
+
+// hangWaived holds if a teardown hung, which ends a scenario early, and a waiver hides that.
+func (j *Judgement) hangWaived() bool {
+	return slices.ContainsFunc(j.Measurements, func(m Measurement) bool { return m.Invariant == chaos.Terminates && !m.Met }) &&
+		!slices.ContainsFunc(j.Measurements, func(m Measurement) bool { return m.Invariant == chaos.NoLeak }) &&
+		!slices.ContainsFunc(j.Violations, func(v Violation) bool { return v.Invariant == chaos.Terminates })
 }
 
 func (j *Judgement) decide(problems []timeline.Problem, issues []policy.KnownIssue) {

@@ -48,7 +48,7 @@ func endpointWentFirst(t *timeline.Timeline) []Violation {
 		t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
 			if a := e.Action; a != nil {
 				// What a fault or Kubernetes itself removes is not the provider's doing.
-				excused = excused || a.Cascade || a.Verb == timeline.Injected && a.Subject == faults.DestroyEndpoint
+				excused = excused || a.Cascade || a.Verb == timeline.Injected && (a.Subject == faults.DestroyEndpoint || a.Subject == faults.DestroyMachine)
 			}
 			if e.Probe == nil || e.Probe.Cluster != name || excused {
 				return

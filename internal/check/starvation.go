@@ -2,9 +2,11 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -15,6 +17,28 @@ const (
 	busyPressure = 0.6
 	maxRunnable  = 8.0 // for each core
 )
+
+// weighStarvation returns a fatal problem if starvation could explain a violation, unless another
+// has nothing to do with time and is no known issue's. That one stands: a retry might not meet it again.
+func (j *Judgement) weighStarvation(t *timeline.Timeline, issues []policy.KnownIssue) []timeline.Problem {
+	starved := slices.IndexFunc(j.Violations, func(v Violation) bool { return starvation(t, v.span) != "" })
+	if starved < 0 {
+		return nil
+	}
+	v := j.Violations[starved]
+	message := fmt.Sprintf("the machine was starved while %s was judged: %s", v.Invariant, starvation(t, v.span))
+	if slices.ContainsFunc(j.Violations, func(v Violation) bool {
+		return v.span == nil && !slices.ContainsFunc(issues, func(k policy.KnownIssue) bool {
+			return v.matches(k.Violation) || slices.ContainsFunc(k.Consequences, v.matches)
+		})
+	}) {
+		j.Violations = slices.DeleteFunc(j.Violations, func(v Violation) bool { return starvation(t, v.span) != "" })
+		j.Notes = append(j.Notes, message)
+		return nil
+	}
+	j.Starved = true
+	return []timeline.Problem{{Fatal: true, Message: message}}
+}
 
 // starvation says why a window is not to be trusted, or returns "".
 // Busy CPUs alone are no excuse: a teardown that has stopped moving is stuck on any machine.

@@ -69,6 +69,15 @@ func TestVerdicts(t *testing.T) {
 			s.Sweep(sharedMap)
 		}, check.Pass, "no-leak is waived: disputed"},
 
+		"hang waived": {func(s *story.Story) {
+			s.Policy.Waivers = []policy.Waiver{{Invariant: chaos.Terminates, Reason: "disputed"}}
+			s.Delete(func() {})
+		}, check.Inconclusive, "nothing after it was judged"},
+		"data lost on a stalled machine": {func(s *story.Story) {
+			s.List(vm, disk)
+			s.List(vm)
+			hangUnder(timeline.Load{Lag: 2 * time.Second}, false)(s)
+		}, check.Fail, "held a user's data"},
 		"API server stalled":    {hangUnder(timeline.Load{Lag: 2 * time.Second}, false), check.Inconclusive, "starved"},
 		"crowded":               {hangUnder(timeline.Load{Pressure: 1, Runnable: 20}, false), check.Inconclusive, "starved"},
 		"busy and still moving": {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, true), check.Inconclusive, "starved"},

@@ -55,6 +55,10 @@ func (j *Judgement) judgeWindows(t *timeline.Timeline) {
 			var notes []string
 			violations, notes = Leaks(t.Replay(e.At, nil))
 			j.Notes = append(j.Notes, notes...)
+			if len(violations) == 0 {
+				// A creation that was still in flight can land after a clean listing.
+				violations, _ = Leftovers(nil, t.Replay(t.Duration(), nil).OwnResources(), t.Policy.AllowedLeftovers)
+			}
 		default:
 			took, violations = judgeBound(t, *w, min(e.At, w.Deadline()))
 		}

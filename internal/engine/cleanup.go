@@ -28,7 +28,6 @@ func (r *run) cleanUp(ctx context.Context) (notes []string) {
 	if errors.Is(context.Cause(ctx), ErrDoomed) {
 		return nil
 	}
-	interrupted := ctx.Err() != nil
 	ctx = context.WithoutCancel(ctx)
 	if err := r.liftAll(ctx, true); err != nil {
 		notes = append(notes, err.Error())
@@ -39,10 +38,10 @@ func (r *run) cleanUp(ctx context.Context) (notes []string) {
 	case r.Keep:
 		return append(notes, "kept the namespace "+r.Namespace)
 	}
-	if interrupted && !r.hung {
+	if !r.hung {
 		// Deleting the namespace around a live cluster is one of the ways to strand its machines.
 		if err := r.deleteClusters(ctx); err != nil {
-			notes = append(notes, err.Error())
+			notes, r.hung = append(notes, err.Error()), true
 		}
 	}
 	if r.hung && !r.MayForce {

@@ -10,7 +10,7 @@ import (
 
 // sensitiveField matches the fields in which Cluster API kinds keep credentials inline:
 // a KubeadmConfig's join token, files, commands and users, above all.
-var sensitiveField = regexp.MustCompile(`(?i)(token|password|passwd|secret|content|certificateKey|commands|additionalConfig|userData|last-applied-configuration)$`)
+var sensitiveField = regexp.MustCompile(`(?i)(token|password|passwd|secret|credentials?|content|(certificate|secret|access|private|api)_?key|commands|additionalConfig|userData|last-applied-configuration)$`)
 
 // dump saves the scenario's objects as they are now. Artifacts end up in public
 // buckets, so Secrets and ConfigMaps are left out.
@@ -40,7 +40,7 @@ func redact(value any, sensitive bool) any {
 		// A ClusterClass variable or a flag is a name beside a value.
 		name, _ := value["name"].(string)
 		for key, field := range value {
-			value[key] = redact(field, sensitiveField.MatchString(key) || key == "value" && sensitiveField.MatchString(name))
+			value[key] = redact(field, sensitive || sensitiveField.MatchString(key) || key == "value" && sensitiveField.MatchString(name))
 		}
 	case []any:
 		for i, item := range value {

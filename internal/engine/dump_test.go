@@ -18,6 +18,8 @@ spec:
   joinConfiguration: {discovery: {bootstrapToken: {token: planted}}}
   files: [{path: /kept, content: planted}]
   preKubeadmCommands: [login planted]
+  userData: {raw: planted}
+  secretAccessKey: planted
   variables: [{name: vcenterPassword, value: planted}]
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: kept, annotations: {note: planted}}, data: {key: planted}}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -18,7 +19,8 @@ func (r *run) expect(ctx context.Context, step chaos.Step) error {
 		return err
 	}
 	w := timeline.Window{Invariant: step.Expect, Of: step.Of, Mentions: step.Mentions, From: r.since, Bound: r.bound(step.Within)}
-	if w.Invariant == chaos.Recovers && w.Of == chaos.Endpoint && r.Provider.Policy.Endpoint == policy.Report {
+	if w.Invariant == chaos.Recovers && w.Of == chaos.Endpoint && r.Provider.Policy.Endpoint == policy.Report &&
+		slices.ContainsFunc(r.injections, func(in *injection) bool { return in.Name == faults.DestroyEndpoint }) {
 		w.Invariant = chaos.Visible
 	}
 	switch {
@@ -40,7 +42,6 @@ func (r *run) expect(ctx context.Context, step chaos.Step) error {
 }
 
 func (r *run) teardownWindow(key string) timeline.Window {
-	r.judged = len(r.deleted)
 	return timeline.Window{Invariant: chaos.Terminates, UIDs: slices.Clone(r.deleted), From: r.since, Bound: r.bound(key) + r.backoff}
 }
 
@@ -55,6 +56,9 @@ func (r *run) keepWindow(ctx context.Context, w timeline.Window) error {
 		return context.Cause(ctx)
 	}
 	r.recorder.Record(timeline.Event{Window: &w})
+	if w.Invariant == chaos.Terminates {
+		r.judged = append(r.judged, w.UIDs...)
+	}
 	if r.hung = missed && w.Invariant == chaos.Terminates; missed && early {
 		r.sampleLoad(ctx) // A stall that is still going on must be in the record before it is judged.
 		r.Progress(fmt.Sprintf("%s: the bound of %s ran out", w.Invariant, w.Bound.Round(time.Second)))
@@ -97,7 +101,7 @@ func (r *run) deleteClusters(ctx context.Context) error {
 			return err
 		}
 	}
-	if len(r.deleted) == r.judged {
+	if !slices.ContainsFunc(r.deleted, func(uid string) bool { return !slices.Contains(r.judged, uid) }) {
 		return nil
 	}
 	return r.keepWindow(ctx, r.teardownWindow(plan.WaitDeleteCluster))

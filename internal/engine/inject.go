@@ -65,7 +65,12 @@ func (r *run) inject(ctx context.Context, step chaos.Step) error {
 	if in.Armed {
 		return nil
 	}
-	return r.collectProof(ctx, in)
+	err = r.collectProof(ctx, in)
+	if in.Name == faults.DestroyEndpoint {
+		// A load balancer can be slow to die, and until it has, its answers would count as recovery.
+		r.since = r.recorder.Now()
+	}
+	return err
 }
 
 func (r *run) collectProofs(ctx context.Context) error {

@@ -59,22 +59,22 @@ func (r *run) observe(ctx, observing context.Context) error {
 
 	r.sampleInventory(ctx)
 	r.background.Go(func() {
-		every(observing, func() time.Duration { return loadEvery }, func() { r.sampleLoad(observing) })
+		every(observing, loadEvery, func() { r.sampleLoad(observing) })
 	})
 	r.background.Go(func() {
-		every(observing, func() time.Duration { return inventoryEvery }, func() { r.sampleInventory(observing) })
+		every(observing, inventoryEvery, func() { r.sampleInventory(observing) })
 	})
 	for _, name := range r.clusters {
-		r.background.Go(func() { every(observing, r.probePause, func() { r.probe(observing, r.Namespace, name) }) })
+		r.background.Go(func() { r.keepProbing(observing, name) })
 	}
 	return nil
 }
 
 // every calls sample after each pause until ctx ends.
-func every(ctx context.Context, pause func() time.Duration, sample func()) {
+func every(ctx context.Context, pause time.Duration, sample func()) {
 	for {
 		select {
-		case <-time.After(pause()):
+		case <-time.After(pause):
 			sample()
 		case <-ctx.Done():
 			return

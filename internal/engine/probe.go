@@ -21,11 +21,15 @@ const probeLimit = 5 * time.Second
 
 var errNoEndpoint = errors.New("the cluster has no endpoint yet")
 
-func (r *run) probePause() time.Duration {
-	if r.attentive.Load() {
-		return 100 * time.Millisecond
-	}
-	return time.Second
+// keepProbing wakes often even when it probes seldom, so that it turns attentive at once.
+func (r *run) keepProbing(ctx context.Context, name string) {
+	var last time.Time
+	every(ctx, 100*time.Millisecond, func() {
+		if r.attentive.Load() || time.Since(last) >= time.Second {
+			r.probe(ctx, r.Namespace, name)
+			last = time.Now()
+		}
+	})
 }
 
 // probe makes an authenticated request to the address in a Cluster, on a new connection,

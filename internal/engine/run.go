@@ -67,8 +67,8 @@ type run struct {
 	// deleted holds the UIDs that steps deleted, and firstDelete when the first step did.
 	deleted     []string
 	firstDelete time.Duration
-	// judged is how many of those have been in a window.
-	judged int
+	// judged holds the UIDs that have been in a window.
+	judged []string
 	// since is the time of the last action, from which the next bound runs.
 	since time.Duration
 	// backoff is how long a lifted fault blocked deletion. A controller's next retry may be that far off.

@@ -35,6 +35,9 @@ func (r *run) take(ctx context.Context, step chaos.Step) (err error) {
 			return err
 		}
 	}
+	// Asked on both sides of the action, which can itself end a state such as ready.
+	late := func() bool { return step.Before != chaos.Trigger{} && r.Holds(step.Before) }
+	lateAlready := late()
 	switch {
 	case step.Create != "":
 		err = r.create(ctx)
@@ -51,7 +54,7 @@ func (r *run) take(ctx context.Context, step chaos.Step) (err error) {
 	case step.Expect != "":
 		err = r.expect(ctx, step)
 	}
-	if err == nil && step.Before != (chaos.Trigger{}) && r.Holds(step.Before) {
+	if err == nil && (lateAlready || late()) {
 		return fmt.Errorf("it came too late: %s", step.Before)
 	}
 	return err

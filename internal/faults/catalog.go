@@ -13,8 +13,13 @@ import (
 	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
-// KillController needs a management cluster of our own.
-const KillController = "kill-controller"
+// The faults that decide whether a scenario may run.
+const (
+	KillController   = "kill-controller"
+	DenyDelete       = "deny-delete"
+	ForceDelete      = "force-delete"
+	UnknownInfraKind = "unknown-infra-kind"
+)
 
 const pollEvery = 200 * time.Millisecond
 
@@ -44,15 +49,15 @@ func NewCatalog(provided []chaos.Definition) Catalog {
 
 func contractFaults() []chaos.Definition {
 	return []chaos.Definition{
-		{Name: "unknown-infra-kind", Armed: true, New: func(map[string]string) chaos.Fault { return &unknownKind{} }},
+		{Name: UnknownInfraKind, Armed: true, New: func(map[string]string) chaos.Fault { return &unknownKind{} }},
 		{Name: "missing-infra-object", Armed: true, New: func(map[string]string) chaos.Fault { return missingObject{} }},
-		{Name: "deny-delete", Params: targets(chaos.InfraCluster, chaos.InfraMachine, chaos.ControlPlane),
+		{Name: DenyDelete, Params: targets(chaos.InfraCluster, chaos.InfraMachine, chaos.ControlPlane),
 			New: func(p map[string]string) chaos.Fault { return &denyDelete{role: target(p)} }},
 		{Name: "hold-finalizer", Armed: true, Params: targets(chaos.InfraCluster, chaos.InfraMachine, chaos.ControlPlane, chaos.Machine),
 			New: func(p map[string]string) chaos.Fault { return holdFinalizer{role: target(p)} }},
 		{Name: "pause", Params: targets(chaos.Cluster, chaos.InfraMachine, chaos.InfraCluster, chaos.MachineSet, chaos.MachineDeployment),
 			New: func(p map[string]string) chaos.Fault { return pause{role: target(p)} }},
-		{Name: "force-delete", Params: targets(chaos.MachineSet, chaos.MachineDeployment),
+		{Name: ForceDelete, Params: targets(chaos.MachineSet, chaos.MachineDeployment),
 			New: func(p map[string]string) chaos.Fault { return &forceDelete{role: target(p)} }},
 		{Name: "health-check", Fixture: true, Params: targets(chaos.WorkerMachine, chaos.ControlPlaneMachine),
 			New: func(p map[string]string) chaos.Fault { return &healthCheck{role: target(p)} }},

@@ -46,7 +46,7 @@ func levers() []lever {
 	machines := targets(chaos.WorkerMachine, chaos.ControlPlaneMachine)
 	return []lever{
 		{chaos.Definition{Name: DestroyEndpoint}, "destroy its endpoint", provedBy(endpointDown)},
-		{chaos.Definition{Name: DestroyMachine, Params: machines}, "destroy a machine", provedBy(machineUnlisted)},
+		{chaos.Definition{Name: DestroyMachine, Params: machines}, "destroy a machine", machineUnlisted},
 		{chaos.Definition{Name: HangKubelet, Params: machines, Fixture: true}, "hang a kubelet", provedBy(nodeUnknown)},
 		{chaos.Definition{Name: AttachVolume, Armed: true, Fixture: true, Params: map[string][]string{"holder": {"Pod", "DaemonSet"}}}, "attach a volume", newVolume},
 		{chaos.Definition{Name: BreakCSI, Armed: true, Fixture: true}, "break its CSI driver", nil},
@@ -87,10 +87,10 @@ func (p *pulled) Inject(ctx context.Context, t chaos.Target) error {
 	if p.provider = p.supplied.New(p.params); p.contract != nil {
 		p.contractual = p.contract(p.params)
 	}
-	if err := p.provider.Inject(ctx, t); err != nil {
+	if err := p.contractual.Inject(ctx, t); err != nil {
 		return err
 	}
-	return p.contractual.Inject(ctx, t)
+	return p.provider.Inject(ctx, t)
 }
 
 func (p *pulled) Verify(ctx context.Context, t chaos.Target) error {
@@ -117,14 +117,20 @@ func endpointDown(ctx context.Context, t chaos.Target, _ map[string]string) erro
 	return nil
 }
 
-func machineUnlisted(ctx context.Context, t chaos.Target, params map[string]string) error {
-	return kube.Poll(ctx, time.Second, func(ctx context.Context) error {
-		resources, err := t.Inventory(ctx)
-		if slices.ContainsFunc(resources, func(r chaos.Resource) bool { return r.Machine == params[MachineParam] }) {
-			return errors.New("the inventory still lists the machine")
+// machineUnlisted first finds the machine in the inventory, or its absence would prove nothing.
+func machineUnlisted(params map[string]string) chaos.Fault {
+	expect := func(listed bool, otherwise string) func(context.Context, chaos.Target) error {
+		return func(ctx context.Context, t chaos.Target) error {
+			return kube.Poll(ctx, time.Second, func(ctx context.Context) error {
+				resources, err := t.Inventory(ctx)
+				if err == nil && listed != slices.ContainsFunc(resources, func(r chaos.Resource) bool { return r.Machine == params[MachineParam] }) {
+					return errors.New(otherwise + params[MachineParam])
+				}
+				return err
+			})
 		}
-		return err
-	})
+	}
+	return Funcs{OnInject: expect(true, "no resource in the inventory backs "), OnVerify: expect(false, "the inventory still lists ")}
 }
 
 func entriesWritten(ctx context.Context, t chaos.Target, _ map[string]string) error {

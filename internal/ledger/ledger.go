@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/capsize-e2e/capsize/internal/atomicfile"
 	"github.com/capsize-e2e/capsize/internal/docker"
 )
 
@@ -65,7 +66,7 @@ func (l *Ledger) Note(change func(*Entries)) error {
 	change(&l.entries)
 	data, err := json.Marshal(l.entries)
 	if err == nil {
-		err = errors.Join(os.WriteFile(l.path+".partial", data, 0o600), os.Rename(l.path+".partial", l.path))
+		err = atomicfile.Write(l.path, data, 0o600)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the run's ledger: %w", err)

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capsize-e2e/capsize/internal/report"
+	"github.com/capsize-e2e/capsize/internal/validate"
+)
+
+func newValidate() *cobra.Command {
+	var flags environmentFlags
+	cmd := &cobra.Command{
+		Use:   "validate FILE...",
+		Short: "Check e2e configs, cluster templates, profiles and scenarios, offline",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			options, err := flags.load(cmd)
+			if err != nil {
+				return err
+			}
+			var errs []error
+			for _, path := range paths {
+				finding, err := validate.Files{Options: options}.Check(path)
+				if errs = append(errs, err); err != nil {
+					continue
+				}
+				fmt.Fprintln(cmd.OutOrStdout(), report.Plain(path+": a valid "+finding.Kind))
+				for _, warning := range finding.Warnings {
+					fmt.Fprintln(cmd.OutOrStdout(), report.Plain("  warning: "+warning))
+				}
+			}
+			return errors.Join(errs...)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}

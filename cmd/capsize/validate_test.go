@@ -1,0 +1,43 @@
+package main
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestValidateTellsKindsApart(t *testing.T) {
+	for file, want := range map[string]string{
+		scenario:                          "a valid scenario",
+		profile:                           "a valid profile",
+		"\ufeffvariables: {COUNT: 3}\r\n": "a valid fragment of an e2e config",
+		"providers: [{name: a, files: [{sourcePath: made.yaml}]}]":            "a valid e2e config\n  warning: absent files, which may be generated: made.yaml",
+		"---\n---\n{apiVersion: v1, kind: X, a: ${B}, c: ${ A }, d: ${D:=1}}": "a valid cluster template\n  warning: variables without values: A, B\n",
+	} {
+		if out, err := capsize(t, file, "validate in.yaml"); err != nil || !strings.Contains(out, want) {
+			t.Errorf("%q: got %q, %v", file, out, err)
+		}
+	}
+}
+
+func TestValidateAcceptsRealProvidersFiles(t *testing.T) {
+	dir := os.Getenv("CAPSIZE_PROVIDER_FILES")
+	if dir == "" {
+		t.Skip("CAPSIZE_PROVIDER_FILES does not name a folder of providers' configs and templates")
+	}
+	checked := 0
+	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && filepath.Ext(path) == ".yaml" {
+			checked++
+			if _, err := capsize(t, "", "validate "+path); err != nil {
+				t.Error(err)
+			}
+		}
+		return err
+	})
+	if err != nil || checked == 0 {
+		t.Errorf("checked %d files: %v", checked, err)
+	}
+}

@@ -1,0 +1,41 @@
+package framework
+
+import (
+	"slices"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/faults"
+)
+
+// builtin holds for a provider whose machines are simulated or on this host. Any other's may cost money.
+func (p *Provider) builtin() bool { return p.base != "" }
+
+// disposable holds if all that a provider makes goes with the management cluster.
+func (o Options) disposable(p *Provider) bool { return p.builtin() && o.Backend != Existing }
+
+// withheld says which consent a scenario needs and lacks, if any.
+func (o Options) withheld(p *Provider, prepared *engine.Provider, s chaos.Scenario) string {
+	switch {
+	case p.builtin():
+		return ""
+	case !o.AllowSharedFaults && (serial(prepared, s) || injects(s, faults.DenyDelete)):
+		return "its fault reaches beyond its namespace; opt in with --allow-shared-faults"
+	case !o.AllowStranding && mayStrand(s):
+		return "it may strand real machines; opt in with --allow-stranding"
+	}
+	return ""
+}
+
+func injects(s chaos.Scenario, fault string) bool {
+	return slices.ContainsFunc(s.Steps, func(step chaos.Step) bool { return step.Inject == fault })
+}
+
+// mayStrand holds if a scenario takes a cluster down in any but the orderly way. It goes by
+// the steps, so that users' own scenarios are covered too.
+func mayStrand(s chaos.Scenario) bool {
+	orderly := []chaos.Role{"", chaos.Cluster, chaos.MachineDeployment, chaos.Machine, chaos.WorkerMachine}
+	disorderly := slices.ContainsFunc(s.Steps, func(step chaos.Step) bool { return step.Foreground || !slices.Contains(orderly, step.Delete) })
+	// With no infrastructure there are no machines.
+	return (disorderly || injects(s, faults.ForceDelete) || injects(s, faults.DestroyEndpoint)) && !injects(s, faults.UnknownInfraKind)
+}

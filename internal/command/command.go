@@ -1,0 +1,118 @@
+// Package command lets a profile give its inventory and its faults as programs.
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/process"
+)
+
+const defaultTimeout = time.Minute
+
+var placeholder = regexp.MustCompile(`\{(namespace|cluster|machine|node)\}`)
+
+// A Command is a program and its arguments. No shell reads them.
+type Command struct {
+	Command []string `yaml:"command"`
+	// Undo is for a fault.
+	Undo    []string `yaml:"undo"`
+	Timeout string   `yaml:"timeout"`
+}
+
+// Validate returns the first mistake as an input.FieldError. Names are the placeholders that have values.
+func (c Command) Validate(names ...string) error {
+	if len(c.Command) == 0 {
+		return errors.New("command is required: a list of a program and its arguments")
+	}
+	if limit, err := time.ParseDuration(c.Timeout); c.Timeout != "" && (err != nil || limit <= 0) {
+		return input.At(fmt.Errorf("malformed duration %q; want one such as \"90s\"", c.Timeout), "timeout")
+	}
+	for field, args := range map[string][]string{"command": c.Command, "undo": c.Undo} {
+		for i, arg := range args {
+			match := placeholder.FindStringSubmatch(arg)
+			if match == nil {
+				continue
+			}
+			// Inside a longer argument a name could end up in a script, and be read as one.
+			err := input.OneOf("placeholder", match[1], names...)
+			if match[0] != arg || i == 0 {
+				err = fmt.Errorf("%s must be an argument of its own", match[0])
+			}
+			if err != nil {
+				return input.At(err, field, strconv.Itoa(i))
+			}
+		}
+	}
+	return nil
+}
+
+func (c Command) run(ctx context.Context, dir string, args []string, values map[string]string) ([]byte, error) {
+	limit, err := time.ParseDuration(c.Timeout)
+	if err != nil {
+		limit = defaultTimeout
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%s ran for over %s", args[0], limit))
+	defer cancel()
+	var filled []string
+	for _, arg := range args[1:] {
+		filled = append(filled, placeholder.ReplaceAllStringFunc(arg, func(name string) string { return values[name[1:len(name)-1]] }))
+	}
+	cmd := process.Command(ctx, args[0], filled...)
+	// What it writes there may hold credentials, so it goes to the terminal and not into a report.
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%s: %w", args[0], err))
+	}
+	return out, nil
+}
+
+// Inventory runs the command in a folder and reads a JSON list of resources from its output.
+func (c Command) Inventory(dir string) func(context.Context) ([]chaos.Resource, error) {
+	return func(ctx context.Context) ([]chaos.Resource, error) {
+		out, err := c.run(ctx, dir, c.Command, nil)
+		if err != nil {
+			return nil, err
+		}
+		var resources []chaos.Resource
+		decoder := json.NewDecoder(bytes.NewReader(out))
+		decoder.DisallowUnknownFields() // A misspelt "cluster" would hide every leak.
+		if err := decoder.Decode(&resources); err != nil || resources == nil || decoder.More() {
+			return nil, errors.Join(fmt.Errorf("%s must print one JSON list, and [] for no resources", c.Command[0]), err)
+		}
+		for i, r := range resources {
+			if r.Kind == "" || r.ID == "" {
+				return nil, fmt.Errorf("%s printed a resource, number %d, with no kind or id", c.Command[0], i+1)
+			}
+		}
+		return resources, nil
+	}
+}
+
+// Lever runs the command in a folder as the provider's part of a fault. The runner has its own proof of the effect.
+func (c Command) Lever(name, dir string) chaos.Definition {
+	return chaos.Definition{Name: name, New: func(params map[string]string) chaos.Fault {
+		step := func(args []string) func(context.Context, chaos.Target) error {
+			return func(ctx context.Context, t chaos.Target) (err error) {
+				if cluster := t.Clusters()[0]; len(args) > 0 {
+					_, err = c.run(ctx, dir, args, map[string]string{"namespace": cluster.Namespace, "cluster": cluster.Name,
+						"machine": params[faults.MachineParam], "node": params[faults.NodeParam]})
+				}
+				return err
+			}
+		}
+		return faults.Funcs{OnInject: step(c.Command), OnUndo: step(c.Undo)}
+	}}
+}

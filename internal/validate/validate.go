@@ -1,0 +1,130 @@
+// Package validate checks users' files offline, and tells their kinds apart by itself.
+package validate
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/template"
+)
+
+// A Finding says what a valid file is, and what a run might still lack.
+type Finding struct {
+	Kind     string
+	Warnings []string
+}
+
+// Files checks files against the providers and config that a run would have.
+type Files struct{ Options framework.Options }
+
+// A template is not YAML until its variables are substituted, so kinds are told by their top-level keys.
+var (
+	profileKey  = regexp.MustCompile(`(?m)(^|[{,]\s*)"?kind"?:\s*["']?Profile\b`)
+	scenarioKey = regexp.MustCompile(`(?m)^\x{feff}?(formatVersion|steps|variants):|"formatVersion"|^\{.*formatVersion`)
+	configKey   = regexp.MustCompile(`(?m)^\x{feff}?(managementClusterName|providers|images|variables|intervals):`)
+)
+
+// Check returns an error, with the file and line, for a file that a run would refuse.
+func (f Files) Check(path string) (Finding, error) {
+	data, err := input.ReadFile(path)
+	switch {
+	case err != nil:
+		return Finding{}, err
+	case scenarioKey.Match(data) && profileKey.Match(data):
+		return f.profile(path)
+	case scenarioKey.Match(data):
+		_, err := framework.Select(f.Options, path)
+		return Finding{Kind: "scenario"}, err
+	case configKey.Match(data):
+		return config(path)
+	}
+	missing, err := f.template(path, data)
+	return Finding{Kind: "cluster template", Warnings: listed("variables without values", missing)}, err
+}
+
+func listed(what string, names []string) []string {
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{what + ": " + strings.Join(names, ", ")}
+}
+
+func (f Files) profile(path string) (Finding, error) {
+	finding := Finding{Kind: "profile"}
+	provider, err := framework.LoadProvider(path)
+	if err != nil {
+		return finding, err
+	}
+	data, err := input.ReadFile(path)
+	var own struct{ Variables map[string]string }
+	if err = errors.Join(err, yaml.Unmarshal(data, &own)); err != nil {
+		return finding, err
+	}
+	for _, flavor := range input.Keys(provider.Templates) {
+		missing, err := f.template(path+": the "+flavor+" template", provider.Templates[flavor])
+		if err != nil {
+			return finding, err
+		}
+		missing = slices.DeleteFunc(missing, func(name string) bool { _, set := own.Variables[name]; return set })
+		finding.Warnings = append(finding.Warnings, listed("variables without values in the "+flavor+" template", missing)...)
+	}
+	return finding, nil
+}
+
+func config(path string) (Finding, error) {
+	if _, err := framework.LoadConfig(path); err != nil {
+		return Finding{}, err
+	}
+	c, err := backend.ReadE2EConfig(path)
+	if len(c.Providers) == 0 {
+		return Finding{Kind: "fragment of an e2e config: it lists no providers"}, err
+	}
+	return Finding{Kind: "e2e config", Warnings: listed("absent files, which may be generated", c.AbsentFiles())}, err
+}
+
+func (f Files) template(name string, data []byte) (missing []string, err error) {
+	text, missing, err := template.Sketch(data, func(variable string) (string, bool) {
+		if slices.Contains([]string{"CLUSTER_NAME", "NAMESPACE", "CONTROL_PLANE_MACHINE_COUNT", "WORKER_MACHINE_COUNT", "KUBERNETES_VERSION", "CAPSIZE_ENDPOINT_POLICY"}, variable) {
+			return "", true // Capsize has values for these.
+		}
+		return template.Variables(f.Options.Config.Variables).Lookup(variable)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	decoder, objects := yaml.NewDecoder(bytes.NewReader(text)), 0
+	for {
+		var document yaml.Node
+		var fields map[string]any
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err == nil {
+			err = document.Decode(&fields)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: malformed YAML: %s", name, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
+		}
+		if fields == nil {
+			continue
+		}
+		if objects++; fields["apiVersion"] == nil || fields["kind"] == nil {
+			return nil, fmt.Errorf("%s:%d: a template's document needs apiVersion and kind, and the file is no e2e config, profile or scenario", name, document.Content[0].Line)
+		}
+	}
+	if objects == 0 {
+		return nil, fmt.Errorf("%s: the file is empty", name)
+	}
+	return missing, nil
+}
