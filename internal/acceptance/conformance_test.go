@@ -45,23 +45,23 @@ func TestTheStandInsConformToTheRealCRDs(t *testing.T) {
 	plain := prepare(t, nil, "up", "--kubeconfig-out=out").start()
 	defer plain.interrupt()
 
-	real := plain.client()
+	upstream := plain.client()
 	for _, path := range crds {
 		data, err := os.ReadFile(path)
 		check(t, err)
 		objects, err := kube.Parse(data)
 		check(t, err)
-		check(t, real.Create(t.Context(), objects[0]))
+		check(t, upstream.Create(t.Context(), objects[0]))
 	}
 	objects := append(writtenByStandIns(t, simulated.client()), inTemplates(t)...)
 	for _, o := range objects {
 		o.SetNamespace("default")
-		eventually(t, 20*time.Second, func() error { return apply(t, real, o.DeepCopy()) })
+		eventually(t, 20*time.Second, func() error { return apply(t, upstream, o.DeepCopy()) })
 	}
 
 	stray := objects[0].DeepCopy()
 	check(t, unstructured.SetNestedField(stray.Object, "x", "status", "noSuchField"))
-	if err := apply(t, real, stray); err == nil || !strings.Contains(err.Error(), "unknown field") {
+	if err := apply(t, upstream, stray); err == nil || !strings.Contains(err.Error(), "unknown field") {
 		t.Errorf("validation is not strict: %v", err)
 	}
 }
