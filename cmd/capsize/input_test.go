@@ -49,6 +49,7 @@ func TestBadInputIsRefusedBeforeAnythingStarts(t *testing.T) {
 
 		{"run in.yaml", "", "in.yaml: the file is empty"},
 		{"run in.yaml", scenario + "  - [", "in.yaml: malformed YAML: line 6"},
+		{"run in.yaml", "```yaml\n" + scenario, "in.yaml: malformed YAML: line 1"},
 		{"run in.yaml", scenario + "name: again", `line 6: mapping key "name" already defined`},
 		{"run in.yaml", scenario + "---\n" + scenario, "in.yaml:7:1: a second document"},
 		{"run in.yaml", scenario + bomb, "excessive aliasing"},

@@ -10,9 +10,10 @@ import (
 
 func TestValidateTellsKindsApart(t *testing.T) {
 	for file, want := range map[string]string{
-		scenario:                          "a valid scenario",
-		profile:                           "a valid profile",
-		"\ufeffvariables: {COUNT: 3}\r\n": "a valid fragment of an e2e config",
+		scenario:                                "a valid scenario",
+		strings.ReplaceAll(profile, "\n", "\r"): "a valid profile",
+		profile:                                 "a valid profile",
+		"\ufeffvariables: {COUNT: 3}\r\n":       "a valid fragment of an e2e config",
 		"providers: [{name: a, files: [{sourcePath: made.yaml}]}]":            "a valid e2e config\n  warning: absent files, which may be generated: made.yaml",
 		"---\n---\n{apiVersion: v1, kind: X, a: ${B}, c: ${ A }, d: ${D:=1}}": "a valid cluster template\n  warning: variables without values: A, B\n",
 	} {

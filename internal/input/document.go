@@ -54,7 +54,7 @@ func Parse(name string, data []byte) (*Document, error) {
 			break
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: malformed YAML: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, Malformed(name, err)
 		}
 		if len(node.Content) == 0 || node.Content[0].Tag == "!!null" {
 			continue
@@ -73,7 +73,7 @@ func Parse(name string, data []byte) (*Document, error) {
 	// A trial decoding refuses repeated keys and runaway aliases before anything walks them.
 	var whole any
 	if err := d.root.Decode(&whole); err != nil {
-		return nil, fmt.Errorf("%s: malformed YAML: %s", name, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
+		return nil, Malformed(name, err)
 	}
 	return d, nil
 }
@@ -145,6 +145,9 @@ func (d *Document) conform(node *yaml.Node, t reflect.Type) error {
 	err := node.Decode(reflect.New(t).Interface())
 	if _, mistyped := errors.AsType[*yaml.TypeError](err); mistyped || t.Kind() == reflect.Int && node.Tag == "!!float" {
 		err = fmt.Errorf("%q is not a valid %s", node.Value, t.Kind())
+		if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+			err = fmt.Errorf("%w: quotes make it text", err)
+		}
 	}
 	return d.at(node, err)
 }

@@ -31,6 +31,16 @@ func At(err error, path ...string) error {
 	return &FieldError{Path: path, Err: err}
 }
 
+// Malformed rewords an error of the YAML parser as one line.
+func Malformed(file string, err error) error {
+	text := strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " ")
+	// The parser counts from 0 here, and leaves a 0 out.
+	if strings.HasPrefix(text, "found ") || strings.HasPrefix(text, "did not find ") || strings.HasPrefix(text, "mapping values ") {
+		text = "line 1: " + text
+	}
+	return fmt.Errorf("%s: malformed YAML: %s", file, text)
+}
+
 // Nearest returns the valid name that is fewest edits away, and how many.
 func Nearest[S ~string](name S, valid []S) (nearest S, edits int) {
 	for i, candidate := range valid {

@@ -37,6 +37,7 @@ var (
 // Check returns an error, with the file and line, for a file that a run would refuse.
 func (f Files) Check(path string) (Finding, error) {
 	data, err := input.ReadFile(path)
+	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	switch {
 	case err != nil:
 		return Finding{}, err
@@ -114,7 +115,7 @@ func (f Files) template(name string, data []byte) (missing []string, err error) 
 			err = document.Decode(&fields)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: malformed YAML: %s", name, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
+			return nil, input.Malformed(name, err)
 		}
 		if fields == nil {
 			continue
