@@ -1,4 +1,4 @@
-# Upstream bugs that the scenarios meet. docs/verdicts.md describes the fields.
+# Upstream bugs that the scenarios meet. docs/profiles.md describes the fields.
 # Each was reproduced on v1.14.2. Paths are in the cluster-api repository.
 formatVersion: 1
 kind: KnownIssues

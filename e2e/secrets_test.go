@@ -19,11 +19,10 @@ import (
 // credential matches a private key, plain or in base64, and a kubeadm join token.
 var credential = regexp.MustCompile(`PRIVATE KEY-----|LS0tLS1CRUdJTi[A-Za-z0-9+/]{40}|token: "?[a-z0-9]{6}\.[a-z0-9]{16}`)
 
-// findSecrets fails if the artifacts hold any live Secret's data, or what looks like a deleted one's.
-func findSecrets(ctx context.Context, c client.Reader, dir string) error {
+func secretValues(ctx context.Context, c client.Reader) ([][]byte, error) {
 	var secrets corev1.SecretList
 	if err := c.List(ctx, &secrets); err != nil {
-		return err
+		return nil, err
 	}
 	var values [][]byte
 	for _, secret := range secrets.Items {
@@ -35,11 +34,12 @@ func findSecrets(ctx context.Context, c client.Reader, dir string) error {
 		}
 	}
 	if len(values) == 0 {
-		return errors.New("the cluster has no Secret to look for")
+		return nil, errors.New("the cluster has no Secret to look for")
 	}
-	return findValues(dir, values)
+	return values, nil
 }
 
+// findValues fails if a folder holds any of the values, or what looks like a deleted Secret's.
 func findValues(dir string, values [][]byte) error {
 	root := os.DirFS(dir)
 	return fs.WalkDir(root, ".", func(path string, entry fs.DirEntry, err error) error {

@@ -107,12 +107,14 @@ var _ = SynchronizedBeforeSuite(func(ctx context.Context) []byte {
 
 var _ = SynchronizedAfterSuite(func() {}, func(ctx context.Context) {
 	var finishErr, secretsErr error
+	var secrets [][]byte
 	if env != nil {
 		outcome.Results, finishErr = env.Finish(ctx)
 		if bootstrapClusterProxy != nil && !slices.ContainsFunc(outcome.Results, func(r framework.Result) bool { return r.Verdict == framework.Inconclusive }) {
-			secretsErr = findSecrets(ctx, bootstrapClusterProxy.GetClient(), *artifacts)
+			secrets, secretsErr = secretValues(ctx, bootstrapClusterProxy.GetClient())
 		}
-		if err := errors.Join(finishErr, secretsErr, env.Close(context.WithoutCancel(ctx))); err != nil {
+		// The search comes after Close, which saves the last logs.
+		if err := errors.Join(finishErr, secretsErr, env.Close(context.WithoutCancel(ctx)), findValues(*artifacts, secrets)); err != nil {
 			outcome.Error = err.Error()
 		}
 	}
