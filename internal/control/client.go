@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// Kill kills a controller and returns once it is dead. The host then restarts it.
+// Kill kills a controller and returns once it is dead and its successor is at most a moment away.
 func (h *Host) Kill(ctx context.Context, controller string) error {
 	_, err := h.call(ctx, http.MethodPost, "/kill/"+url.PathEscape(controller))
 	return err

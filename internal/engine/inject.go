@@ -66,8 +66,9 @@ func (r *run) inject(ctx context.Context, step chaos.Step) error {
 		return nil
 	}
 	err = r.collectProof(ctx, in)
-	if in.Name == faults.DestroyEndpoint {
+	if in.Name == faults.DestroyEndpoint || in.Name == faults.KillController {
 		// A load balancer can be slow to die, and until it has, its answers would count as recovery.
+		// A controller can be slow to restart, and until it has, the fault has not lifted.
 		r.since = r.recorder.Now()
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -54,7 +55,8 @@ func (r *run) take(ctx context.Context, step chaos.Step) (err error) {
 	case step.Expect != "":
 		err = r.expect(ctx, step)
 	}
-	if err == nil && (lateAlready || late()) {
+	// A kill is over only when the controller is back, by when the cluster may rightly have moved on.
+	if err == nil && (lateAlready || step.Inject != faults.KillController && late()) {
 		return fmt.Errorf("it came too late: %s", step.Before)
 	}
 	return err

@@ -77,6 +77,7 @@ func (c *cluster) awaitControllers(ctx context.Context) error {
 // Kill implements control.Cluster. Deleting the pod would return before the process had died.
 func (c *cluster) Kill(ctx context.Context, role string) error {
 	var roles, stop []string
+	var namespace string
 	err := c.containers(ctx, func(m manager, pod *corev1.Pod, status corev1.ContainerStatus) {
 		if roles = append(roles, m.role); m.role == role && status.Name == "manager" && status.State.Running != nil {
 			c.pods.mu.Lock()
@@ -85,7 +86,7 @@ func (c *cluster) Kill(ctx context.Context, role string) error {
 				c.pods.kills = map[string]int32{}
 			}
 			c.pods.kills[pod.Name]++
-			stop = append(stop, strings.TrimPrefix(status.ContainerID, "containerd://"))
+			namespace, stop = m.namespace, append(stop, strings.TrimPrefix(status.ContainerID, "containerd://"))
 		}
 	})
 	if err == nil && len(stop) == 0 {
@@ -94,7 +95,23 @@ func (c *cluster) Kill(ctx context.Context, role string) error {
 	if err == nil {
 		_, err = c.onNode(ctx, append([]string{"crictl", "stop", "--timeout", "0"}, stop...)...)
 	}
-	return err
+	if err == nil {
+		// Its successor would only wait out the lease, which for the control plane manager is a minute.
+		err = c.clientset.CoordinationV1().Leases(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+	}
+	if err != nil {
+		return err
+	}
+	// The kubelet's back-off doubles with each kill. That is part of the fault, and must not eat into a bound.
+	return kube.Poll(ctx, pollEvery, func(ctx context.Context) error {
+		pending := errors.New(role + " has not been restarted")
+		err := c.containers(ctx, func(m manager, _ *corev1.Pod, status corev1.ContainerStatus) {
+			if m.role == role && status.Name == "manager" && status.State.Running != nil && !slices.Contains(stop, strings.TrimPrefix(status.ContainerID, "containerd://")) {
+				pending = nil
+			}
+		})
+		return cmp.Or(err, pending)
+	})
 }
 
 // Crashes implements control.Cluster.
