@@ -19,7 +19,7 @@ func (o Options) withheld(p *Provider, prepared *engine.Provider, s chaos.Scenar
 	switch {
 	case p.builtin():
 		return ""
-	case !o.AllowSharedFaults && (serial(prepared, s) || injects(s, faults.DenyDelete)):
+	case !o.AllowSharedFaults && (prepared.Serial(s) || injects(s, faults.DenyDelete)):
 		return "its fault reaches beyond its namespace; opt in with --allow-shared-faults"
 	case !o.AllowStranding && mayStrand(s):
 		return "it may strand real machines; opt in with --allow-stranding"

@@ -41,7 +41,7 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 	ctx, stop := e.whileAlive(ctx, e.options.disposable(provider))
 	defer stop()
 
-	first, err := e.attempt(ctx, provider, job, serial(prepared, scenario), "")
+	first, err := e.attempt(ctx, provider, job, prepared.Serial(scenario), "")
 	if err != nil || !first.Superseded {
 		return first.Result, err
 	}

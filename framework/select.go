@@ -3,7 +3,6 @@ package framework
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/engine"
@@ -41,7 +40,7 @@ func Select(options Options, selectors ...string) ([]Case, error) {
 			return nil, err
 		}
 		for _, s := range scenarios {
-			c := Case{Provider: provider, Scenario: s, Serial: serial(prepared, s), Skip: options.skipReason(provider, prepared, s)}
+			c := Case{Provider: provider, Scenario: s, Serial: prepared.Serial(s), Skip: options.skipReason(provider, prepared, s)}
 			if c.Skip == "" {
 				if _, err := prepared.Render(s.Cluster, "namespace", []string{"cluster"}); err != nil {
 					return nil, err
@@ -51,10 +50,6 @@ func Select(options Options, selectors ...string) ([]Case, error) {
 		}
 	}
 	return cases, nil
-}
-
-func serial(p *engine.Provider, s chaos.Scenario) bool {
-	return slices.ContainsFunc(s.Steps, func(step chaos.Step) bool { return p.Catalog.Definitions[step.Inject].Shared })
 }
 
 func (o Options) skipReason(p *Provider, prepared *engine.Provider, s chaos.Scenario) string {

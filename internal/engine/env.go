@@ -117,3 +117,8 @@ func (p *Provider) List(ctx context.Context) (resources []chaos.Resource, err er
 	}
 	return resources, err
 }
+
+// Serial reports whether a scenario has a fault that disturbs other clusters.
+func (p *Provider) Serial(s chaos.Scenario) bool {
+	return slices.ContainsFunc(s.Steps, func(step chaos.Step) bool { return p.Catalog.Definitions[step.Inject].Shared })
+}

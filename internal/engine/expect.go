@@ -139,23 +139,3 @@ func (r *run) traces(ctx context.Context) ([]timeline.Trace, error) {
 	}
 	return snapshot.Traces(r.Token, r.Namespace), nil
 }
-
-// lookAtBystander records whether the bystander still works. One that never did proves nothing.
-func (r *run) lookAtBystander(ctx context.Context) error {
-	waiting, cancel := r.within(ctx, plan.WaitCluster)
-	defer cancel()
-	err := r.awaitSetup(waiting, func(s *timeline.State) bool {
-		return s.BystanderReady() || slices.ContainsFunc(s.Objects, func(o *timeline.Tracked) bool { return o.Namespace == r.Bystander && o.Leaving() })
-	})
-	if err != nil {
-		r.problem(ctx, fmt.Errorf("the bystander cluster is not ready: %w", err), false)
-		return nil
-	}
-	for range 3 {
-		if r.probe(ctx, r.Bystander, r.Bystander) {
-			break
-		}
-	}
-	r.sampleInventory(ctx)
-	return context.Cause(ctx)
-}

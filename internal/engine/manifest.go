@@ -98,34 +98,3 @@ func (e *Env) createAll(ctx context.Context, objects []*unstructured.Unstructure
 	}
 	return nil
 }
-
-// CreateBystander makes the cluster that scenarios must leave alone. It does not wait for it.
-func (e *Env) CreateBystander(ctx context.Context, p *Provider, name string) error {
-	objects, err := p.Render(chaos.Shape{}, name, []string{name})
-	if err != nil {
-		return err
-	}
-	if err := e.createNamespace(ctx, name, name); err != nil {
-		return err
-	}
-	return e.createAll(ctx, objects)
-}
-
-// RemoveBystander deletes the bystander cluster, and its namespace once that is safe.
-func (e *Env) RemoveBystander(ctx context.Context, name string) error {
-	i := slices.IndexFunc(e.Kinds, func(k kube.Kind) bool { return k.Qualified() == "Cluster."+kube.CoreGroup })
-	err := kube.Poll(ctx, time.Second, func(ctx context.Context) error {
-		err := e.Dynamic.Resource(e.Kinds[i].Resource).Namespace(name).Delete(ctx, name, metav1.DeleteOptions{})
-		if err == nil {
-			return errors.New("it is still there")
-		}
-		return client.IgnoreNotFound(err)
-	})
-	if err == nil {
-		err = client.IgnoreNotFound(e.Client.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
-	}
-	if err != nil {
-		return fmt.Errorf("removing the bystander cluster %s/%[1]s: %w", name, err)
-	}
-	return nil
-}

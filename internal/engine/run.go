@@ -118,6 +118,13 @@ func (r *run) play(ctx, observing context.Context) (err error) {
 	if err := r.observe(ctx, observing); err != nil {
 		return err
 	}
+	// A shared fault would upset a bystander that is still coming up, and its controllers'
+	// retries would look like harm.
+	if r.Provider.Serial(r.Scenario) {
+		if err := r.awaitBystander(ctx); err != nil {
+			return err
+		}
+	}
 	// A scenario that goes astray is still torn down and judged: it cannot pass, but it can fail.
 	if err := r.takeSteps(ctx); err != nil {
 		if ctx.Err() != nil {
