@@ -35,7 +35,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {path: '^cmd/|_test\.go$', linters: [forbidigo]}
+      - {path: '^cmd/|(^|/)main\.go$|_test\.go$', linters: [forbidigo]}
       - {path: '^e2e/', text: dot-imports, linters: [revive]}
       - {path: 'internal/', text: '^exported: ', linters: [revive]}
 formatters:

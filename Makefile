@@ -17,12 +17,15 @@ GINKGO_LABEL_FILTER ?=
 GINKGO_NODES ?= $$(bin/capsize internal-parallelism)
 GINKGO_TIMEOUT ?= 2h
 GINKGO_ARGS ?=
+SHARD ?= 1/1
 
+comma = ,
+example = cd examples/shoebox && GOWORK=$(call absolute,tools/example.work)
 sealed = $(filter 1 true,$(SEALED))
 quote = '$(subst ','\'',$(1))'
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-kind-smoke e2e-kind-runner nightly
+.PHONY: help build test lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-kind-smoke e2e-kind-runner e2e-adoption shard summary nightly
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -33,11 +36,17 @@ build: ## Build bin/capsize
 test: ## Run unit tests, property tests and examples
 	go test ./...
 
-lint: ## Run golangci-lint on all code, tests too
-	go tool -modfile=tools/golangci-lint.mod golangci-lint run
+lint: bin/golangci-lint ## Run golangci-lint on all code, tests too, and actionlint on the workflows
+	bin/golangci-lint run
+	$(example) ../../bin/golangci-lint run
+	go tool -modfile=tools/actionlint.mod actionlint
+
+bin/golangci-lint: tools/golangci-lint.mod
+	go build -modfile=$< -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 
 vet: ## Run go vet
 	go vet -tags e2e ./...
+	$(example) go vet ./...
 
 generate: ## Regenerate the CRDs and deep copies of the simulated vSphere
 	go tool -modfile=tools/controller-gen.mod controller-gen object crd:maxDescLen=0 paths=./fixtures/vsphere/internal/api/... output:crd:dir=fixtures/vsphere/manifests
@@ -63,10 +72,20 @@ e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API a
 test-e2e: e2e ## The same as e2e
 
 e2e-runner: build ## Test the runner on real clusters: signals, crashes, starvation, two runs at once
-	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Kind)' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Kind|Adoption)' ./internal/acceptance
 
 e2e-defects: build ## Switch on each bug in vsphere-sim and check that a scenario catches it
 	go test -tags e2e -count=1 -timeout=30m -v -parallel=4 -run '^TestDefects$$' ./internal/acceptance
+
+e2e-adoption: build ## Use Capsize as a provider would: installed, vendored, and on someone else's cluster
+	go test -tags e2e -count=1 -timeout=40m -v -parallel=3 -run '^TestAdoption' ./internal/acceptance
+
+shard: build $(if $(sealed),offline-images) ## Run share SHARD of the scenarios with the command
+	$(if $(sealed),scripts/sealed.sh) bin/capsize run --backend=$(call quote,$(BACKEND)) --shard=$(call quote,$(SHARD)) --artifacts=$(call quote,$(ARTIFACTS)) \
+		$(foreach provider,$(subst $(comma), ,$(PROVIDERS)),--provider=$(call quote,$(provider)))
+
+summary: build ## Merge the runs under ARTIFACTS into one report, in _report
+	bin/capsize report $(call quote,$(ARTIFACTS))
 
 e2e-kind-smoke: ## Run three scenarios on kind, in a sealed engine
 	$(MAKE) e2e BACKEND=kind SEALED=1 ARTIFACTS=$(call quote,$(ARTIFACTS)/kind-smoke) GINKGO_NODES=3 \

@@ -1,11 +1,17 @@
 package framework
 
 import (
+	"context"
+	"fmt"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/sim"
 )
 
 // builtin holds for a provider whose machines are simulated or on this host. Any other's may cost money.
@@ -38,4 +44,15 @@ func mayStrand(s chaos.Scenario) bool {
 	disorderly := slices.ContainsFunc(s.Steps, func(step chaos.Step) bool { return step.Foreground || !slices.Contains(orderly, step.Delete) })
 	// With no infrastructure there are no machines.
 	return (disorderly || injects(s, faults.ForceDelete) || injects(s, faults.DestroyEndpoint)) && !injects(s, faults.UnknownInfraKind)
+}
+
+// refuseRealVSphere keeps the stand-in's template, which runs with no opt-in, from real CAPV, whose kinds it shares.
+func (e *Environment) refuseRealVSphere(ctx context.Context) error {
+	if !slices.ContainsFunc(e.options.Providers, func(p *Provider) bool { return p.base == sim.Provider }) {
+		return nil
+	}
+	if err := e.engine.Client.Get(ctx, client.ObjectKey{Namespace: sim.Namespace, Name: sim.AccessSecret}, &corev1.Secret{}); err != nil {
+		return fmt.Errorf("%s does not run %s, and nothing is ever installed on an existing cluster: %w", e.site.Server, sim.Provider, err)
+	}
+	return nil
 }

@@ -3,20 +3,18 @@ package framework
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
-
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/engine"
-	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/redact"
 )
 
 // An Environment is a management cluster with a bystander cluster for each provider.
@@ -25,13 +23,15 @@ type Environment struct {
 	options Options
 	handle  handle
 	engine  *engine.Env
+	// site is set for an existing cluster, on which all that is made is first written down.
+	site *ledger.Site
 	// alive ends, with the cause, when the management cluster dies.
 	alive  context.Context
 	detach context.CancelCauseFunc
 
 	// The rest is set only in the process that called Start.
 	host       *control.Child
-	bystanders []string
+	bystanders []bystander
 	baseline   *baseline
 }
 
@@ -39,8 +39,6 @@ type Environment struct {
 type handle struct {
 	RunID      string
 	Kubeconfig string
-	// Locks is a folder for the files by which scenarios take turns.
-	Locks string
 }
 
 // Start brings up an environment. The caller must Close it. If the caller dies
@@ -52,7 +50,7 @@ func Start(ctx context.Context, options Options) (_ *Environment, err error) {
 	if err := os.MkdirAll(options.Artifacts, 0o755); err != nil {
 		return nil, fmt.Errorf("making the artifacts folder: %w", err)
 	}
-	e := &Environment{options: options, handle: handle{RunID: uniqueID(), Kubeconfig: options.Kubeconfig, Locks: options.Artifacts}}
+	e := &Environment{options: options, handle: handle{RunID: uniqueID(), Kubeconfig: options.Kubeconfig}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, e.Close(context.WithoutCancel(ctx)))
@@ -70,12 +68,7 @@ func Start(ctx context.Context, options Options) (_ *Environment, err error) {
 		return nil, err
 	}
 	for _, provider := range options.active() {
-		prepared, err := e.prepare(provider)
-		if err != nil {
-			return nil, err
-		}
-		e.bystanders = append(e.bystanders, e.bystander(provider))
-		if err := e.engine.CreateBystander(ctx, prepared, e.bystander(provider)); err != nil {
+		if err := e.createBystander(ctx, provider); err != nil {
 			return nil, fmt.Errorf("creating the bystander cluster: %w", err)
 		}
 	}
@@ -120,14 +113,8 @@ func (e *Environment) Wait(ctx context.Context) error {
 // Close removes what Start made. After Attach it only disconnects.
 func (e *Environment) Close(ctx context.Context) error {
 	var errs []error
-	for i, name := range e.bystanders {
-		// Real machines would outlive the management cluster.
-		if provider := e.options.active()[i]; !e.options.disposable(provider) && e.alive.Err() == nil {
-			errs = append(errs, e.removeBystander(ctx, provider, name))
-		}
-	}
-	if e.baseline != nil {
-		e.removeLocks()
+	for _, b := range e.bystanders {
+		errs = append(errs, e.removeBystander(ctx, b))
 	}
 	if e.detach != nil {
 		e.detach(errors.New("the environment is closed"))
@@ -142,17 +129,6 @@ func (e *Environment) Close(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (e *Environment) removeBystander(ctx context.Context, provider *Provider, name string) error {
-	prepared, err := e.prepare(provider)
-	if err != nil {
-		return err
-	}
-	bound, _ := prepared.Intervals.Bound("default", plan.WaitCluster)
-	ctx, cancel := context.WithTimeout(ctx, bound)
-	defer cancel()
-	return e.engine.RemoveBystander(ctx, name)
-}
-
 func (e *Environment) launch(ctx context.Context) (err error) {
 	defaults, err := defaultConfig()
 	if err != nil {
@@ -163,51 +139,48 @@ func (e *Environment) launch(ctx context.Context) (err error) {
 		Variables: defaults.Variables}
 	for _, p := range e.options.active() {
 		spec.Providers, spec.Variables = append(spec.Providers, p.base), layered(spec.Variables, p.config.Variables, e.options.Config.Variables)
+		prepared, err := e.prepare(p)
+		if err != nil {
+			return err
+		}
+		spec.Credentials = append(spec.Credentials, prepared.Credentials()...)
+		for _, m := range p.managers {
+			if !slices.ContainsFunc(spec.Managers, func(other control.Manager) bool { return other.Name == m.Name && other.Type == m.Type }) {
+				spec.Managers = append(spec.Managers, m)
+			}
+		}
 	}
 	cmd := exec.Command(e.options.Executable, control.HostCommand) //nolint:noctx // It stops when its input closes.
 	if e.host, e.handle.Kubeconfig, err = control.Launch(ctx, cmd, spec, e.options.Progress); err != nil {
-		return fmt.Errorf("starting the management cluster: %w", err)
+		return fmt.Errorf("starting the management cluster: %w", redact.New(spec.Credentials...).Error(err))
 	}
-	e.handle.Locks = filepath.Dir(e.handle.Kubeconfig)
 	return nil
 }
 
 func (e *Environment) connect(ctx context.Context) error {
-	kubeconfig, err := clientcmd.LoadFromFile(e.handle.Kubeconfig)
-	if err == nil {
-		err = clientcmd.ResolveLocalPaths(kubeconfig)
-	}
-	if err != nil {
-		return fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	config, err := clientcmd.NewDefaultClientConfig(*kubeconfig, nil).ClientConfig()
-	if err != nil {
-		return fmt.Errorf("reading %s: %w", e.handle.Kubeconfig, err)
-	}
-	host, err := control.HostOf(kubeconfig)
-	if err != nil {
-		return err
-	}
+	announce := func(string) {}
 	if e.options.Backend == Existing {
-		e.options.Progress("using the management cluster at " + config.Host)
+		announce = e.options.Progress
 	}
-	if e.engine, err = engine.Connect(ctx, config, host); err != nil {
+	env, site, err := engine.Open(ctx, e.handle.Kubeconfig, "", announce)
+	if err != nil {
 		return err
+	}
+	if e.engine = env; e.options.Backend == Existing {
+		e.site = &site
+		if err := e.refuseRealVSphere(ctx); err != nil {
+			return err
+		}
 	}
 	e.alive, e.detach = context.WithCancelCause(context.WithoutCancel(ctx))
-	if host != nil {
-		go func() { e.detach(host.Wait(e.alive)) }()
+	if env.Host != nil {
+		go func() { e.detach(env.Host.Wait(e.alive)) }()
 	}
 	return nil
 }
 
 func (e *Environment) prepare(p *Provider) (*engine.Provider, error) {
 	return p.prepare(e.options.Config, e.engine)
-}
-
-// bystander names a provider's bystander cluster. No such name is part of another.
-func (e *Environment) bystander(p *Provider) string {
-	return fmt.Sprintf("bystander-%s%.2x", e.handle.RunID, sha256.Sum256([]byte(p.Name)))
 }
 
 // uniqueID makes names that no other run has. Nothing else depends on it, so it has no seed.

@@ -14,6 +14,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/redact"
 	"github.com/capsize-e2e/capsize/internal/sweep"
 )
 
@@ -37,7 +38,10 @@ func (e *Environment) Finish(ctx context.Context) ([]Result, error) {
 		return nil, err
 	}
 	var results []Result
-	excused := slices.Clone(e.bystanders)
+	var excused []string
+	for _, b := range e.bystanders {
+		excused = append(excused, e.bystanderName(b.provider))
+	}
 	for _, a := range attempts {
 		if !a.Superseded {
 			results = append(results, a.Result)
@@ -111,7 +115,7 @@ func (e *Environment) takeBaseline(ctx context.Context) (*baseline, error) {
 		}
 		resources, err := prepared.List(ctx)
 		if err != nil {
-			b.blind = errors.Join(b.blind, fmt.Errorf("the inventory of %s failed: %w", provider.Name, err))
+			b.blind = errors.Join(b.blind, fmt.Errorf("the inventory of %s failed: %w", provider.Name, redact.New(prepared.Credentials()...).Error(err)))
 		}
 		b.resources = append(b.resources, resources...)
 	}

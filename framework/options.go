@@ -2,12 +2,14 @@ package framework
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/sim"
 )
@@ -50,12 +52,24 @@ type Options struct {
 	Binaries string
 	// Executable is the capsize binary, which holds the management cluster. By default it is found on PATH.
 	Executable string
+	// NamespaceCreated prepares each new namespace, with an identity's Secret for one. What it makes is no leak.
+	NamespaceCreated func(ctx context.Context, namespace string) error
 	// Progress receives a line at a time, from many goroutines.
 	Progress func(string)
 }
 
 // complete fills in the defaults and refuses what cannot work.
 func (o Options) complete() (Options, error) {
+	for _, p := range o.Providers {
+		if !p.has(engine.DefaultFlavor) {
+			return o, errors.New("the provider " + p.Name + " has no default template")
+		}
+	}
+	return o.withDefaults()
+}
+
+// withDefaults is complete for a run that makes no cluster, and so needs no template.
+func (o Options) withDefaults() (Options, error) {
 	o.Backend, o.Executable = cmp.Or(o.Backend, Local), cmp.Or(o.Executable, "capsize")
 	if o.Progress == nil {
 		o.Progress = func(string) {}
@@ -72,8 +86,8 @@ func (o Options) complete() (Options, error) {
 		return o, fmt.Errorf("a kubeconfig goes with the existing backend, not with %s", o.Backend)
 	}
 	for _, p := range o.Providers {
-		if p.base == "" && (o.Backend == Local || o.Backend == Kind && o.Config.path == "") {
-			return o, fmt.Errorf("the %s backend cannot install %s: use the existing backend, or kind with an e2e config that lists it", o.Backend, p.Name)
+		if p.base == "" && (o.Backend == Local && len(p.managers) == 0 || o.Backend == Kind && o.Config.path == "") {
+			return o, fmt.Errorf("the %s backend cannot install %s: use the existing backend, kind with an e2e config that lists it, or local with managers in its profile", o.Backend, p.Name)
 		}
 	}
 	if o.Defect != "" {

@@ -10,11 +10,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/config"
 	"github.com/capsize-e2e/capsize/fixtures"
 	"github.com/capsize-e2e/capsize/internal/command"
+	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/input"
@@ -30,6 +32,7 @@ type profileFile struct {
 	Component        string                     `yaml:"component"`
 	Inventory        *command.Command           `yaml:"inventory"`
 	Faults           map[string]command.Command `yaml:"faults"`
+	Managers         []control.Manager          `yaml:"managers"`
 	Backends         []Backend                  `yaml:"backends"`
 	CoresPerScenario int                        `yaml:"coresPerScenario"`
 	SetupFailures    []engine.SetupFailure      `yaml:"setupFailures"`
@@ -46,7 +49,7 @@ func LoadProvider(nameOrFile string) (*Provider, error) {
 			return fs.ReadFile(fixtures.Files(), "templates/"+path.Base(template))
 		})
 		if err == nil {
-			p.base = cmp.Or(p.base, p.Name)
+			p.base, p.source = cmp.Or(p.base, p.Name), nameOrFile
 		}
 		return p, err
 	}
@@ -61,12 +64,11 @@ func LoadProvider(nameOrFile string) (*Provider, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the profile: %w", err)
 	}
-	return parseProfile(nameOrFile, dir, data, func(template string) ([]byte, error) {
-		if !filepath.IsAbs(template) {
-			template = filepath.Join(filepath.Dir(nameOrFile), template)
-		}
-		return input.ReadFile(template)
-	})
+	p, err := parseProfile(nameOrFile, dir, data, func(template string) ([]byte, error) { return input.ReadFile(input.Beside(nameOrFile, template)) })
+	if err == nil {
+		p.source = filepath.Join(dir, filepath.Base(nameOrFile))
+	}
+	return p, err
 }
 
 func builtinProviders() []string {
@@ -84,9 +86,29 @@ func parseProfile(name, dir string, data []byte, readTemplate func(string) ([]by
 	}
 	p, err := file.provider(readTemplate)
 	if err == nil {
-		err = file.addCommands(p, dir)
+		err = input.First(file.addCommands(p, dir), file.addManagers(p, dir))
 	}
 	return p, document.Locate(err)
+}
+
+// addManagers gives a provider the programs that the local backend runs for it, in dir.
+func (f *profileFile) addManagers(p *Provider, dir string) error {
+	for i, m := range f.Managers {
+		m.Name, m.Type, m.Dir = cmp.Or(m.Name, f.Name), cmp.Or(m.Type, "InfrastructureProvider"), dir
+		err := input.At(input.OneOf("provider type", m.Type, "InfrastructureProvider", "ControlPlaneProvider", "BootstrapProvider", "CoreProvider", "IPAMProvider", "AddonProvider"), "type")
+		if m.Binary == "" || m.Manifests == "" {
+			err = errors.New("a manager needs binary and manifests")
+		}
+		if !providerName.MatchString(m.Name) {
+			err = input.At(fmt.Errorf("the name %q must be lower-case words joined by -", m.Name), "name")
+		}
+		if err != nil {
+			return input.At(err, "managers", strconv.Itoa(i))
+		}
+		m.Binary, m.Manifests = input.Beside(dir+"/", m.Binary), input.Beside(dir+"/", m.Manifests)
+		p.managers = append(p.managers, m)
+	}
+	return nil
 }
 
 // addCommands gives a provider the inventory and faults that its profile names programs for. They run in dir.
@@ -98,7 +120,7 @@ func (f *profileFile) addCommands(p *Provider, dir string) error {
 		p.Inventory = f.Inventory.Inventory(dir)
 	}
 	// Only these, since for them the runner can see the effect for itself.
-	onCluster := []string{"namespace", "cluster"}
+	onCluster := []string{"namespace", "cluster", "kubeconfig"}
 	onMachine := append([]string{faults.MachineParam, faults.NodeParam}, onCluster...)
 	placeholders := map[string][]string{faults.DestroyEndpoint: onCluster, faults.DestroyMachine: onMachine, faults.HangKubelet: onMachine}
 	for _, name := range input.Keys(f.Faults) {
@@ -132,11 +154,14 @@ func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Pr
 		}
 	}
 	for _, flavor := range input.Keys(f.Templates) {
-		if p.Templates[flavor], err = readTemplate(f.Templates[flavor]); err != nil {
+		p.Templates[flavor], err = readTemplate(f.Templates[flavor])
+		if absent, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
+			p.absent = layered(p.absent, map[string]string{flavor: absent.Path})
+		} else if err != nil {
 			return nil, input.At(err, "templates", flavor)
 		}
 	}
-	if len(p.Templates[engine.DefaultFlavor]) == 0 {
+	if !p.has(engine.DefaultFlavor) {
 		return nil, input.At(errors.New("templates.default is required"), "templates")
 	}
 	p.Name, p.component, p.note = f.Name, cmp.Or(f.Component, p.component), cmp.Or(f.Note, p.note)

@@ -2,18 +2,20 @@ package framework
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/config"
+	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/template"
 )
 
 // A Provider holds what the contract cannot tell about the provider under test.
@@ -21,7 +23,8 @@ import (
 type Provider struct {
 	Name string
 	// Templates maps flavors to cluster templates in clusterctl's format. Scenarios
-	// ask for "default" and, for a ClusterClass, "topology".
+	// ask for "default" and, for a ClusterClass, "topology". A ClusterClass that a
+	// template names and lacks comes from the entry "clusterclass-NAME".
 	Templates map[string][]byte
 	// Inventory lists the provider's real resources. It must ask the infrastructure
 	// itself, never the provider's Kubernetes objects. Without it the cloud is not checked.
@@ -29,6 +32,11 @@ type Provider struct {
 	// Faults adds faults, or supplies built-in ones that need a provider, such as "destroy-endpoint".
 	Faults []chaos.Definition
 
+	// source is what LoadProvider was given, as an absolute path if it is one.
+	source string
+	// absent maps flavors to files that are not there, and may have yet to be generated.
+	absent   map[string]string
+	managers []control.Manager
 	// base names the built-in provider that a backend installs for this one.
 	base string
 	// component is clusterctl's name for it, such as infrastructure-docker.
@@ -48,9 +56,6 @@ func (p *Provider) prepare(c Config, env *engine.Env) (*engine.Provider, error) 
 	if !providerName.MatchString(p.Name) {
 		return nil, fmt.Errorf("the provider's name %q must be lower-case words joined by -", p.Name)
 	}
-	if len(p.Templates[engine.DefaultFlavor]) == 0 {
-		return nil, errors.New("the provider " + p.Name + " has no default template")
-	}
 	defaults, err := defaultConfig()
 	if err != nil {
 		return nil, err
@@ -63,6 +68,7 @@ func (p *Provider) prepare(c Config, env *engine.Env) (*engine.Provider, error) 
 		Name:          p.Name,
 		Note:          p.note,
 		Templates:     p.Templates,
+		Absent:        p.absent,
 		Variables:     layered(defaults.Variables, p.config.Variables, c.Variables),
 		Intervals:     layered(defaults.Intervals, p.config.Intervals, c.Intervals),
 		SetupFailures: p.setupFailures,
@@ -95,6 +101,29 @@ func builtinKnownIssues() ([]policy.KnownIssue, error) {
 		return nil, err
 	}
 	return file.KnownIssues, document.Locate(policy.Policy{KnownIssues: file.KnownIssues}.Validate())
+}
+
+func (p *Provider) has(flavor string) bool {
+	return len(p.Templates[flavor]) > 0 || p.absent[flavor] != ""
+}
+
+// needs lists what the provider's managers lack. The variables of a kustomization show only when the host builds it.
+func (p *Provider) needs(variables template.Variables) error {
+	var missing input.Missing
+	for _, m := range p.managers {
+		for _, path := range []string{m.Binary, m.Manifests} {
+			if _, err := os.Stat(path); err != nil {
+				missing.Files = append(missing.Files, path)
+			}
+		}
+		manifests, _ := input.ReadFile(m.Manifests)
+		unset, err := template.Unset(manifests, variables.Lookup)
+		if err != nil {
+			return fmt.Errorf("%s: %w", m.Manifests, err)
+		}
+		missing.Variables = slices.Concat(missing.Variables, unset, slices.DeleteFunc(slices.Clone(m.Env), func(name string) bool { _, set := variables.Lookup(name); return set }))
+	}
+	return missing.Err()
 }
 
 func (p *Provider) runsOn(backend Backend) bool {

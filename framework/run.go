@@ -15,6 +15,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // Run runs a scenario with one of the environment's providers, in a namespace of its own,
@@ -32,8 +33,8 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 		return Result{}, fmt.Errorf("the scenario %s: %w", scenario.Name, err)
 	}
 	prepared.Policy = prepared.Policy.For(scenario.Name, e.engine.Versions)
-	job := engine.Job{Scenario: scenario, Provider: prepared, Bystander: e.bystander(provider),
-		DumpDir:  filepath.Join(e.options.Artifacts, "clusters", "bootstrap", "resources"),
+	job := engine.Job{Scenario: scenario, Provider: prepared, Bystander: e.bystanderName(provider), NamespaceCreated: e.options.NamespaceCreated,
+		DumpDir:  e.dumpDir(),
 		Keep:     e.options.SkipCleanup,
 		MayForce: e.options.ForceCleanup || provider.builtin() && e.engine.Host != nil,
 		Progress: func(text string) { e.options.Progress(provider.Name + " " + scenario.Name + ": " + text) },
@@ -48,6 +49,10 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 	job.Progress(first.Result.Reason + "; it will run again, alone")
 	second, err := e.attempt(ctx, provider, job, true, "retried alone, since at the first try "+first.Result.Reason)
 	return second.Result, err
+}
+
+func (e *Environment) dumpDir() string {
+	return filepath.Join(e.options.Artifacts, "clusters", "bootstrap", "resources")
 }
 
 // whileAlive returns a context that also ends when the management cluster dies.
@@ -85,7 +90,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 		return a, e.save(folder, a)
 	}
 	defer release()
-	record, err := os.Create(filepath.Join(e.options.Artifacts, folder, "timeline.jsonl"))
+	record, err := os.Create(filepath.Join(e.options.Artifacts, folder, timeline.File))
 	if err != nil {
 		return a, fmt.Errorf("saving the timeline: %w", err)
 	}
@@ -93,8 +98,17 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 
 	slug := strings.ReplaceAll(job.Scenario.Name, "/", "-")
 	job.Token, job.Namespace, job.Timeline = a.Token, slug[:min(len(slug), 40)]+"-"+a.Token, record
+	job.ClusterNames = engine.NameClusters(a.Token, job.Scenario.Cluster)
+	if e.site != nil {
+		if job.Claim, err = e.claim(provider, job); err != nil {
+			return a, err
+		}
+	}
 	crashedBefore := e.crashes(ctx)
 	outcome := e.engine.Run(ctx, job)
+	if job.Claim != nil {
+		_ = job.Claim.Close(outcome.Settled) // A claim that stays costs `capsize clean` a look.
+	}
 	judgement := check.Judge(outcome.Timeline)
 
 	a.Result = resultOf(outcome.Timeline, judgement)

@@ -7,6 +7,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/plan"
 )
 
@@ -25,29 +26,61 @@ type Case struct {
 // scenario's name, GROUP/* or a file; none means all the built-in scenarios.
 // It starts nothing, and refuses all the bad input that a run could meet.
 func Select(options Options, selectors ...string) ([]Case, error) {
-	options, err := options.complete()
+	return options.cases(func(rules *plan.Rules) ([]chaos.Scenario, error) { return plan.Select(rules, selectors) })
+}
+
+// Cases is Select for scenarios that are written in Go.
+func Cases(options Options, scenarios ...chaos.Scenario) ([]Case, error) {
+	return options.cases(func(rules *plan.Rules) ([]chaos.Scenario, error) {
+		for _, s := range scenarios {
+			if err := rules.Validate(s); err != nil {
+				return nil, fmt.Errorf("the scenario %s: %w", s.Name, err)
+			}
+		}
+		return scenarios, nil
+	})
+}
+
+func (o Options) cases(choose func(*plan.Rules) ([]chaos.Scenario, error)) ([]Case, error) {
+	o, err := o.complete()
 	if err != nil {
 		return nil, err
 	}
 	var cases []Case
-	for _, provider := range options.Providers {
-		prepared, err := provider.prepare(options.Config, nil)
+	var missing input.Missing
+	for _, provider := range o.Providers {
+		prepared, err := provider.prepare(o.Config, nil)
 		if err != nil {
 			return nil, err
 		}
-		scenarios, err := plan.Select(plan.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals}, selectors)
+		scenarios, err := choose(&plan.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals})
 		if err != nil {
 			return nil, err
 		}
+		var shapes []chaos.Shape
 		for _, s := range scenarios {
-			c := Case{Provider: provider, Scenario: s, Serial: prepared.Serial(s), Skip: options.skipReason(provider, prepared, s)}
-			if c.Skip == "" {
-				if _, err := prepared.Render(s.Cluster, "namespace", []string{"cluster"}); err != nil {
-					return nil, err
-				}
+			c := Case{Provider: provider, Scenario: s, Serial: prepared.Serial(s), Skip: o.skipReason(provider, prepared, s)}
+			if cases = append(cases, c); c.Skip == "" {
+				shapes = append(shapes, s.Cluster)
 			}
-			cases = append(cases, c)
 		}
+		if len(shapes) == 0 {
+			continue
+		}
+		// The last is the bystander's.
+		for _, shape := range append(shapes, chaos.Shape{}) {
+			if _, err := prepared.Render(shape, "namespace", []string{"cluster"}); missing.Absorb(err) != nil {
+				return nil, err
+			}
+		}
+		if o.Backend == Local {
+			if err := missing.Absorb(provider.needs(prepared.Variables)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := missing.Err(); err != nil {
+		return nil, err
 	}
 	return cases, nil
 }
@@ -56,16 +89,16 @@ func (o Options) skipReason(p *Provider, prepared *engine.Provider, s chaos.Scen
 	if !p.runsOn(o.Backend) {
 		return fmt.Sprintf("%s needs the %s backend", p.Name, p.backends[0])
 	}
-	if flavor := cmp.Or(s.Cluster.Flavor, engine.DefaultFlavor); len(p.Templates[flavor]) == 0 {
+	if flavor := cmp.Or(s.Cluster.Flavor, engine.DefaultFlavor); !p.has(flavor) {
 		return fmt.Sprintf("%s has no %s template", p.Name, flavor)
 	}
 	for _, step := range s.Steps {
 		if purpose, lacking := prepared.Catalog.Lacking[step.Inject]; lacking {
 			return fmt.Sprintf("%s has no way to %s", p.Name, purpose)
 		}
-		if step.Inject == faults.KillController && o.Backend == Existing {
-			return "controllers are not killed on an existing cluster"
+		if step.Inject == faults.KillController && o.Backend == Existing && !o.AllowSharedFaults {
+			return "it kills a controller of an existing cluster; opt in with --allow-shared-faults"
 		}
 	}
-	return o.withheld(p, prepared, s)
+	return cmp.Or(prepared.Unfit(s), o.withheld(p, prepared, s))
 }

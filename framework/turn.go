@@ -2,9 +2,9 @@ package framework
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"time"
@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/ledger"
 )
 
 const lockPoll = 100 * time.Millisecond
@@ -59,13 +60,10 @@ func (e *Environment) takeSlot(ctx context.Context, p *Provider) (leave func(), 
 	return leave, err
 }
 
+// lockPath is in the management cluster's own folder or, for an existing one, shared by every run on it from this machine.
 func (e *Environment) lockPath(name string) string {
-	return filepath.Join(e.handle.Locks, "."+e.handle.RunID+"-"+name+".lock")
-}
-
-func (e *Environment) removeLocks() {
-	paths, _ := filepath.Glob(e.lockPath("*"))
-	for _, path := range paths {
-		_ = os.Remove(path)
+	if e.site != nil {
+		return filepath.Join(ledger.Dir(), fmt.Sprintf("turn-%.8x-%s.lock", sha256.Sum256([]byte(e.site.ID)), name))
 	}
+	return filepath.Join(filepath.Dir(e.handle.Kubeconfig), name+".lock")
 }

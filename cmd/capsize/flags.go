@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
@@ -9,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/report"
+	"github.com/capsize-e2e/capsize/internal/validate"
 )
 
 // environmentFlags are the flags that say what to run on.
@@ -60,4 +63,14 @@ func (f *environmentFlags) load(cmd *cobra.Command) (options framework.Options, 
 		cmd.PrintErrf("%4.0fs  %s\n", time.Since(started).Seconds(), report.Plain(text))
 	}
 	return options, nil
+}
+
+// selectCases is framework.Select, with what the e2e config's providers lack in the same error.
+func (f *environmentFlags) selectCases(cmd *cobra.Command, options framework.Options, selectors []string) ([]framework.Case, error) {
+	var missing input.Missing
+	cases, err := framework.Select(options, selectors...)
+	if err = missing.Absorb(err); err == nil && options.Backend == framework.Kind && f.config != "" {
+		err = missing.Absorb(validate.Needs(cmd.Context(), f.config, f.providers))
+	}
+	return cases, cmp.Or(err, missing.Err())
 }

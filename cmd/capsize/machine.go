@@ -1,11 +1,14 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/assets"
 	"github.com/capsize-e2e/capsize/internal/host"
 	"github.com/capsize-e2e/capsize/internal/ledger"
@@ -32,21 +35,37 @@ func newDoctor() *cobra.Command {
 }
 
 func newClean() *cobra.Command {
-	return &cobra.Command{
+	var options framework.Options
+	cmd := &cobra.Command{
 		Use:   "clean",
-		Short: "Remove what killed or kept runs left, by the names that they recorded",
+		Short: "Undo and remove what killed or kept runs left, by the names that they recorded",
 		Args:  cobra.NoArgs,
-		RunE: withStore(func(cmd *cobra.Command, store *assets.Store) error {
-			removed, err := ledger.Clean(cmd.Context(), store.Cache)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var mu sync.Mutex
+			idle := true
+			options.Progress = func(text string) {
+				mu.Lock()
+				defer mu.Unlock()
+				idle = false
+				fmt.Fprintln(cmd.OutOrStdout(), report.Plain(text))
+			}
+			claimsErr := framework.Clean(cmd.Context(), options)
+			removed, err := ledger.Clean(cmd.Context(), ledger.Dir())
 			for _, thing := range removed {
-				fmt.Fprintln(cmd.OutOrStdout(), "removed", report.Plain(thing))
+				options.Progress("removed " + thing)
 			}
-			if len(removed) == 0 && err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), "nothing to remove")
+			if err = errors.Join(claimsErr, err); err != nil {
+				return exitError{status: report.ExitInconclusive, cause: err}
 			}
-			return err
-		}),
+			if idle {
+				options.Progress("nothing to remove")
+			}
+			return nil
+		},
 	}
+	cmd.Flags().StringVar(&options.Kubeconfig, "kubeconfig", "", "a `file` that leads to an existing cluster, if the one that the run had no longer does")
+	cmd.Flags().BoolVar(&options.ForceCleanup, "force-cleanup", false, "strip the finalizers of clusters that will not go, which strands their machines")
+	return cmd
 }
 
 func newOfflineImages() *cobra.Command {

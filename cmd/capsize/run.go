@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/suite"
 )
@@ -32,7 +31,7 @@ Exit status: 0 all pass or are known issues; 1 any fails; 2 bad input, or nothin
 			if err != nil {
 				return err
 			}
-			cases, err := framework.Select(options, selectors...)
+			cases, err := flags.selectCases(cmd, options, selectors)
 			if err != nil {
 				return err
 			}

@@ -32,7 +32,7 @@ func newUp() *cobra.Command {
 			if options.Backend == framework.Existing {
 				return errors.New("an existing cluster is up already")
 			}
-			if _, err := framework.Select(options); err != nil {
+			if _, err := flags.selectCases(cmd, options, nil); err != nil {
 				return err
 			}
 			if err := makeRoomFor(out); err != nil {

@@ -44,6 +44,9 @@ func TestAProfileOnAnExistingCluster(t *testing.T) {
 	interrupted.awaitOutput("deleted Cluster")
 	check(t, interrupted.cmd.Process.Signal(os.Interrupt))
 
+	standIn := prepare(t, nil, "run", "--backend=existing", "--kubeconfig="+filepath.Join(cluster.dir, "out"), "--provider=vsphere-sim").start()
+	standIn.expectExit(3)
+	expectOutput(standIn, "does not run vsphere-sim")
 	plain.expectExit(0)
 	expectOutput(plain, "using the management cluster at https://127.0.0.1:")
 	if result := plain.result("order/namespace"); result.Verdict != framework.Skipped {

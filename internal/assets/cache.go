@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/capsize-e2e/capsize/internal/ledger"
 )
 
 const progressEvery = 30 * time.Second
@@ -24,17 +26,9 @@ type Store struct {
 
 // NewStore returns a store on CAPSIZE_CACHE_DIR, or else on the user's cache folder.
 func NewStore(folder string, progress func(string)) (*Store, error) {
-	cache := os.Getenv("CAPSIZE_CACHE_DIR")
-	if cache == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return nil, fmt.Errorf("finding the cache folder (CAPSIZE_CACHE_DIR names one): %w", err)
-		}
-		cache = filepath.Join(base, "capsize")
-	}
-	cache, err := filepath.Abs(cache)
+	cache, err := ledger.CacheDir()
 	if err != nil {
-		return nil, fmt.Errorf("finding the cache folder: %w", err)
+		return nil, err
 	}
 	return &Store{Folder: folder, Cache: cache, Progress: progress}, nil
 }

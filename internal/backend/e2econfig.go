@@ -19,6 +19,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/assets"
 	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/template"
 )
 
 // An E2EConfig is the part of a Cluster API e2e config that says what to install.
@@ -85,8 +86,43 @@ func (p ConfiguredProvider) release(version string) release {
 	return p.Versions[slices.IndexFunc(p.Versions, func(r release) bool { return r.Name == version })]
 }
 
-// Source says where a version's manifests come from.
-func (p ConfiguredProvider) Source(version string) string { return p.release(version).Value }
+// Pinned holds for the release whose manifests are in the pinned Go module, and need no download.
+func (p ConfiguredProvider) Pinned(version string) bool {
+	return version == assets.ClusterAPIVersion && strings.HasPrefix(p.release(version).Value, "https://github.com/kubernetes-sigs/cluster-api/releases/")
+}
+
+// Needs returns an *input.Missing if installing the providers takes variables or files that are not there.
+// It stays offline, and so passes over manifests that have to be downloaded.
+func (c E2EConfig) Needs(ctx context.Context, lookup func(string) (string, bool)) error {
+	var missing input.Missing
+	for _, configured := range c.Providers {
+		version, err := configured.Latest()
+		if err != nil {
+			return err
+		}
+		r := configured.release(version)
+		configured.Versions = []release{r}
+		configured.Versions[0].Files = slices.DeleteFunc(slices.Concat(configured.Files, r.Files), func(f file) bool { return !f.isMetadata() })
+		configured.Files = nil
+		absent := E2EConfig{dir: c.dir, Providers: []ConfiguredProvider{configured}}.AbsentFiles()
+		if missing.Files = append(missing.Files, absent...); len(absent) > 0 || remote(r.Value) {
+			continue
+		}
+		p, err := c.Load(ctx, configured, version)
+		if err != nil {
+			return err
+		}
+		unset, err := template.Unset(p.Components, lookup)
+		if missing.Variables = append(missing.Variables, unset...); err != nil {
+			return fmt.Errorf("the manifests of %s: %w", p.Component, err)
+		}
+	}
+	return missing.Err()
+}
+
+func (f file) isMetadata() bool {
+	return cmp.Or(f.TargetName, filepath.Base(f.SourcePath)) == "metadata.yaml"
+}
 
 // Load reads the manifests and metadata of a provider's version.
 func (c E2EConfig) Load(ctx context.Context, configured ConfiguredProvider, version string) (p Provider, err error) {
@@ -103,7 +139,7 @@ func (c E2EConfig) Load(ctx context.Context, configured ConfiguredProvider, vers
 		p.Components = old.ReplaceAll(p.Components, []byte(replacement.New))
 	}
 	for _, f := range slices.Concat(configured.Files, r.Files) {
-		if cmp.Or(f.TargetName, filepath.Base(f.SourcePath)) == "metadata.yaml" {
+		if f.isMetadata() {
 			if p.Metadata, err = input.ReadFile(c.resolve(f.SourcePath)); err != nil {
 				return p, fmt.Errorf("reading the metadata of %s: %w", p.Component, err)
 			}

@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/blang/semver/v4"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 
 	"github.com/capsize-e2e/capsize/internal/assets"
+	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/template"
 )
 
 // A Provider is something to install in a management cluster.
@@ -21,6 +26,8 @@ type Provider struct {
 	Components, Metadata []byte
 	// Binary is for the local backend. Image, if set, replaces the one in the manifests.
 	Binary, Image string
+	// Own is set for a user's manager.
+	Own *control.Manager
 }
 
 // NewProvider fills in what follows from a provider's name, type and version.
@@ -40,6 +47,33 @@ func Pinned(ctx context.Context, store *assets.Store, m assets.Manager) (p Provi
 		return p, fmt.Errorf("reading the manifests of %s: %w", m.Name, err)
 	}
 	return p, nil
+}
+
+// Own reads the manifests of a user's manager, from a file or a kustomization.
+func Own(m control.Manager) (p Provider, err error) {
+	p = NewProvider(m.Name, m.Type, m.Version, "")
+	p.Binary, p.Own = m.Binary, &m
+	if info, statErr := os.Stat(m.Manifests); statErr == nil && info.IsDir() {
+		p.Components, err = assets.Kustomize(m.Manifests)
+	} else {
+		p.Components, err = input.ReadFile(m.Manifests)
+	}
+	if err != nil {
+		return p, fmt.Errorf("reading the manifests of %s: %w", p.Component, err)
+	}
+	return p, nil
+}
+
+// CRDs names those in the manifests. Manifests that do not parse have none: installing them says why.
+func (p Provider) CRDs() (names []string) {
+	text, _, _ := template.Sketch(p.Components, func(string) (string, bool) { return "", false })
+	objects, _ := kube.Parse(text)
+	for _, o := range objects {
+		if o.GetKind() == "CustomResourceDefinition" {
+			names = append(names, o.GetName())
+		}
+	}
+	return names
 }
 
 // Versions maps the providers' components to their versions.

@@ -31,6 +31,9 @@ func vanished(t *timeline.Timeline, visit func(at time.Duration, r chaos.Resourc
 
 func bystanderHarmed(t *timeline.Timeline) []Violation {
 	var violations []Violation
+	if t.Bystander == "" {
+		return nil
+	}
 	// Specs change while a cluster comes up, so changes count from when it is ready.
 	var generations map[string]int64
 	s := t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {

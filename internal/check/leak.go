@@ -14,10 +14,27 @@ import (
 // Leaks judges the latest sweep and inventory, taken once the clusters are gone.
 // The notes name the leftovers that the profile allows.
 func Leaks(s *timeline.State) (violations []Violation, notes []string) {
-	traces := slices.DeleteFunc(slices.Clone(s.Traces), func(t timeline.Trace) bool {
-		return len(t.Keys) == 0 && usersOwn(s, t, map[string]bool{})
-	})
+	var traces []timeline.Trace
+	for _, t := range s.Traces {
+		if len(t.Keys) == 0 && usersOwn(s, t, map[string]bool{}) {
+			continue
+		}
+		if before, ok := prepared(s, t); ok && len(t.Keys) > 0 {
+			if t.Keys = slices.DeleteFunc(slices.Clone(t.Keys), func(key string) bool { return slices.Contains(before.Keys, key) }); len(t.Keys) == 0 {
+				continue
+			}
+		}
+		traces = append(traces, t)
+	}
 	return Leftovers(traces, s.OwnResources(), s.Policy.AllowedLeftovers)
+}
+
+// prepared returns what a trace's object held before any cluster was made.
+func prepared(s *timeline.State, t timeline.Trace) (timeline.Trace, bool) {
+	if i := slices.IndexFunc(s.Prepared, func(before timeline.Trace) bool { return before.UID == t.UID }); i >= 0 {
+		return s.Prepared[i], true
+	}
+	return timeline.Trace{}, false
 }
 
 // Leftovers makes violations of what remains, but for users' data and what is allowed.
@@ -56,6 +73,9 @@ func Leftovers(traces []timeline.Trace, resources []chaos.Resource, allowances [
 func usersOwn(s *timeline.State, t timeline.Trace, visiting map[string]bool) bool {
 	if t.Deleting || visiting[t.UID] {
 		return false
+	}
+	if _, ok := prepared(s, t); ok {
+		return true
 	}
 	if len(t.Owners) == 0 {
 		return s.Applied(t.UID) && !partOfCluster(s, t.UID)

@@ -21,7 +21,7 @@ import (
 
 const defaultTimeout = time.Minute
 
-var placeholder = regexp.MustCompile(`\{(namespace|cluster|machine|node)\}`)
+var placeholder = regexp.MustCompile(`\{(namespace|cluster|machine|node|kubeconfig)\}`)
 
 // A Command is a program and its arguments. No shell reads them.
 type Command struct {
@@ -108,7 +108,7 @@ func (c Command) Lever(name, dir string) chaos.Definition {
 			return func(ctx context.Context, t chaos.Target) (err error) {
 				if cluster := t.Clusters()[0]; len(args) > 0 {
 					_, err = c.run(ctx, dir, args, map[string]string{"namespace": cluster.Namespace, "cluster": cluster.Name,
-						"machine": params[faults.MachineParam], "node": params[faults.NodeParam]})
+						"machine": params[faults.MachineParam], "node": params[faults.NodeParam], "kubeconfig": faults.Backstage(t).Kubeconfig()})
 				}
 				return err
 			}

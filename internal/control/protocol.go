@@ -13,8 +13,8 @@ import (
 // HostCommand is the subcommand of capsize that runs a host.
 const HostCommand = "internal-host"
 
-// Protocol guards against a library and a capsize binary of different releases.
-const Protocol = 1
+// Protocol guards against a capsize binary that is older than the library which starts it.
+const Protocol = 2
 
 // A Spec is the first line on the host's standard input. The host stops when that input closes.
 type Spec struct {
@@ -24,13 +24,34 @@ type Spec struct {
 	Artifacts string
 	// Providers names the built-in infrastructure providers to install.
 	Providers []string
-	Defect    string
-	Binaries  string
-	Variables map[string]string
+	// Managers are users' own, for the local backend.
+	Managers []Manager
+	// Credentials are kept out of the logs.
+	Credentials []string
+	Defect      string
+	Binaries    string
+	Variables   map[string]string
 	// ConfigPath is an e2e config whose providers the kind backend installs.
 	ConfigPath string
 	// Keep leaves a kind cluster, and its containers, for `capsize clean`.
 	Keep bool
+}
+
+// A Manager is a provider's program with its manifests, as a profile gives them.
+type Manager struct {
+	// Name and Type are clusterctl's.
+	Name      string   `yaml:"name"`
+	Type      string   `yaml:"type"`
+	Version   string   `yaml:"version"`
+	Binary    string   `yaml:"binary"`
+	Manifests string   `yaml:"manifests"`
+	Args      []string `yaml:"args"`
+	// Env names the variables that it is given.
+	Env []string `yaml:"env"`
+	// HoldsState marks one whose clusters live in its memory, so that it must not be killed.
+	HoldsState bool `yaml:"holdsState"`
+	// Dir is where it runs.
+	Dir string `yaml:"-"`
 }
 
 // A Message is a line on the host's standard output. It has one field set.

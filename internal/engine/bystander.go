@@ -2,50 +2,22 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// CreateBystander makes the cluster that scenarios must leave alone. It does not wait for it.
-func (e *Env) CreateBystander(ctx context.Context, p *Provider, name string) error {
-	objects, err := p.Render(chaos.Shape{}, name, []string{name})
-	if err != nil {
-		return err
-	}
-	if err := e.createNamespace(ctx, name, name); err != nil {
-		return err
-	}
-	return e.createAll(ctx, objects)
-}
-
-// RemoveBystander deletes the bystander cluster, and its namespace once that is safe.
-func (e *Env) RemoveBystander(ctx context.Context, name string) error {
-	i := slices.IndexFunc(e.Kinds, func(k kube.Kind) bool { return k.Qualified() == "Cluster."+kube.CoreGroup })
-	err := kube.Poll(ctx, time.Second, func(ctx context.Context) error {
-		err := e.Dynamic.Resource(e.Kinds[i].Resource).Namespace(name).Delete(ctx, name, metav1.DeleteOptions{})
-		if err == nil {
-			return errors.New("it is still there")
-		}
-		return client.IgnoreNotFound(err)
-	})
+// CreateBystander makes a job's cluster, which scenarios must leave alone. It does not wait for it.
+func (e *Env) CreateBystander(ctx context.Context, job Job) error {
+	r, _, stop := e.begin(ctx, job)
+	defer stop()
+	err := r.prepare(ctx)
 	if err == nil {
-		err = client.IgnoreNotFound(e.Client.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+		err = r.createManifest(ctx)
 	}
-	if err != nil {
-		return fmt.Errorf("removing the bystander cluster %s/%[1]s: %w", name, err)
-	}
-	return nil
+	return r.redactor.Error(err)
 }
 
 // awaitBystander waits until the bystander is ready, or has been harmed.

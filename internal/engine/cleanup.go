@@ -24,19 +24,34 @@ import (
 var ErrDoomed = errors.New("the run was cut short")
 
 // cleanUp comes after the record has closed. It returns what it had to force or leave.
-func (r *run) cleanUp(ctx context.Context) (notes []string) {
+func (r *run) cleanUp(ctx context.Context) (notes []string, settled bool) {
 	if errors.Is(context.Cause(ctx), ErrDoomed) {
-		return nil
+		return nil, false
 	}
 	ctx = context.WithoutCancel(ctx)
 	if err := r.liftAll(ctx, true); err != nil {
 		notes = append(notes, err.Error())
 	}
+	more, removed := r.removeClusters(ctx)
+	if notes = append(notes, more...); removed {
+		err := r.removeOutside(ctx)
+		if settled = err == nil && len(r.notUndone) == 0; err != nil {
+			notes = append(notes, err.Error())
+		}
+	}
+	for i, note := range notes {
+		notes[i] = r.redactor.Text(note)
+	}
+	return notes, settled
+}
+
+// removeClusters reports whether it deleted their namespace too.
+func (r *run) removeClusters(ctx context.Context) (notes []string, removed bool) {
 	switch {
 	case r.Holds(chaos.Trigger{Role: chaos.Namespace, State: chaos.Gone}):
-		return notes
+		return nil, true
 	case r.Keep:
-		return append(notes, "kept the namespace "+r.Namespace)
+		return []string{"kept the namespace " + r.Namespace}, false
 	}
 	if !r.hung {
 		// Deleting the namespace around a live cluster is one of the ways to strand its machines.
@@ -45,11 +60,11 @@ func (r *run) cleanUp(ctx context.Context) (notes []string) {
 		}
 	}
 	if r.hung && !r.MayForce {
-		return append(notes, "left in place, since stripping finalizers would strand real machines: "+strings.Join(r.held(), ", "))
+		return append(notes, "left in place, since stripping finalizers would strand real machines: "+strings.Join(r.held(), ", ")), false
 	}
 	notes = append(notes, r.removeNamespace(ctx)...)
 	if r.MayForce && r.Provider.Purge != nil {
-		removed, err := r.Provider.Purge(ctx, r.clusters...)
+		removed, err := r.Provider.Purge(ctx, r.ClusterNames...)
 		if len(removed) > 0 {
 			notes = append(notes, "forced: removed "+strings.Join(removed, ", "))
 		}
@@ -57,7 +72,44 @@ func (r *run) cleanUp(ctx context.Context) (notes []string) {
 			notes = append(notes, "forced clean-up failed: "+err.Error())
 		}
 	}
-	return notes
+	return notes, true
+}
+
+// removeOutside removes what the template made at cluster scope. On a cluster that outlives
+// the run, it first sees the namespace go.
+func (r *run) removeOutside(ctx context.Context) error {
+	if r.Claim == nil && len(r.outside) == 0 {
+		return nil
+	}
+	ctx, cancel := r.within(ctx, plan.WaitDeleteCluster)
+	defer cancel()
+	var owned corev1.NamespaceList
+	err := kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
+		err := r.Client.List(ctx, &owned, client.HasLabels{OwnedLabel})
+		if slices.ContainsFunc(owned.Items, func(n corev1.Namespace) bool { return n.Name == r.Namespace }) {
+			return errors.New("the namespace " + r.Namespace + " is still there")
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, ref := range r.outside {
+		o := &unstructured.Unstructured{}
+		o.SetAPIVersion(ref.APIVersion)
+		o.SetKind(ref.Kind)
+		err := r.Client.Get(ctx, client.ObjectKey{Name: ref.Name}, o)
+		if err == nil && o.GetLabels()[OwnedLabel] == r.Namespace {
+			if len(owned.Items) > 0 && !strings.Contains(ref.Name, r.Token) {
+				return fmt.Errorf("left %s for `capsize clean`, since other clusters of Capsize's may use it", kube.Name(o))
+			}
+			err = r.Client.Delete(ctx, o, client.Preconditions{UID: new(o.GetUID())})
+		}
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting %s %s: %w", ref.Kind, ref.Name, err)
+		}
+	}
+	return nil
 }
 
 func (r *run) removeNamespace(ctx context.Context) (notes []string) {

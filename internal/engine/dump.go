@@ -6,6 +6,8 @@ import (
 	"regexp"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/capsize-e2e/capsize/internal/redact"
 )
 
 // sensitiveField matches the fields in which Cluster API kinds keep credentials inline:
@@ -16,12 +18,12 @@ var sensitiveField = regexp.MustCompile(`(?i)(token|password|passwd|secret|crede
 // buckets, so Secrets and ConfigMaps are left out.
 func (r *run) dump() {
 	for _, o := range r.present() {
-		if o.GroupVersionKind().Group == "" {
+		if o.GroupVersionKind().Group == "" || r.DumpDir == "" {
 			continue
 		}
 		o.SetManagedFields(nil)
 		path := filepath.Join(r.DumpDir, r.Namespace, o.GetKind(), o.GetName()+".yaml")
-		data, err := yaml.Marshal(redact(o.Object, false))
+		data, err := yaml.Marshal(conceal(o.Object, false, r.redactor))
 		if err == nil {
 			err = os.MkdirAll(filepath.Dir(path), 0o755)
 		}
@@ -34,22 +36,23 @@ func (r *run) dump() {
 	}
 }
 
-func redact(value any, sensitive bool) any {
+func conceal(value any, sensitive bool, redactor *redact.Redactor) any {
 	switch value := value.(type) {
 	case map[string]any:
 		// A ClusterClass variable or a flag is a name beside a value.
 		name, _ := value["name"].(string)
 		for key, field := range value {
-			value[key] = redact(field, sensitive || sensitiveField.MatchString(key) || key == "value" && sensitiveField.MatchString(name))
+			value[key] = conceal(field, sensitive || sensitiveField.MatchString(key) || key == "value" && sensitiveField.MatchString(name), redactor)
 		}
 	case []any:
 		for i, item := range value {
-			value[i] = redact(item, sensitive)
+			value[i] = conceal(item, sensitive, redactor)
 		}
 	case string:
 		if sensitive {
-			return "REDACTED"
+			return redact.Mark
 		}
+		return redactor.Text(value)
 	}
 	return value
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/redact"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -27,7 +28,7 @@ spec:
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, saved := range []any{redact(objects[0].Object, false), timeline.Summarize(objects[1])} {
+	for _, saved := range []any{conceal(objects[0].Object, false, redact.New()), timeline.Summarize(objects[1])} {
 		if text, _ := json.Marshal(saved); strings.Contains(string(text), "planted") || !strings.Contains(string(text), "kept") {
 			t.Errorf("saved %s", text)
 		}

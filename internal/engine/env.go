@@ -2,24 +2,30 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/ledger"
 	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/redact"
 	"github.com/capsize-e2e/capsize/internal/sweep"
 	"github.com/capsize-e2e/capsize/internal/template"
 )
@@ -28,21 +34,55 @@ import (
 type Env struct {
 	Client client.Client
 	sweep.Sweeper
+	Clientset kubernetes.Interface
+	// KubeconfigPath is for the commands of a profile.
+	KubeconfigPath string
 	// Host is nil for a cluster that is not ours.
 	Host *control.Host
 	// Versions maps the installed components to their versions, where those are known.
 	Versions map[string]string
 }
 
-// Connect makes the clients and learns the cluster's kinds.
-func Connect(ctx context.Context, config *rest.Config, host *control.Host) (*Env, error) {
+// Open connects to the cluster of a kubeconfig's context, or else of its current one, and first says which server that is.
+func Open(ctx context.Context, path, contextName string, announce func(string)) (e *Env, site ledger.Site, err error) {
+	kubeconfig, err := clientcmd.LoadFromFile(path)
+	if err == nil {
+		err = clientcmd.ResolveLocalPaths(kubeconfig)
+	}
+	if err != nil {
+		return nil, site, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	kubeconfig.CurrentContext = cmp.Or(contextName, kubeconfig.CurrentContext)
+	config, err := clientcmd.NewDefaultClientConfig(*kubeconfig, nil).ClientConfig()
+	if err != nil {
+		return nil, site, fmt.Errorf("reading %s: %w", path, err)
+	}
+	host, err := control.HostOf(kubeconfig)
+	if err != nil {
+		return nil, site, err
+	}
+	announce("using the management cluster at " + config.Host)
+	if e, err = connect(ctx, config, host); err != nil {
+		return nil, site, err
+	}
+	var system corev1.Namespace
+	if err := e.Client.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+		return nil, site, fmt.Errorf("identifying %s: %w", config.Host, err)
+	}
+	e.KubeconfigPath = path
+	return e, ledger.Site{Kubeconfig: path, Context: kubeconfig.CurrentContext, Server: config.Host, ID: string(system.UID), Ephemeral: host != nil}, nil
+}
+
+// connect makes the clients and learns the cluster's kinds.
+func connect(ctx context.Context, config *rest.Config, host *control.Host) (*Env, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.WarningHandler, config.UserAgent = -1, rest.NoWarnings{}, "capsize"
 	e := &Env{Host: host}
-	var errs [3]error
+	var errs [4]error
 	e.Client, errs[0] = client.New(config, client.Options{})
 	e.Dynamic, errs[1] = dynamic.NewForConfig(config)
 	e.Metadata, errs[2] = metadata.NewForConfig(config)
+	e.Clientset, errs[3] = kubernetes.NewForConfig(config)
 	err := errors.Join(errs[:]...)
 	if err == nil {
 		e.Kinds, err = kube.Discover(ctx, config)
@@ -93,6 +133,8 @@ type Provider struct {
 	Note string
 	// Templates maps flavors to templates.
 	Templates map[string][]byte
+	// Absent maps flavors to the files that should have held them.
+	Absent    map[string]string
 	Variables template.Variables
 	Intervals plan.Intervals
 	Catalog   faults.Catalog
@@ -108,6 +150,16 @@ type Provider struct {
 type SetupFailure struct {
 	Type   string `yaml:"type"`
 	Reason string `yaml:"reason"`
+}
+
+// Credentials returns the values that must reach no artifact.
+func (p *Provider) Credentials() []string {
+	values := redact.Credentials(p.Variables)
+	for flavor := range p.Templates {
+		objects, _ := p.Render(chaos.Shape{Flavor: flavor}, "namespace", []string{"cluster"}) // What cannot be rendered is never applied.
+		values = append(values, redact.SecretData(objects...)...)
+	}
+	return values
 }
 
 // List calls the inventory, if there is one.

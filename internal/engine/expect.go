@@ -137,5 +137,8 @@ func (r *run) traces(ctx context.Context) ([]timeline.Trace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("searching for leftovers: %w", err)
 	}
+	if r.adopted {
+		snapshot = snapshot.WithoutOtherClusters(r.Token)
+	}
 	return snapshot.Traces(r.Token, r.Namespace), nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/ledger"
 	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -17,24 +18,38 @@ import (
 // An injection is a fault that has not been undone yet.
 type injection struct {
 	chaos.Definition
-	fault chaos.Fault
+	params map[string]string
+	fault  chaos.Fault
 	// proof yields Verify's result. It is nil once that has been collected.
 	proof chan error
 	// abandon ends Verify.
 	abandon context.CancelCauseFunc
 }
 
+// keepInjections writes down the faults that are in place, or about to be.
+func (r *run) keepInjections(injections []*injection) error {
+	err := r.Claim.Note(func(h *ledger.Holdings) {
+		h.Faults = slices.Clone(r.notUndone)
+		for _, in := range injections {
+			h.Faults = append(h.Faults, ledger.Fault{Name: in.Name, Params: in.params})
+		}
+	})
+	if err == nil {
+		r.injections = injections
+	}
+	return err
+}
+
 func (r *run) inject(ctx context.Context, step chaos.Step) error {
 	definition := r.Provider.Catalog.Definitions[step.Inject]
-	params := map[string]string{}
-	for name, values := range definition.Params {
-		if len(values) > 0 {
-			params[name] = values[0]
-		}
+	params := r.Provider.Catalog.Params(step)
+	if err := faults.Aim(step.Inject, params, r); err != nil {
+		return fmt.Errorf("the fault %s did not take effect: %w", step.Inject, err)
 	}
-	maps.Copy(params, step.With)
-	in := &injection{Definition: definition, fault: definition.New(params)}
-	r.injections = append(r.injections, in)
+	in := &injection{Definition: definition, params: maps.Clone(params), fault: definition.New(params)}
+	if err := r.keepInjections(append(r.injections, in)); err != nil {
+		return err
+	}
 	if in.Name == faults.DestroyEndpoint || in.Name == faults.DestroyMachine {
 		r.attentive.Store(true)
 	}
@@ -131,10 +146,11 @@ func (r *run) lift(ctx context.Context, in *injection) error {
 	ctx, cancel := r.within(ctx, plan.WaitFault)
 	defer cancel()
 	if err := guarded(func() error { return in.fault.Undo(ctx, r) }); err != nil {
+		r.notUndone = append(r.notUndone, ledger.Fault{Name: in.Name, Params: in.params})
 		return fmt.Errorf("undoing the fault %s: %w", in.Name, err)
 	}
 	r.act(timeline.Action{Verb: timeline.Lifted, Subject: in.Name})
-	return nil
+	return r.keepInjections(r.injections)
 }
 
 // liftAll undoes faults, the latest first, and fixtures too if asked.

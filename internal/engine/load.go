@@ -33,7 +33,7 @@ func (r *run) sampleLoad(ctx context.Context) {
 	defer r.load.Unlock()
 	reading, cancel := context.WithTimeout(ctx, loadLimit)
 	defer cancel()
-	err := r.Client.Get(reading, client.ObjectKey{Name: r.Bystander}, &corev1.Namespace{})
+	err := r.Client.Get(reading, client.ObjectKey{Name: r.Namespace}, &corev1.Namespace{})
 	now, waited := r.recorder.Now(), cpuWaited()
 	if elapsed := now - r.load.at; r.load.at > 0 && ctx.Err() == nil {
 		load := timeline.Load{Lag: max(elapsed-loadEvery, 0), Pressure: min(float64(waited-r.load.waited)/float64(elapsed), 1), Runnable: runnablePerCore()}

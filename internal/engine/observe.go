@@ -18,6 +18,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/redact"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -44,8 +45,10 @@ func (r *run) observe(ctx, observing context.Context) error {
 	}
 	errs := []error{watch(corev1.SchemeGroupVersion.WithResource("namespaces"), "", "metadata.name="+r.Namespace)}
 	for _, kind := range r.Kinds {
-		if watched(kind) {
-			errs = append(errs, watch(kind.Resource, r.Namespace, ""), watch(kind.Resource, r.Bystander, ""))
+		for _, namespace := range []string{r.Namespace, r.Bystander} {
+			if watched(kind) && namespace != "" {
+				errs = append(errs, watch(kind.Resource, namespace, ""))
+			}
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -64,7 +67,7 @@ func (r *run) observe(ctx, observing context.Context) error {
 	r.background.Go(func() {
 		every(observing, inventoryEvery, func() { r.sampleInventory(observing) })
 	})
-	for _, name := range r.clusters {
+	for _, name := range r.ClusterNames {
 		r.background.Go(func() { r.keepProbing(observing, name) })
 	}
 	return nil
@@ -92,8 +95,12 @@ func (r *run) informed(item any, gone bool) {
 }
 
 func (r *run) saw(o *unstructured.Unstructured, gone bool) {
-	r.objects.Store(string(o.GetUID()), o)
+	r.redactor.Add(redact.SecretData(o)...)
 	summary := timeline.Summarize(o)
+	if r.adopted && summary.Cluster != "" && summary.Cluster != r.ClusterNames[0] {
+		return
+	}
+	r.objects.Store(string(o.GetUID()), o)
 	summary.Gone = gone
 	r.recorder.Record(timeline.Event{Object: &summary})
 }
@@ -127,7 +134,7 @@ func (r *run) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 		names := resource.Cluster + " " + resource.Name + " " + resource.ID
 		if strings.Contains(names, r.Token) {
 			recorded, own = append(recorded, resource), append(own, resource)
-		} else if strings.Contains(names, r.Bystander) {
+		} else if r.Bystander != "" && strings.Contains(names, r.Bystander) {
 			resource.Cluster = r.Bystander
 			recorded = append(recorded, resource)
 		}

@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/redact"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -25,9 +27,15 @@ type Job struct {
 	Scenario chaos.Scenario
 	Provider *Provider
 	// Token is unique to the job and part of all its names, so that leftovers can be traced to it.
-	Token     string
-	Namespace string
+	Token        string
+	Namespace    string
+	ClusterNames []string
+	// Bystander is empty if there is none.
 	Bystander string
+	// Claim, if set, is told of each thing before it is made.
+	Claim *ledger.Claim
+	// NamespaceCreated, if set, prepares the namespace.
+	NamespaceCreated func(ctx context.Context, namespace string) error
 	// Timeline receives the record as it grows.
 	Timeline io.Writer
 	// DumpDir receives the objects, by namespace, kind and name.
@@ -44,14 +52,20 @@ type Outcome struct {
 	Timeline *timeline.Timeline
 	// Cleanup lists what had to be forced, or could not be removed, once the record was closed.
 	Cleanup []string
+	// Settled means that nothing that the job made is left.
+	Settled bool
 }
 
 type run struct {
 	*Env
 	Job
 	recorder *timeline.Recorder
-	clusters []string
+	redactor *redact.Redactor
 	manifest []*unstructured.Unstructured
+	// outside lists the manifest's objects that have no namespace.
+	outside []ledger.Object
+	// adopted means that the cluster is the caller's, in a namespace that may hold others.
+	adopted bool
 	// background runs the watches and samplers.
 	background sync.WaitGroup
 	// objects maps UIDs to the latest *unstructured.Unstructured.
@@ -64,6 +78,8 @@ type run struct {
 	load      loadMeter
 
 	injections []*injection
+	// notUndone lists the faults whose Undo failed, for `capsize clean` to try again.
+	notUndone []ledger.Fault
 	// deleted holds the UIDs that steps deleted, and firstDelete when the first step did.
 	deleted     []string
 	firstDelete time.Duration
@@ -77,42 +93,64 @@ type run struct {
 	hung bool
 }
 
-// Run runs a job. It does not fail: whatever goes wrong is a problem in the timeline.
-func (e *Env) Run(ctx context.Context, job Job) Outcome {
-	r := &run{Env: e, Job: job, clusters: []string{"c-" + job.Token}}
-	for n := 2; n <= job.Scenario.Cluster.Count; n++ {
-		r.clusters = append(r.clusters, "c"+strconv.Itoa(n)+"-"+job.Token)
+// NameClusters names the clusters of a job.
+func NameClusters(token string, shape chaos.Shape) []string {
+	names := []string{"c-" + token}
+	for n := 2; n <= shape.Count; n++ {
+		names = append(names, "c"+strconv.Itoa(n)+"-"+token)
 	}
-	header := timeline.Header{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Namespace: job.Namespace, Clusters: r.clusters,
+	return names
+}
+
+// begin starts a job's record. Observers outlast an interruption, since clean-up needs them, and so end only with stop.
+func (e *Env) begin(ctx context.Context, job Job) (r *run, observing context.Context, stop func()) {
+	r = &run{Env: e, Job: job, redactor: redact.New(redact.Credentials(job.Provider.Variables)...)}
+	r.Progress = func(text string) { job.Progress(r.redactor.Text(text)) }
+	header := timeline.Header{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Namespace: job.Namespace, Clusters: job.ClusterNames,
 		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy, Note: job.Provider.Note}
 	for _, kind := range e.Kinds {
 		if kind.Custom {
 			header.Kinds = append(header.Kinds, kind.Qualified())
 		}
 	}
-	r.recorder = timeline.NewRecorder(header, job.Timeline)
-
-	// Observers outlast an interruption, since clean-up needs them.
+	r.recorder = timeline.NewRecorder(header, cmp.Or(job.Timeline, io.Discard), r.redactor.Text)
 	observing, stopObserving := context.WithCancel(logr.NewContext(context.WithoutCancel(ctx), logr.Discard()))
-	defer r.background.Wait()
-	defer stopObserving()
+	return r, observing, func() { stopObserving(); r.background.Wait() }
+}
 
-	if err := guarded(func() error { return r.play(ctx, observing) }); err != nil || ctx.Err() != nil {
+// Run runs a job. It does not fail: whatever goes wrong is a problem in the timeline.
+func (e *Env) Run(ctx context.Context, job Job) Outcome {
+	r, observing, stop := e.begin(ctx, job)
+	defer stop()
+	outcome := r.record(ctx, func() error { return r.play(ctx, observing) })
+	notes, settled := r.cleanUp(ctx)
+	outcome.Cleanup, outcome.Settled = append(outcome.Cleanup, notes...), settled
+	return outcome
+}
+
+// record takes some steps, and closes the record.
+func (r *run) record(ctx context.Context, steps func() error) (outcome Outcome) {
+	err := guarded(steps)
+	if err != nil || ctx.Err() != nil {
 		r.problem(ctx, err, true)
 	}
-	record, err := r.recorder.End()
-	outcome := Outcome{Timeline: record, Cleanup: r.cleanUp(ctx)}
-	if err != nil {
-		outcome.Cleanup = append(outcome.Cleanup, err.Error())
+	if outcome.Timeline, err = r.recorder.End(); err != nil {
+		outcome.Cleanup = []string{err.Error()}
 	}
 	return outcome
 }
 
-func (r *run) play(ctx, observing context.Context) (err error) {
-	if r.manifest, err = r.Provider.Render(r.Scenario.Cluster, r.Namespace, r.clusters); err != nil {
+// prepare renders the manifest and makes its namespace.
+func (r *run) prepare(ctx context.Context) (err error) {
+	if r.manifest, err = r.Provider.Render(r.Scenario.Cluster, r.Namespace, r.ClusterNames); err != nil {
 		return err
 	}
-	if err := r.createNamespace(ctx, r.Namespace, r.clusters...); err != nil {
+	r.redactor.Add(redact.SecretData(r.manifest...)...)
+	return r.createNamespace(ctx)
+}
+
+func (r *run) play(ctx, observing context.Context) error {
+	if err := r.prepare(ctx); err != nil {
 		return err
 	}
 	if err := r.observe(ctx, observing); err != nil {

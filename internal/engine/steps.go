@@ -98,7 +98,7 @@ func complaint(s *timeline.State) string {
 func (r *run) create(ctx context.Context) error {
 	ctx, cancel := r.within(ctx, plan.WaitCluster)
 	defer cancel()
-	if err := r.createAll(ctx, r.manifest); err != nil {
+	if err := r.createManifest(ctx); err != nil {
 		return err
 	}
 	var uids []string
@@ -136,7 +136,8 @@ func (r *run) delete(ctx context.Context, role chaos.Role, foreground bool) erro
 	ctx, cancel := r.within(ctx, plan.WaitFault)
 	defer cancel()
 	for _, o := range objects {
-		if err := r.Client.Delete(ctx, o, client.PropagationPolicy(propagation)); client.IgnoreNotFound(err) != nil {
+		err := pastWebhooks(ctx, func() error { return r.Client.Delete(ctx, o, client.PropagationPolicy(propagation)) })
+		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting %s: %w", kube.Name(o), err)
 		}
 		if r.isWatched(o) {

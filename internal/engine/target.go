@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -20,7 +19,7 @@ var _ faults.Access = (*run)(nil)
 
 func (r *run) Clusters() []types.NamespacedName {
 	var names []types.NamespacedName
-	for _, name := range r.clusters {
+	for _, name := range r.ClusterNames {
 		names = append(names, types.NamespacedName{Namespace: r.Namespace, Name: name})
 	}
 	return names
@@ -29,14 +28,14 @@ func (r *run) Clusters() []types.NamespacedName {
 func (r *run) Management() client.Client { return r.Client }
 
 func (r *run) Workload(ctx context.Context) (client.Client, error) {
-	config, err := r.workloadConfig(ctx, r.Namespace, r.clusters[0])
+	config, err := r.workloadConfig(ctx, r.Namespace, r.ClusterNames[0])
 	if err != nil {
 		return nil, err
 	}
 	config.ContentType = "application/json" // Simulated clusters speak no protobuf.
 	workload, err := client.New(config, client.Options{})
 	if err != nil {
-		return nil, fmt.Errorf("connecting to %s: %w", r.clusters[0], err)
+		return nil, fmt.Errorf("connecting to %s: %w", r.ClusterNames[0], err)
 	}
 	return workload, nil
 }
@@ -71,12 +70,7 @@ func (r *run) Holds(t chaos.Trigger) bool {
 	return timeline.Read(r.recorder, func(s *timeline.State) bool { return s.Holds(t) })
 }
 
-func (r *run) KillController(ctx context.Context, name string) error {
-	if r.Host == nil {
-		return errors.New("the management cluster is not ours")
-	}
-	return r.Host.Kill(ctx, name)
-}
+func (r *run) Kubeconfig() string { return r.KubeconfigPath }
 
 func (r *run) SharedEntries(ctx context.Context) ([]string, error) {
 	traces, err := r.traces(ctx)

@@ -16,6 +16,8 @@ type Access interface {
 	SharedEntries(ctx context.Context) ([]string, error)
 	// InventoryWhenDeleted returns the last listing from before a Machine's deletion began, if it has.
 	InventoryWhenDeleted(machine string) (resources []chaos.Resource, began bool)
+	// Kubeconfig returns the path of the management cluster's kubeconfig.
+	Kubeconfig() string
 	// Dial connects to an address as the controllers would.
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
 }

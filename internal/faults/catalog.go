@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,6 +20,10 @@ const (
 	DenyDelete       = "deny-delete"
 	ForceDelete      = "force-delete"
 	UnknownInfraKind = "unknown-infra-kind"
+	MissingInfra     = "missing-infra-object"
+	DrainTimeout     = "drain-timeout"
+	DetachTimeout    = "detach-timeout"
+	RunPod           = "run-pod"
 )
 
 const pollEvery = 200 * time.Millisecond
@@ -47,12 +52,24 @@ func NewCatalog(provided []chaos.Definition) Catalog {
 	return c
 }
 
+// Params returns a step's parameters, with the defaults of those that it leaves out.
+func (c Catalog) Params(step chaos.Step) map[string]string {
+	params := map[string]string{}
+	for name, values := range c.Definitions[step.Inject].Params {
+		if len(values) > 0 {
+			params[name] = values[0]
+		}
+	}
+	maps.Copy(params, step.With)
+	return params
+}
+
 func contractFaults() []chaos.Definition {
 	return []chaos.Definition{
-		{Name: UnknownInfraKind, Armed: true, New: func(map[string]string) chaos.Fault { return &unknownKind{} }},
-		{Name: "missing-infra-object", Armed: true, New: func(map[string]string) chaos.Fault { return missingObject{} }},
+		{Name: UnknownInfraKind, Armed: true, New: func(map[string]string) chaos.Fault { return unknownKind{} }},
+		{Name: MissingInfra, Armed: true, New: func(map[string]string) chaos.Fault { return missingObject{} }},
 		{Name: DenyDelete, Params: targets(chaos.InfraCluster, chaos.InfraMachine, chaos.ControlPlane),
-			New: func(p map[string]string) chaos.Fault { return &denyDelete{role: target(p)} }},
+			New: func(p map[string]string) chaos.Fault { return denyDelete{role: target(p)} }},
 		{Name: "hold-finalizer", Armed: true, Params: targets(chaos.InfraCluster, chaos.InfraMachine, chaos.ControlPlane, chaos.Machine),
 			New: func(p map[string]string) chaos.Fault { return holdFinalizer{role: target(p)} }},
 		{Name: "pause", Params: targets(chaos.Cluster, chaos.InfraMachine, chaos.InfraCluster, chaos.MachineSet, chaos.MachineDeployment),
@@ -61,10 +78,10 @@ func contractFaults() []chaos.Definition {
 			New: func(p map[string]string) chaos.Fault { return &forceDelete{role: target(p)} }},
 		{Name: "health-check", Fixture: true, Params: targets(chaos.WorkerMachine, chaos.ControlPlaneMachine),
 			New: func(p map[string]string) chaos.Fault { return &healthCheck{role: target(p)} }},
-		{Name: "run-pod", Fixture: true, Params: map[string][]string{"eviction": {"allowed", "forbidden"}},
+		{Name: RunPod, Fixture: true, Params: map[string][]string{"eviction": {"allowed", "forbidden"}},
 			New: func(p map[string]string) chaos.Fault { return runPod{protected: p["eviction"] == "forbidden"} }},
-		{Name: "drain-timeout", Fixture: true, New: func(map[string]string) chaos.Fault { return deletionTimeout{field: "nodeDrainTimeout", seconds: 30} }},
-		{Name: "detach-timeout", Fixture: true, New: func(map[string]string) chaos.Fault {
+		{Name: DrainTimeout, Fixture: true, New: func(map[string]string) chaos.Fault { return deletionTimeout{field: "nodeDrainTimeout", seconds: 30} }},
+		{Name: DetachTimeout, Fixture: true, New: func(map[string]string) chaos.Fault {
 			return deletionTimeout{field: "nodeVolumeDetachTimeout", seconds: 10}
 		}},
 		{Name: KillController, Shared: true, Params: map[string][]string{"name": {"core", "control-plane", "bootstrap"}},

@@ -19,12 +19,14 @@ const denial = "capsize denies this delete"
 
 // denyDelete refuses deletes with an admission policy. Taking rights away instead
 // would reach every cluster, and denying reads does nothing to a cached client.
-type denyDelete struct {
-	role    chaos.Role
-	created []client.Object
+type denyDelete struct{ role chaos.Role }
+
+// meta names the policy and its binding.
+func (f denyDelete) meta(t chaos.Target) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: t.Clusters()[0].Namespace + "-deny-" + strings.ToLower(string(f.role))}
 }
 
-func (f *denyDelete) Inject(ctx context.Context, t chaos.Target) error {
+func (f denyDelete) Inject(ctx context.Context, t chaos.Target) error {
 	objects, err := present(t, f.role)
 	if err != nil {
 		return err
@@ -34,8 +36,7 @@ func (f *denyDelete) Inject(ctx context.Context, t chaos.Target) error {
 	if err != nil {
 		return fmt.Errorf("finding the resource of %s: %w", kind.Kind, err)
 	}
-	namespace := objects[0].GetNamespace()
-	meta := metav1.ObjectMeta{Name: namespace + "-deny-" + mapping.Resource.Resource}
+	namespace, meta := objects[0].GetNamespace(), f.meta(t)
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		MatchConstraints: &admissionv1.MatchResources{
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
@@ -53,12 +54,11 @@ func (f *denyDelete) Inject(ctx context.Context, t chaos.Target) error {
 		if err := t.Management().Create(ctx, o); err != nil {
 			return fmt.Errorf("creating the admission policy: %w", err)
 		}
-		f.created = append(f.created, o)
 	}
 	return nil
 }
 
-func (f *denyDelete) Verify(ctx context.Context, t chaos.Target) error {
+func (f denyDelete) Verify(ctx context.Context, t chaos.Target) error {
 	return kube.Poll(ctx, pollEvery, func(ctx context.Context) error {
 		if !f.denied(ctx, t) {
 			return errors.New("a trial delete is still allowed")
@@ -67,8 +67,8 @@ func (f *denyDelete) Verify(ctx context.Context, t chaos.Target) error {
 	})
 }
 
-func (f *denyDelete) Undo(ctx context.Context, t chaos.Target) error {
-	for _, o := range f.created {
+func (f denyDelete) Undo(ctx context.Context, t chaos.Target) error {
+	for _, o := range []client.Object{&admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: f.meta(t)}, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: f.meta(t)}} {
 		if err := t.Management().Delete(ctx, o); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting the admission policy: %w", err)
 		}
@@ -81,7 +81,7 @@ func (f *denyDelete) Undo(ctx context.Context, t chaos.Target) error {
 	})
 }
 
-func (f *denyDelete) denied(ctx context.Context, t chaos.Target) bool {
+func (f denyDelete) denied(ctx context.Context, t chaos.Target) bool {
 	objects := t.Objects(f.role)
 	if len(objects) == 0 {
 		return false

@@ -13,30 +13,32 @@ import (
 const (
 	bogusKind     = "NoSuchCluster"
 	missingSuffix = "-missing"
+	// originalKind is an annotation, so that another process can undo the fault.
+	originalKind = "capsize-e2e.github.io/infrastructure-kind"
 )
 
 // unknownKind points infrastructureRef at a kind with no CRD. Undo points it back.
-type unknownKind struct{ original string }
+type unknownKind struct{}
 
-func (f *unknownKind) Inject(_ context.Context, t chaos.Target) error {
-	return editTemplateRef(t, "kind", func(kind string) string {
-		f.original = kind
+func (unknownKind) Inject(_ context.Context, t chaos.Target) error {
+	return editTemplateRef(t, "kind", func(cluster *unstructured.Unstructured, kind string) string {
+		_ = unstructured.SetNestedField(cluster.Object, kind, "metadata", "annotations", originalKind) // Without it Undo does nothing.
 		return bogusKind
 	})
 }
 
-func (*unknownKind) Verify(ctx context.Context, t chaos.Target) error {
+func (unknownKind) Verify(ctx context.Context, t chaos.Target) error {
 	return awaitAll(ctx, t, chaos.Cluster, "be reconciled with the unknown kind", func(o *unstructured.Unstructured) bool {
 		return reconciled(o) && kube.String(o, "spec", "infrastructureRef", "kind") == bogusKind
 	})
 }
 
-func (f *unknownKind) Undo(ctx context.Context, t chaos.Target) error {
-	if f.original == "" {
-		return nil
-	}
+func (unknownKind) Undo(ctx context.Context, t chaos.Target) error {
 	return editAll(ctx, t, t.Objects(chaos.Cluster), func(o *unstructured.Unstructured) error {
-		return unstructured.SetNestedField(o.Object, f.original, "spec", "infrastructureRef", "kind")
+		if kind := o.GetAnnotations()[originalKind]; kind != "" {
+			return unstructured.SetNestedField(o.Object, kind, "spec", "infrastructureRef", "kind")
+		}
+		return nil
 	})
 }
 
@@ -44,7 +46,7 @@ func (f *unknownKind) Undo(ctx context.Context, t chaos.Target) error {
 type missingObject struct{ permanent }
 
 func (missingObject) Inject(_ context.Context, t chaos.Target) error {
-	return editTemplateRef(t, "name", func(name string) string { return name + missingSuffix })
+	return editTemplateRef(t, "name", func(_ *unstructured.Unstructured, name string) string { return name + missingSuffix })
 }
 
 func (missingObject) Verify(ctx context.Context, t chaos.Target) error {
@@ -59,7 +61,7 @@ func reconciled(cluster *unstructured.Unstructured) bool {
 	return len(cluster.GetFinalizers()) > 0 && kube.String(cluster, "status", "phase") != ""
 }
 
-func editTemplateRef(t chaos.Target, field string, change func(string) string) error {
+func editTemplateRef(t chaos.Target, field string, change func(cluster *unstructured.Unstructured, value string) string) error {
 	if t.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Exists}) {
 		return errors.New("it must be injected before the create step")
 	}
@@ -71,7 +73,7 @@ func editTemplateRef(t chaos.Target, field string, change func(string) string) e
 		if value == "" {
 			return errors.New("the template's Cluster has no infrastructureRef")
 		}
-		if err := unstructured.SetNestedField(o.Object, change(value), "spec", "infrastructureRef", field); err != nil {
+		if err := unstructured.SetNestedField(o.Object, change(o, value), "spec", "infrastructureRef", field); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -63,30 +62,36 @@ func (l lever) over(supplied chaos.Definition) chaos.Definition {
 	d := l.Definition
 	d.Shared = supplied.Shared
 	d.New = func(params map[string]string) chaos.Fault {
-		return &pulled{lever: l, supplied: supplied, params: maps.Clone(params), provider: Funcs{}, contractual: Funcs{}}
+		p := &pulled{provider: Funcs{}, contractual: Funcs{}}
+		if supplied.New != nil {
+			p.provider = supplied.New(params)
+		}
+		if l.contract != nil {
+			p.contractual = l.contract(params)
+		}
+		return p
 	}
 	return d
 }
 
-// pulled is one use of a lever.
-type pulled struct {
-	lever
-	supplied              chaos.Definition
-	params                map[string]string
-	provider, contractual chaos.Fault
+// Aim gives a lever that has a target the Machine to act on. That comes before the fault is
+// made, so that it can be written down.
+func Aim(name string, params map[string]string, t chaos.Target) error {
+	role := target(params)
+	if role == "" || !slices.ContainsFunc(levers(), func(l lever) bool { return l.Name == name }) {
+		return nil
+	}
+	machines, err := present(t, role)
+	if err == nil {
+		params[MachineParam], params[NodeParam] = machines[0].GetName(), kube.String(machines[0], "status", "nodeRef", "name")
+	}
+	return err
 }
 
+// pulled is one use of a lever.
+type pulled struct{ provider, contractual chaos.Fault }
+
 func (p *pulled) Inject(ctx context.Context, t chaos.Target) error {
-	if role := target(p.params); role != "" {
-		machines, err := present(t, role)
-		if err != nil {
-			return err
-		}
-		p.params[MachineParam], p.params[NodeParam] = machines[0].GetName(), kube.String(machines[0], "status", "nodeRef", "name")
-	}
-	if p.provider = p.supplied.New(p.params); p.contract != nil {
-		p.contractual = p.contract(p.params)
-	}
 	if err := p.contractual.Inject(ctx, t); err != nil {
 		return err
 	}

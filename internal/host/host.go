@@ -38,7 +38,7 @@ type job struct {
 
 // Run holds a management cluster until ctx ends.
 func (h Host) Run(ctx context.Context, spec control.Spec, send func(control.Message)) (err error) {
-	if spec.Protocol != control.Protocol {
+	if spec.Protocol < 1 || spec.Protocol > control.Protocol {
 		return fmt.Errorf("the capsize binary speaks protocol %d and its caller %d: install the release that the caller imports", control.Protocol, spec.Protocol)
 	}
 	j := job{Host: h, Spec: spec, send: send}
@@ -71,20 +71,47 @@ func (j job) managers() []assets.Manager {
 	return assets.CoreManagers()
 }
 
-// simulated returns the simulated vSphere, if the run has it.
-func (j job) simulated() []backend.Provider {
+func replaced(providers []backend.Provider, m assets.Manager) bool {
+	return slices.ContainsFunc(providers, func(p backend.Provider) bool { return p.Name == m.Provider && p.Type == m.Type })
+}
+
+// simulated returns the simulated vSphere, if the run has it. Its CRDs must never take the place of real ones.
+func (j job) simulated(others []backend.Provider) ([]backend.Provider, error) {
 	if !slices.Contains(j.Providers, sim.Provider) {
-		return nil
+		return nil, nil
 	}
 	j.Variables["VSPHERE_SIM_DEFECT"] = j.Defect
 	p := backend.NewProvider(sim.Provider, "InfrastructureProvider", "v0.1.0", "")
 	p.Binary, p.Components = j.self, j.VSphere
-	return []backend.Provider{p}
+	standIns := p.CRDs()
+	for _, other := range others {
+		for _, name := range other.CRDs() {
+			if slices.Contains(standIns, name) {
+				return nil, fmt.Errorf("%s has the real CRD %s, so %s cannot be installed beside it", other.Component, name, sim.Provider)
+			}
+		}
+	}
+	return []backend.Provider{p}, nil
 }
 
 func (j job) runLocal(ctx context.Context) error {
-	providers := j.simulated()
+	var providers []backend.Provider
+	for _, m := range j.Managers {
+		p, err := backend.Own(m)
+		if err != nil {
+			return err
+		}
+		providers = append(providers, p)
+	}
+	simulated, err := j.simulated(providers)
+	if err != nil {
+		return err
+	}
+	providers = append(providers, simulated...)
 	for _, m := range j.managers() {
+		if replaced(providers, m) {
+			continue
+		}
 		p, err := backend.Pinned(ctx, j.store, m)
 		if err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/capsize-e2e/capsize/internal/assets"
 	"github.com/capsize-e2e/capsize/internal/backend"
@@ -33,7 +32,11 @@ func (j job) runKind(ctx context.Context) (err error) {
 	if slices.Contains(j.Providers, docker.Provider) {
 		layout.Pull = append(layout.Pull, layout.Images.LoadBalancer)
 	}
-	for _, p := range j.simulated() {
+	simulated, err := j.simulated(layout.Install)
+	if err != nil {
+		return err
+	}
+	for _, p := range simulated {
 		if layout.Images.Archives[images.VSphere], err = images.WriteManager(j.dir, images.VSphere, j.self); err != nil {
 			return err
 		}
@@ -69,8 +72,7 @@ func (j job) providers(ctx context.Context, config backend.E2EConfig) ([]backend
 		if err != nil {
 			return nil, err
 		}
-		// The pinned release needs no download: its manifests are in the Go module.
-		if version == assets.ClusterAPIVersion && strings.HasPrefix(configured.Source(version), "https://github.com/kubernetes-sigs/cluster-api/releases/") {
+		if configured.Pinned(version) {
 			continue
 		}
 		p, err := config.Load(ctx, configured, version)
@@ -80,7 +82,7 @@ func (j job) providers(ctx context.Context, config backend.E2EConfig) ([]backend
 		providers = append(providers, p)
 	}
 	for _, m := range j.managers() {
-		if slices.ContainsFunc(providers, func(p backend.Provider) bool { return p.Name == m.Provider && p.Type == m.Type }) {
+		if replaced(providers, m) {
 			continue
 		}
 		p, err := backend.Pinned(ctx, j.store, m)

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
 	"strconv"
 	"strings"
@@ -41,6 +42,14 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: the file is over the limit of 16 MiB", path)
 	}
 	return data, nil
+}
+
+// Beside resolves a path that a file gives.
+func Beside(file, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(file), path)
 }
 
 // Parse reads a file that holds one YAML mapping, beside any empty documents.
@@ -179,7 +188,7 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 		name, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		if option == "inline" {
 			maps.Copy(fields, fieldsOf(field.Type))
-		} else if name != "" {
+		} else if name != "" && name != "-" {
 			fields[name] = field.Type
 		}
 	}

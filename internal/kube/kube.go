@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -25,6 +27,7 @@ const (
 	CoreGroup         = "cluster.x-k8s.io"
 	ClusterNameLabel  = "cluster.x-k8s.io/cluster-name"
 	ControlPlaneLabel = "cluster.x-k8s.io/control-plane"
+	ProviderLabel     = "cluster.x-k8s.io/provider"
 	PausedAnnotation  = "cluster.x-k8s.io/paused"
 )
 
@@ -58,6 +61,17 @@ func Conditions(o *unstructured.Unstructured) []metav1.Condition {
 		}
 	}
 	return conditions
+}
+
+// PodReady reports whether a pod is ready.
+func PodReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+}
+
+// Has reports whether an object has a field.
+func Has(o *unstructured.Unstructured, path ...string) bool {
+	field, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
+	return field != nil
 }
 
 // Describe names an object as "Kind namespace/name".

@@ -4,22 +4,14 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
-	"github.com/gofrs/flock"
-
-	"github.com/capsize-e2e/capsize/internal/atomicfile"
 	"github.com/capsize-e2e/capsize/internal/docker"
 )
-
-const formatVersion = 1
 
 // Entries are the things of one run.
 type Entries struct {
@@ -32,54 +24,28 @@ type Entries struct {
 	Network bool `json:"network,omitempty"`
 }
 
-// A Ledger is a file, locked for as long as its run lives.
-type Ledger struct {
-	path string
-	lock *flock.Flock
-
-	mu      sync.Mutex
-	entries Entries
-}
+// A Ledger holds the entries of one management cluster.
+type Ledger struct{ *journal[Entries] }
 
 func folder(cache string) string { return filepath.Join(cache, "runs") }
 
 // Open starts a run's ledger, and makes the run a private folder.
 func Open(cache, runID string) (l *Ledger, dir string, err error) {
-	l = &Ledger{path: filepath.Join(folder(cache), runID+".json")}
-	l.lock, dir = flock.New(l.path+".lock"), filepath.Join(os.TempDir(), "capsize-"+runID)
-	if err = os.MkdirAll(folder(cache), 0o755); err == nil {
-		err = l.lock.Lock()
-	}
-	if err == nil {
-		err = os.Mkdir(dir, 0o700)
-	}
+	j, err := openJournal(folder(cache), runID, Entries{FormatVersion: formatVersion})
 	if err != nil {
-		return nil, "", fmt.Errorf("starting the run's ledger: %w", err)
+		return nil, "", err
 	}
-	return l, dir, l.Note(func(e *Entries) { e.FormatVersion, e.Folder = formatVersion, dir })
-}
-
-// Note changes the entries and saves them.
-func (l *Ledger) Note(change func(*Entries)) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	change(&l.entries)
-	data, err := json.Marshal(l.entries)
-	if err == nil {
-		err = atomicfile.Write(l.path, data, 0o600)
+	dir = filepath.Join(os.TempDir(), "capsize-"+runID)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return nil, "", errors.Join(fmt.Errorf("making the run's folder: %w", err), j.Close(true))
 	}
-	if err != nil {
-		return fmt.Errorf("writing the run's ledger: %w", err)
-	}
-	return nil
+	return &Ledger{j}, dir, j.Note(func(e *Entries) { e.Folder = dir })
 }
 
 // Settle removes all that the ledger names, and then the ledger. It returns what it removed.
 func (l *Ledger) Settle(ctx context.Context) (removed []string, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	defer l.lock.Close()
-	e := l.entries
+	defer func() { err = errors.Join(err, l.Close(err == nil)) }()
+	e := l.Entries()
 	// With its socket a sealed engine has gone too, and all that was in it.
 	socket, _ := e.Engine.Socket()
 	if _, statErr := os.Stat(socket); e.Engine != "" && (statErr == nil || !strings.Contains(socket, "capsize-sealed.")) {
@@ -90,10 +56,7 @@ func (l *Ledger) Settle(ctx context.Context) (removed []string, err error) {
 	if _, statErr := os.Stat(e.Folder); statErr == nil {
 		removed, err = append(removed, "folder "+e.Folder), os.RemoveAll(e.Folder)
 	}
-	if err != nil {
-		return removed, err
-	}
-	return removed, errors.Join(os.Remove(l.path), os.Remove(l.lock.Path()))
+	return removed, err
 }
 
 func (e Entries) removeContainers(ctx context.Context) (removed []string, err error) {
@@ -120,27 +83,11 @@ func (e Entries) removeContainers(ctx context.Context) (removed []string, err er
 
 // Clean settles the ledger of every run that has ended without doing so.
 func Clean(ctx context.Context, cache string) (removed []string, err error) {
-	paths, err := filepath.Glob(filepath.Join(folder(cache), "*.json"))
-	for _, path := range paths {
-		l := &Ledger{path: path, lock: flock.New(path + ".lock")}
-		if dead, lockErr := l.lock.TryLock(); !dead {
-			err = errors.Join(err, lockErr)
-			continue
-		}
-		data, settleErr := os.ReadFile(path)
-		if settleErr == nil {
-			settleErr = json.Unmarshal(data, &l.entries)
-		}
-		if settleErr == nil && l.entries.FormatVersion != formatVersion {
-			settleErr = fmt.Errorf("its formatVersion is %d, and this release reads %d", l.entries.FormatVersion, formatVersion)
-		}
-		if settleErr == nil {
-			var more []string
-			more, settleErr = l.Settle(ctx)
-			removed = append(removed, more...)
-		}
-		if _ = l.lock.Close(); settleErr != nil && !errors.Is(settleErr, fs.ErrNotExist) {
-			err = errors.Join(err, fmt.Errorf("%s: %w", path, settleErr))
+	journals, err := abandoned[Entries](folder(cache))
+	for _, j := range journals {
+		more, settleErr := (&Ledger{j}).Settle(ctx)
+		if removed = append(removed, more...); settleErr != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", j.path, settleErr))
 		}
 	}
 	return removed, err

@@ -117,8 +117,8 @@ func Names(scenarios []chaos.Scenario) []string {
 
 // Select returns the scenarios that the selectors name, each once: a name, GROUP/* or a file.
 // With no selector it returns all the built-in ones.
-func Select(rules Rules, selectors []string) ([]chaos.Scenario, error) {
-	builtin, err := Builtin(&rules)
+func Select(rules *Rules, selectors []string) ([]chaos.Scenario, error) {
+	builtin, err := Builtin(rules)
 	if err != nil || len(selectors) == 0 {
 		return builtin, err
 	}
@@ -141,13 +141,13 @@ func Select(rules Rules, selectors []string) ([]chaos.Scenario, error) {
 	return selected, nil
 }
 
-func resolve(rules Rules, builtin []chaos.Scenario, selector string) (matches []chaos.Scenario, origin string, err error) {
+func resolve(rules *Rules, builtin []chaos.Scenario, selector string) (matches []chaos.Scenario, origin string, err error) {
 	if info, statErr := os.Stat(selector); statErr == nil && !info.IsDir() || slices.Contains([]string{".yaml", ".yml"}, path.Ext(selector)) {
 		data, err := input.ReadFile(selector)
 		if err != nil {
 			return nil, "", err
 		}
-		matches, err = Parse(selector, data, &rules)
+		matches, err = Parse(selector, data, rules)
 		return matches, path.Clean(selector), err
 	}
 	matches = slices.DeleteFunc(slices.Clone(builtin), func(s chaos.Scenario) bool { return !policy.Selects(selector, s.Name) })

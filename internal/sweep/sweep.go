@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 
@@ -101,6 +102,25 @@ func (s Snapshot) Traces(token, ownNamespace string) []timeline.Trace {
 		}
 	}
 	return traces
+}
+
+// WithoutOtherClusters leaves out the Clusters with any other name, and what is theirs by label or by owner.
+func (s Snapshot) WithoutOtherClusters(name string) Snapshot {
+	others := map[types.UID]bool{}
+	for known := -1; known != len(others); {
+		known = len(others)
+		for _, o := range s {
+			label := o.GetLabels()[kube.ClusterNameLabel]
+			if o.GetKind() == "Cluster" && o.GetName() != name || label != "" && label != name ||
+				slices.ContainsFunc(o.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return others[owner.UID] }) {
+				others[o.GetUID()] = true
+			}
+		}
+	}
+	// A shared object may belong to another cluster and still hold this one's entries.
+	return slices.DeleteFunc(slices.Clone(s), func(o *unstructured.Unstructured) bool {
+		return others[o.GetUID()] && belongs(o, name) && !strings.Contains(o.GetName(), name)
+	})
 }
 
 // Since finds the objects and entries that an earlier snapshot lacked, but for

@@ -12,22 +12,35 @@ import (
 // No value spans lines, so each line keeps its number.
 func Sketch(template []byte, lookup func(string) (string, bool)) (text []byte, missing []string, err error) {
 	template = bytes.TrimPrefix(template, []byte("\ufeff"))
-	processor := yamlprocessor.NewSimpleProcessor()
-	defaults, err := processor.GetVariableMap(template)
+	required, err := Unset(template, func(string) (string, bool) { return "", false })
 	if err != nil {
-		return nil, nil, locate(template, err)
+		return nil, nil, err
 	}
-	values := map[string]string{}
+	text, err = yamlprocessor.NewSimpleProcessor().Process(template, func(name string) (string, error) {
+		if slices.Contains(required, name) {
+			return StandIn, nil
+		}
+		return "", nil
+	})
+	return text, slices.DeleteFunc(required, func(name string) bool { _, set := lookup(name); return set }), err
+}
+
+// StandIn takes the place of a variable without a value.
+const StandIn = "x"
+
+// Unset names, in order, a template's variables that have neither a value nor a default.
+func Unset(template []byte, lookup func(string) (string, bool)) (names []string, err error) {
+	defaults, err := yamlprocessor.NewSimpleProcessor().GetVariableMap(template)
+	if err != nil {
+		return nil, locate(template, err)
+	}
 	for name, fallback := range defaults {
-		if _, set := lookup(name); fallback == nil {
-			if values[name] = "x"; !set {
-				missing = append(missing, name)
-			}
+		if _, set := lookup(name); fallback == nil && !set {
+			names = append(names, name)
 		}
 	}
-	slices.Sort(missing)
-	text, err = processor.Process(template, func(name string) (string, error) { return values[name], nil })
-	return text, missing, err
+	slices.Sort(names)
+	return names, nil
 }
 
 // locate finds the first line that cannot be substituted, since the processor does not say.

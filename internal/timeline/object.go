@@ -132,6 +132,12 @@ func Summarize(u *unstructured.Unstructured) Object {
 		o.Provisioned = o.Provisioned || kube.Bool(u, "status", "initialization", field)
 	}
 	o.Provisioned = o.Provisioned || kube.Bool(u, "status", "ready") || kube.Bool(u, "status", "infrastructureReady")
+	if o.Is("MachinePool") {
+		// A pool need have no Machines, so its Nodes are counted.
+		replicas, _, _ := unstructured.NestedInt64(u.Object, "spec", "replicas")
+		nodes, _, _ := unstructured.NestedSlice(u.Object, "status", "nodeRefs")
+		o.Provisioned = len(nodes) >= int(replicas)
+	}
 	if o.Is("Cluster") {
 		o.Cluster = o.Name
 	}

@@ -18,14 +18,15 @@ type Recorder struct {
 	state    *State
 	changed  chan struct{}
 	out      *json.Encoder
+	hide     func(string) string
 	writeErr error
 	ended    bool
 }
 
-// NewRecorder starts the clock.
-func NewRecorder(h Header, out io.Writer) *Recorder {
+// NewRecorder starts the clock. hide takes the credentials out of a text.
+func NewRecorder(h Header, out io.Writer, hide func(string) string) *Recorder {
 	h.FormatVersion, h.Started = FormatVersion, time.Now()
-	r := &Recorder{timeline: Timeline{Header: h}, state: NewState(h), changed: make(chan struct{}), out: json.NewEncoder(out)}
+	r := &Recorder{timeline: Timeline{Header: h}, state: NewState(h), changed: make(chan struct{}), out: json.NewEncoder(out), hide: hide}
 	r.writeErr = r.out.Encode(h)
 	return r
 }
@@ -36,6 +37,7 @@ func (r *Recorder) Now() time.Duration { return time.Since(r.timeline.Started) }
 // Record stamps an event and returns its time. An object change that alters nothing
 // in the summary is dropped. After the end, events still advance the state, for clean-up.
 func (r *Recorder) Record(e Event) time.Duration {
+	e.redact(r.hide)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	e.At = r.Now()

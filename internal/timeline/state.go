@@ -15,7 +15,8 @@ type State struct {
 	// Probes holds the latest probe of each cluster.
 	Probes    map[string]Probe
 	Resources []chaos.Resource
-	Traces    []Trace
+	// Traces is the latest sweep, and Prepared the one from before any cluster was made.
+	Traces, Prepared []Trace
 
 	byUID   map[string]*Tracked
 	applied map[string]bool
@@ -55,6 +56,8 @@ func (s *State) Apply(e Event) {
 		s.Probes[e.Probe.Cluster] = *e.Probe
 	case e.Inventory != nil && e.Inventory.Error == "":
 		s.Resources = e.Inventory.Resources
+	case e.Sweep != nil && e.Sweep.Prepared:
+		s.Prepared = e.Sweep.Traces
 	case e.Sweep != nil:
 		s.Traces = e.Sweep.Traces
 	case e.Action != nil && e.Action.Verb == Created:
@@ -174,8 +177,11 @@ func (s *State) Ready(o *Tracked) bool {
 		if m.Namespace != o.Namespace || m.Cluster != o.Name {
 			continue
 		}
+		if m.Is("MachinePool") && !m.Provisioned {
+			return false
+		}
 		missing += m.Machines
-		if m.Is("Machine") {
+		if m.Is("Machine") && !slices.ContainsFunc(m.Owners, func(owner Ref) bool { return owner.Kind == "MachinePool" }) {
 			if !s.Ready(m) {
 				return false
 			}
@@ -205,4 +211,6 @@ func (s *State) OwnResources() []chaos.Resource {
 }
 
 // IsBystanders reports whether a resource belongs to the bystander cluster.
-func (s *State) IsBystanders(r chaos.Resource) bool { return r.Cluster == s.Bystander }
+func (s *State) IsBystanders(r chaos.Resource) bool {
+	return s.Bystander != "" && r.Cluster == s.Bystander
+}

@@ -12,6 +12,9 @@ import (
 // FormatVersion is the version of the saved form.
 const FormatVersion = 1
 
+// File is the name of a saved timeline.
+const File = "timeline.jsonl"
+
 // A Timeline is everything that the checks need.
 type Timeline struct {
 	Header
@@ -28,7 +31,7 @@ type Header struct {
 	Started   time.Time `json:"started"`
 	Namespace string    `json:"namespace"`
 	Clusters  []string  `json:"clusters"`
-	// Bystander is both the name and the namespace of the bystander cluster.
+	// Bystander is both the name and the namespace of the bystander cluster, if there is one.
 	Bystander    string `json:"bystander"`
 	HasInventory bool   `json:"hasInventory"`
 	// Kinds lists the custom kinds that are installed, as Kind.group.
@@ -49,6 +52,22 @@ type Event struct {
 	Problem   *Problem      `json:"problem,omitempty"`
 	// End closes the record. Clean-up comes after it and is not judged.
 	End bool `json:"end,omitempty"`
+}
+
+// redact hides credentials in the fields that hold others' words.
+func (e Event) redact(hide func(string) string) {
+	switch {
+	case e.Object != nil:
+		for i, c := range e.Object.Conditions {
+			e.Object.Conditions[i].Message = hide(c.Message)
+		}
+	case e.Probe != nil:
+		e.Probe.Error = hide(e.Probe.Error)
+	case e.Inventory != nil:
+		e.Inventory.Error = hide(e.Inventory.Error)
+	case e.Problem != nil:
+		e.Problem.Message = hide(e.Problem.Message)
+	}
 }
 
 // A Verb is something that the runner did or saw.
@@ -106,6 +125,8 @@ type Inventory struct {
 // A Sweep is one search of the whole management cluster for traces of the run.
 type Sweep struct {
 	Traces []Trace `json:"traces"`
+	// Prepared marks what the user set up in a new namespace. None of it is a cluster's to remove.
+	Prepared bool `json:"prepared,omitempty"`
 }
 
 // A Trace is an object of the run or, with Keys, entries in someone else's object.

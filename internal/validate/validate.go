@@ -3,9 +3,13 @@ package validate
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +18,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/template"
 )
@@ -45,7 +50,9 @@ func (f Files) Check(path string) (Finding, error) {
 		return f.profile(path)
 	case scenarioKey.Match(data):
 		_, err := framework.Select(f.Options, path)
-		return Finding{Kind: "scenario"}, err
+		var missing input.Missing
+		err = missing.Absorb(err)
+		return Finding{Kind: "scenario", Warnings: append(listed("variables without values", missing.Variables), listed(absentFiles, missing.Files)...)}, err
 	case configKey.Match(data):
 		return config(path)
 	}
@@ -57,7 +64,39 @@ func listed(what string, names []string) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return []string{what + ": " + strings.Join(names, ", ")}
+	return []string{what + ": " + strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")}
+}
+
+const absentFiles = "absent files, which may be generated"
+
+// profileParts are those of a valid profile that name variables and files.
+type profileParts struct {
+	Variables, Templates map[string]string
+	Managers             []control.Manager
+}
+
+func readProfile(path string) (parts profileParts, err error) {
+	data, err := input.ReadFile(path)
+	if err == nil {
+		err = yaml.Unmarshal(data, &parts)
+	}
+	return parts, err
+}
+
+// Needs returns an *input.Missing if the providers of an e2e config cannot be installed, beside some profiles.
+func Needs(ctx context.Context, configPath string, profiles []string) error {
+	loaded, loadErr := framework.LoadConfig(configPath)
+	c, err := backend.ReadE2EConfig(configPath)
+	if err = cmp.Or(loadErr, err); err != nil {
+		return err
+	}
+	variables := template.Variables{}
+	for _, path := range profiles {
+		parts, _ := readProfile(path) // A built-in provider has no file.
+		maps.Copy(variables, parts.Variables)
+	}
+	maps.Copy(variables, loaded.Variables)
+	return c.Needs(ctx, variables.Lookup)
 }
 
 func (f Files) profile(path string) (Finding, error) {
@@ -66,12 +105,20 @@ func (f Files) profile(path string) (Finding, error) {
 	if err != nil {
 		return finding, err
 	}
-	data, err := input.ReadFile(path)
-	var own struct{ Variables map[string]string }
-	if err = errors.Join(err, yaml.Unmarshal(data, &own)); err != nil {
+	own, err := readProfile(path)
+	if err != nil {
 		return finding, err
 	}
+	files := slices.Collect(maps.Values(own.Templates))
+	for _, m := range own.Managers {
+		files = append(files, m.Binary, m.Manifests)
+	}
+	absent := slices.DeleteFunc(files, func(name string) bool { _, err := os.Stat(input.Beside(path, name)); return err == nil })
+	finding.Warnings = listed(absentFiles, absent)
 	for _, flavor := range input.Keys(provider.Templates) {
+		if slices.Contains(absent, own.Templates[flavor]) {
+			continue
+		}
 		missing, err := f.template(path+": the "+flavor+" template", provider.Templates[flavor])
 		if err != nil {
 			return finding, err
@@ -90,7 +137,7 @@ func config(path string) (Finding, error) {
 	if len(c.Providers) == 0 {
 		return Finding{Kind: "fragment of an e2e config: it lists no providers"}, err
 	}
-	return Finding{Kind: "e2e config", Warnings: listed("absent files, which may be generated", c.AbsentFiles())}, err
+	return Finding{Kind: "e2e config", Warnings: listed(absentFiles, c.AbsentFiles())}, err
 }
 
 func (f Files) template(name string, data []byte) (missing []string, err error) {

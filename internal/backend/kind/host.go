@@ -25,6 +25,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/images"
 	"github.com/capsize-e2e/capsize/internal/ledger"
 	"github.com/capsize-e2e/capsize/internal/process"
+	"github.com/capsize-e2e/capsize/internal/redact"
 )
 
 const (
@@ -57,11 +58,12 @@ type cluster struct {
 	client    client.Client
 	clientset *kubernetes.Clientset
 	pods      podWatch
+	redactor  *redact.Redactor
 }
 
 // Host runs a management cluster until ctx ends. The ledger removes it.
 func Host(ctx context.Context, layout Layout, send func(control.Message)) error {
-	c := &cluster{Layout: layout, name: "capsize-" + layout.RunID}
+	c := &cluster{Layout: layout, name: "capsize-" + layout.RunID, redactor: redact.New(layout.Credentials...)}
 	defer c.saveLogs(context.WithoutCancel(ctx))
 	starting, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()

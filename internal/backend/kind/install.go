@@ -18,6 +18,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/backend"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/redact"
 	"github.com/capsize-e2e/capsize/internal/sim"
 	"github.com/capsize-e2e/capsize/internal/template"
 )
@@ -79,6 +80,7 @@ func (c *cluster) publish(p backend.Provider, settings *config.MemoryReader, opt
 	if err != nil {
 		return err
 	}
+	c.redactor.Add(redact.SecretData(objects...)...)
 	if objects, err = issueCertificates(objects); err != nil {
 		return err
 	}

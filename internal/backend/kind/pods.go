@@ -63,7 +63,7 @@ func (c *cluster) awaitControllers(ctx context.Context) error {
 				giveUp(fmt.Errorf("the image %s is missing; with no registry, `make offline-images` builds Cluster API's: %s", status.Image, w.Message))
 			case status.RestartCount >= 3:
 				giveUp(fmt.Errorf("%s keeps crashing; its log ends:\n%s", m.name, process.Tail(c.log(ctx, m.namespace, m.name))))
-			case slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }):
+			case kube.PodReady(pod):
 				pending = slices.DeleteFunc(pending, func(other manager) bool { return other == m })
 			}
 		})
@@ -153,7 +153,7 @@ func (c *cluster) log(ctx context.Context, namespace, name string) string {
 	if err != nil {
 		return err.Error()
 	}
-	return text
+	return c.redactor.Text(text)
 }
 
 func (c *cluster) saveLogs(ctx context.Context) {

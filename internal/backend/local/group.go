@@ -12,6 +12,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/process"
+	"github.com/capsize-e2e/capsize/internal/redact"
 )
 
 const (
@@ -21,25 +22,26 @@ const (
 
 // A program is one long-running process.
 type program struct {
-	name, log, path string
-	args, env       []string
+	name, log, path, dir string
+	args, env            []string
 	// restart marks a controller, which is started again when it exits, as its pod would be.
 	restart bool
 }
 
 // A group runs programs. Its context ends, with the cause, when one is lost for good.
 type group struct {
-	ctx     context.Context
-	fail    context.CancelCauseFunc
-	running sync.WaitGroup
+	ctx      context.Context
+	fail     context.CancelCauseFunc
+	running  sync.WaitGroup
+	redactor *redact.Redactor
 
 	mu      sync.Mutex
 	kills   map[string]chan chan struct{}
 	crashes []string
 }
 
-func newGroup(ctx context.Context) *group {
-	g := &group{kills: map[string]chan chan struct{}{}}
+func newGroup(ctx context.Context, redactor *redact.Redactor) *group {
+	g := &group{redactor: redactor, kills: map[string]chan chan struct{}{}}
 	g.ctx, g.fail = context.WithCancelCause(ctx)
 	return g
 }
@@ -58,20 +60,21 @@ func (g *group) keepRunning(p program, kills <-chan chan struct{}) error {
 	if err := os.MkdirAll(filepath.Dir(p.log), 0o755); err != nil {
 		return fmt.Errorf("making the log folder of %s: %w", p.name, err)
 	}
-	log, err := os.Create(p.log)
+	file, err := os.Create(p.log)
 	if err != nil {
 		return fmt.Errorf("making the log of %s: %w", p.name, err)
 	}
-	defer log.Close()
+	defer file.Close()
+	log := g.redactor.Writer(file)
 	for crashes := 0; ; {
 		cmd := process.Command(g.ctx, p.path, p.args...)
 		// A fresh environment keeps the user's kubeconfig, proxies and credentials out.
-		cmd.Env, cmd.Stdout, cmd.Stderr = p.env, log, log
+		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, log, log
 		if err := cmd.Start(); err != nil {
 			return fmt.Errorf("starting %s: %w", p.name, err)
 		}
 		exited := make(chan struct{})
-		go func() { _ = cmd.Wait(); close(exited) }()
+		go func() { _ = cmd.Wait(); _ = log.Flush(); close(exited) }()
 		select {
 		case dead := <-kills:
 			_ = cmd.Process.Kill()

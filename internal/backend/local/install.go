@@ -3,12 +3,17 @@ package local
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/redact"
 	"github.com/capsize-e2e/capsize/internal/template"
 )
 
@@ -21,11 +26,12 @@ func (c *cluster) install(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("the manifests of %s: %w", p.Component, err)
 		}
+		c.redactor.Add(redact.SecretData(objects...)...)
 		webhookPort, err := c.freePort()
 		if err != nil {
 			return err
 		}
-		if objects, err = c.adapt(p, objects, webhookPort); err != nil {
+		if objects, err = c.adapt(ctx, p, objects, webhookPort); err != nil {
 			return fmt.Errorf("the manifests of %s: %w", p.Component, err)
 		}
 		installs.Go(func() error { return backend.Create(ctx, c.client, objects) })
@@ -33,15 +39,17 @@ func (c *cluster) install(ctx context.Context) error {
 	return installs.Wait()
 }
 
-func (c *cluster) adapt(p backend.Provider, objects []*unstructured.Unstructured, webhookPort string) ([]*unstructured.Unstructured, error) {
+func (c *cluster) adapt(ctx context.Context, p backend.Provider, objects []*unstructured.Unstructured, webhookPort string) ([]*unstructured.Unstructured, error) {
 	var namespaces, others []*unstructured.Unstructured
 	for _, o := range objects {
+		// clusterctl would add this label, by which a kind is traced to its controller.
+		o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{kube.ProviderLabel: p.Component}))
 		switch {
 		case o.GetKind() == "Deployment":
-			if err := c.addManager(p, o, webhookPort); err != nil {
+			if err := c.addManager(ctx, p, o, webhookPort); err != nil {
 				return nil, err
 			}
-		case o.GetKind() == "Service" || o.GroupVersionKind().Group == "cert-manager.io":
+		case o.GetKind() == "Service" || slices.Contains([]string{"cert-manager.io", "monitoring.coreos.com"}, o.GroupVersionKind().Group):
 		case o.GetKind() == "Namespace":
 			namespaces = append(namespaces, o)
 		default:
@@ -53,6 +61,9 @@ func (c *cluster) adapt(p backend.Provider, objects []*unstructured.Unstructured
 			}
 			others = append(others, o)
 		}
+	}
+	if !slices.ContainsFunc(c.managers, func(m *manager) bool { return m.component == p.Component }) {
+		return nil, errors.New("no Deployment has a container named manager")
 	}
 	return append(namespaces, others...), nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/backend"
 	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/redact"
 	"github.com/capsize-e2e/capsize/internal/relay"
 )
 
@@ -30,7 +31,7 @@ func Supervise(ctx context.Context, layout Layout, send func(control.Message)) e
 		return err
 	}
 
-	c := &cluster{layout: layout, group: newGroup(ctx)}
+	c := &cluster{layout: layout, group: newGroup(ctx, redact.New(layout.Credentials...))}
 	defer c.stop()
 	starting, cancel := context.WithTimeout(c.ctx, startLimit)
 	defer cancel()

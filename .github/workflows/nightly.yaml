@@ -1,0 +1,33 @@
+name: Nightly
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+permissions:
+  contents: read
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        targets: [e2e, e2e-runner]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/setup
+      - run: make ${{ matrix.targets }}
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: ${{ matrix.targets }}
+          path: _artifacts
+          if-no-files-found: ignore
+  scenarios:
+    uses: ./.github/workflows/scenarios.yaml
+    with:
+      targets: >-
+        [{"backend": "local", "provider": "capd-inmemory"},
+         {"backend": "local", "provider": "vsphere-sim"},
+         {"backend": "kind", "provider": "capd-docker"},
+         {"backend": "kind", "provider": "vsphere-sim"}]

@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/report"
+)
+
+// cleanupTime is how long Ginkgo lets an interrupted spec take its real machines down.
+const cleanupTime = time.Hour
+
+// ChaosSpec adds a spec for each scenario that the selectors name: by name, as GROUP/*, or in a file.
+// With none it adds the whole catalogue. What does not apply to the provider is skipped with its reason.
+func ChaosSpec(ctx context.Context, inputGetter func() ChaosSpecInput, selectors ...string) {
+	scenarios, err := plan.Select(nil, selectors)
+	if err != nil {
+		It("selects its scenarios [capsize]", Label("capsize"), func() { Fail(report.Plain(err.Error())) })
+	}
+	ScenarioSpec(ctx, inputGetter, scenarios...)
+}
+
+// ScenarioSpec adds a spec for each scenario. Each spec makes its cluster and a bystander, and removes both.
+// It passes on the verdicts pass and known.
+func ScenarioSpec(ctx context.Context, inputGetter func() ChaosSpecInput, scenarios ...chaos.Scenario) {
+	var in ChaosSpecInput
+	Context("", func() {
+		BeforeEach(func() { in = inputGetter() })
+		for _, s := range scenarios {
+			group, _, _ := strings.Cut(s.Name, "/")
+			decorators := []any{Label("capsize", cmp.Or(group, "unnamed")), GracePeriod(cleanupTime)}
+			if (&engine.Provider{Catalog: faults.NewCatalog(nil)}).Serial(s) {
+				decorators = append(decorators, Serial)
+			}
+			It(fmt.Sprintf("%s [capsize] [%s]", s.Name, group), append(decorators, func(spec context.Context) {
+				spec, cancel := context.WithCancel(spec)
+				defer cancel()
+				defer context.AfterFunc(ctx, cancel)()
+				runScenario(spec, in, in.reshape(s))
+			})...)
+		}
+	})
+}
+
+func runScenario(ctx context.Context, in ChaosSpecInput, s chaos.Scenario) {
+	options, err := in.options(true)
+	Expect(err).NotTo(HaveOccurred())
+	cases, err := framework.Cases(options, s)
+	Expect(err).NotTo(HaveOccurred())
+	c := cases[0]
+	if c.Skip != "" {
+		Skip(c.Skip)
+	}
+	if suite, _ := GinkgoConfiguration(); c.Serial && suite.ParallelTotal > 1 && !CurrentSpecReport().IsSerial {
+		Fail(s.Name + " has a shared fault of your own, so its Describe needs the Serial decorator")
+	}
+	env, err := framework.Start(ctx, options)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(func(ctx context.Context) error { return env.Close(context.WithoutCancel(ctx)) }, GracePeriod(cleanupTime))
+	result, err := env.Run(ctx, c.Provider, c.Scenario)
+	Expect(err).NotTo(HaveOccurred())
+	conclude(result)
+}
+
+// DeleteClusterAndCheck deletes a Cluster that your own spec made, and fails that spec unless the cluster goes
+// within wait-delete-cluster and leaves nothing. Leftovers are found by its name, so that must be distinctive.
+func DeleteClusterAndCheck(ctx context.Context, in ChaosSpecInput, cluster types.NamespacedName) {
+	GinkgoHelper()
+	options, err := in.options(false)
+	Expect(err).NotTo(HaveOccurred())
+	result, err := framework.CheckTeardown(ctx, options, cluster)
+	Expect(err).NotTo(HaveOccurred())
+	conclude(result)
+}
+
+func conclude(result framework.Result) {
+	GinkgoHelper()
+	switch result.Verdict {
+	case framework.Pass, framework.Known:
+		AddReportEntry(string(result.Verdict), report.Details(result))
+	case framework.Skipped:
+		Skip(result.Reason)
+	default:
+		Fail(report.Details(result))
+	}
+}
+
+func progress(text string) {
+	GinkgoWriter.Println(time.Now().Format(time.TimeOnly), report.Plain(text))
+}

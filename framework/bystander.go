@@ -1,0 +1,71 @@
+package framework
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/plan"
+)
+
+// A bystander is the cluster that a provider's scenarios must leave alone.
+type bystander struct {
+	provider *Provider
+	// claim is nil if all that the provider makes goes with the management cluster.
+	claim *ledger.Claim
+}
+
+// bystanderName is that of both the cluster and its namespace. No such name is part of another.
+func (e *Environment) bystanderName(p *Provider) string {
+	return fmt.Sprintf("bystander-%s%.2x", e.handle.RunID, sha256.Sum256([]byte(p.Name)))
+}
+
+func (e *Environment) createBystander(ctx context.Context, provider *Provider) error {
+	prepared, err := e.prepare(provider)
+	if err != nil {
+		return err
+	}
+	name := e.bystanderName(provider)
+	job := engine.Job{Provider: prepared, Token: name, Namespace: name, ClusterNames: []string{name}, NamespaceCreated: e.options.NamespaceCreated, Progress: e.options.Progress}
+	if !e.options.disposable(provider) {
+		if job.Claim, err = e.claim(provider, job); err != nil {
+			return err
+		}
+	}
+	e.bystanders = append(e.bystanders, bystander{provider: provider, claim: job.Claim})
+	return e.engine.CreateBystander(ctx, job)
+}
+
+// removeBystander is for real machines, which would outlive the management cluster.
+func (e *Environment) removeBystander(ctx context.Context, b bystander) error {
+	if b.claim == nil {
+		return nil
+	}
+	prepared, err := e.prepare(b.provider)
+	var notes []string
+	settled := false
+	if err == nil && e.alive.Err() == nil {
+		if notes, settled = e.engine.Reclaim(ctx, prepared, b.claim, e.options.ForceCleanup, func(string) {}); !settled {
+			err = fmt.Errorf("removing the bystander cluster %s: %s", e.bystanderName(b.provider), strings.Join(notes, "; "))
+		}
+	}
+	return errors.Join(err, b.claim.Close(settled || e.site == nil))
+}
+
+// claim writes a job's namespace down, for `capsize clean`.
+func (e *Environment) claim(p *Provider, job engine.Job) (*ledger.Claim, error) {
+	// A cluster that is deleted while it comes up can take as long to go as it would have to come.
+	coming, _ := job.Provider.Intervals.Bound(job.Scenario.Name, plan.WaitCluster)
+	going, _ := job.Provider.Intervals.Bound(job.Scenario.Name, plan.WaitDeleteCluster)
+	if job.Scenario.Name == "" {
+		going = max(going, coming)
+	}
+	return ledger.NewClaim(ledger.Dir(), ledger.Holdings{Site: ptr.Deref(e.site, ledger.Site{Kubeconfig: e.Kubeconfig(), Ephemeral: true}),
+		Profile: p.source, Namespace: job.Namespace, Token: job.Token, Clusters: job.ClusterNames, Bound: going})
+}

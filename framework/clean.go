@@ -1,0 +1,76 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/ledger"
+)
+
+// Clean undoes the faults and removes the clusters that killed or stuck runs left on existing management
+// clusters, as `capsize clean` does. It touches only what those runs wrote down. Of the options it reads
+// ForceCleanup, Progress, and Kubeconfig, which stands in for a file that has moved.
+func Clean(ctx context.Context, options Options) error {
+	claims, err := ledger.AbandonedClaims(ledger.Dir())
+	if options.Progress == nil {
+		options.Progress = func(string) {}
+	}
+	errs := make([]error, len(claims))
+	// Bystanders come last, since they hold what the template has at cluster scope.
+	for _, bystanders := range []bool{false, true} {
+		var cleaning sync.WaitGroup
+		for i, claim := range claims {
+			if h := claim.Entries(); (h.Token == h.Namespace) == bystanders {
+				cleaning.Go(func() {
+					if errs[i] = options.reclaim(ctx, claim); errs[i] != nil {
+						errs[i] = fmt.Errorf("the namespace %s on %s: %w\nit is written down in %s", h.Namespace, h.Server, errs[i], claim.Path())
+					}
+					errs[i] = errors.Join(errs[i], claim.Close(errs[i] == nil))
+				})
+			}
+		}
+		cleaning.Wait()
+	}
+	return errors.Join(append(errs, err)...)
+}
+
+func (o Options) reclaim(ctx context.Context, claim *ledger.Claim) error {
+	h := claim.Entries()
+	progress := func(text string) { o.Progress(h.Namespace + ": " + text) }
+	env, site, err := engine.Open(ctx, h.Kubeconfig, h.Context, progress)
+	if o.Kubeconfig != "" && (err != nil || site.ID != h.ID) {
+		env, site, err = engine.Open(ctx, o.Kubeconfig, "", progress)
+	}
+	if err == nil && site.ID != h.ID {
+		err = errors.New("the kubeconfig now leads to another cluster, which is left alone")
+	}
+	if err != nil && h.Ephemeral && ctx.Err() == nil {
+		progress("it went with its management cluster")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	provider := &Provider{Name: "unnamed"}
+	if h.Profile != "" {
+		if provider, err = LoadProvider(h.Profile); err != nil {
+			return err
+		}
+	}
+	prepared, err := provider.prepare(Config{}, env)
+	if err != nil {
+		return err
+	}
+	notes, settled := env.Reclaim(ctx, prepared, claim, o.ForceCleanup, progress)
+	if !settled {
+		return errors.New(strings.Join(notes, "; "))
+	}
+	for _, note := range append(notes, "removed") {
+		progress(note)
+	}
+	return nil
+}

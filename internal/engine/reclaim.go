@@ -1,0 +1,47 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/plan"
+)
+
+// Reclaim undoes the faults and removes the clusters that a claim holds, whichever process made them.
+// It returns what it had to force or leave, and whether nothing is left.
+func (e *Env) Reclaim(ctx context.Context, provider *Provider, claim *ledger.Claim, force bool, progress func(string)) (notes []string, settled bool) {
+	h, patient := claim.Entries(), *provider
+	patient.Intervals, patient.Inventory = maps.Clone(provider.Intervals), nil
+	patient.Intervals["default/"+plan.WaitDeleteCluster] = []string{h.Bound.String()}
+	r, observing, stop := e.begin(ctx, Job{Provider: &patient, Token: h.Token, Namespace: h.Namespace, ClusterNames: h.Clusters, Claim: claim, MayForce: force, Progress: progress})
+	defer stop()
+
+	var namespace corev1.Namespace
+	err := e.Client.Get(ctx, client.ObjectKey{Name: h.Namespace}, &namespace)
+	if err == nil && namespace.Labels[OwnedLabel] == "" {
+		err = errors.New("the namespace " + h.Namespace + " is not marked as Capsize's, so it is left alone")
+	}
+	if err = client.IgnoreNotFound(err); err == nil {
+		err = r.observe(ctx, observing)
+	}
+	if err != nil {
+		return []string{err.Error()}, false
+	}
+	r.outside = h.Outside
+	for _, f := range h.Faults {
+		definition, known := provider.Catalog.Definitions[f.Name]
+		if _, lacking := provider.Catalog.Lacking[f.Name]; !known || lacking {
+			notes = append(notes, fmt.Sprintf("the fault %s %v is not in the profile, so only its author can undo it", f.Name, f.Params))
+			continue
+		}
+		r.injections = append(r.injections, &injection{Definition: definition, params: f.Params, fault: definition.New(f.Params)})
+	}
+	more, settled := r.cleanUp(ctx)
+	return append(notes, more...), settled
+}
