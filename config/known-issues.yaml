@@ -59,7 +59,7 @@ knownIssues:
     scenarios: [endpoint/deleted]
     violation: {invariant: recovers, kind: Cluster, reason: NotRecovered}
     consequences:
-      - {invariant: terminates, kind: DevMachine, reason: FinalizerHeld}
+      - {invariant: terminates, kind: DevMachine, reason: FinalizerHeld, mentions: load balancer}
     cause: >-
       Nothing watches the load balancer's container, so ReconcileNormal
       (test/infrastructure/docker/internal/controllers/backends/docker/dockercluster_backend.go) does not run
@@ -71,7 +71,7 @@ knownIssues:
     component: infrastructure-docker
     versions: ">=v1.14.0 <v1.15.0"
     scenarios: [endpoint/deleted-then-teardown]
-    violation: {invariant: terminates, kind: DevMachine, reason: FinalizerHeld}
+    violation: {invariant: terminates, kind: DevMachine, reason: FinalizerHeld, mentions: load balancer}
     cause: >-
       ReconcileDelete (test/infrastructure/docker/internal/controllers/backends/docker/dockermachine_backend.go)
       reconfigures the load balancer after it removes a control plane machine, and fails if the container is gone.

@@ -71,7 +71,7 @@ func (in ChaosSpecInput) options(templates bool) (framework.Options, error) {
 	options := framework.Options{Backend: framework.Existing, Kubeconfig: in.BootstrapClusterProxy.GetKubeconfigPath(), Providers: []*framework.Provider{provider},
 		Config:    framework.Config{Intervals: in.E2EConfig.Intervals, Variables: in.E2EConfig.Variables},
 		Artifacts: filepath.Join(in.ArtifactFolder, "capsize"), SkipCleanup: in.SkipCleanup,
-		AllowSharedFaults: in.AllowSharedFaults, AllowStranding: in.AllowStranding, ForceCleanup: in.ForceCleanup, Progress: progress}
+		AllowSharedFaults: in.AllowSharedFaults, AllowStranding: in.AllowStranding, ForceCleanup: in.ForceCleanup, Progress: progress, Repeat: repeat}
 	if in.PostNamespaceCreated != nil {
 		options.NamespaceCreated = func(_ context.Context, namespace string) error {
 			in.PostNamespaceCreated(in.BootstrapClusterProxy, namespace)

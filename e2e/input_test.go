@@ -39,9 +39,11 @@ func TestTemplatesAndVariablesComeFromClusterctlsRepository(t *testing.T) {
 	Expect(options.Config.Variables).To(SatisfyAll(HaveKeyWithValue("COUNT", "3"), HaveKeyWithValue("OTHER", "kept")))
 
 	in.Flavor = new("ipv5")
-	Expect(in.options(true)).Error().To(MatchError(ContainSubstring(`the nearest is "cluster-template-ipv6.yaml"`)))
+	_, err = in.options(true)
+	Expect(err).To(MatchError(ContainSubstring(`the nearest is "cluster-template-ipv6.yaml"`)))
 	in.Flavor, in.InfrastructureProvider = nil, new("mine:v1.9.0")
-	Expect(in.options(true)).Error().To(MatchError(ContainSubstring(`unknown template "cluster-template.yaml"`)))
+	_, err = in.options(true)
+	Expect(err).To(MatchError(ContainSubstring(`unknown template "cluster-template.yaml"`)))
 }
 
 func TestImportersLinkNoStandInOrBackend(t *testing.T) {

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+	"github.com/gofrs/flock"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"
@@ -17,6 +21,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/report"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // cleanupTime is how long Ginkgo lets an interrupted spec take its real machines down.
@@ -66,6 +71,7 @@ func runScenario(ctx context.Context, in ChaosSpecInput, s chaos.Scenario) {
 	if suite, _ := GinkgoConfiguration(); c.Serial && suite.ParallelTotal > 1 && !CurrentSpecReport().IsSerial {
 		Fail(s.Name + " has a shared fault of your own, so its Describe needs the Serial decorator")
 	}
+	DeferCleanup(writeReport, options.Artifacts)
 	env, err := framework.Start(ctx, options)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func(ctx context.Context) error { return env.Close(context.WithoutCancel(ctx)) }, GracePeriod(cleanupTime))
@@ -80,6 +86,7 @@ func DeleteClusterAndCheck(ctx context.Context, in ChaosSpecInput, cluster types
 	GinkgoHelper()
 	options, err := in.options(false)
 	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(writeReport, options.Artifacts)
 	result, err := framework.CheckTeardown(ctx, options, cluster)
 	Expect(err).NotTo(HaveOccurred())
 	conclude(result)
@@ -99,4 +106,26 @@ func conclude(result framework.Result) {
 
 func progress(text string) {
 	GinkgoWriter.Println(time.Now().Format(time.TimeOnly), report.Plain(text))
+}
+
+// repeat holds only what Capsize knows of the suite's command line.
+func repeat(string) string {
+	return shellescape.QuoteCommand([]string{"ginkgo", "--focus=" + regexp.QuoteMeta(CurrentSpecReport().LeafNodeText)}) + "  # with your suite's usual flags"
+}
+
+// writeReport follows every spec, since no hook of ours follows the suite. The last to end sees all the others' runs.
+func writeReport(dir string) error {
+	if paths, _ := timeline.Find(dir); len(paths) == 0 || paths[0] == dir {
+		return nil
+	}
+	lock := flock.New(filepath.Join(dir, ".report.lock"))
+	if err := lock.Lock(); err != nil {
+		return fmt.Errorf("waiting to write the report: %w", err)
+	}
+	defer lock.Close()
+	merged, err := report.Merge(dir, dir)
+	if err != nil {
+		return err
+	}
+	return merged.Write(dir)
 }

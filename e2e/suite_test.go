@@ -119,7 +119,7 @@ var _ = SynchronizedAfterSuite(func() {}, func(ctx context.Context) {
 		}
 	}
 	fmt.Print("\n" + outcome.Summary())
-	Expect(outcome.WriteJSON(*artifacts)).To(Succeed())
+	Expect(outcome.Write(*artifacts)).To(Succeed())
 	Expect(outcome.Error).To(BeEmpty())
 	for _, result := range outcome.Results {
 		if result.Scenario == "suite/leftovers" && result.Verdict != framework.Pass {

@@ -48,14 +48,16 @@ func (e *Environment) removeBystander(ctx context.Context, b bystander) error {
 		return nil
 	}
 	prepared, err := e.prepare(b.provider)
-	var notes []string
-	settled := false
+	var c engine.Cleanup
 	if err == nil && e.alive.Err() == nil {
-		if notes, settled = e.engine.Reclaim(ctx, prepared, b.claim, e.options.ForceCleanup, func(string) {}); !settled {
-			err = fmt.Errorf("removing the bystander cluster %s: %s", e.bystanderName(b.provider), strings.Join(notes, "; "))
+		c = e.engine.Reclaim(ctx, prepared, b.claim, e.options.ForceCleanup, func(string) {})
+		if notes := strings.Join(c.Notes, "; "); !c.Removed {
+			err = fmt.Errorf("removing the bystander cluster %s: %s", e.bystanderName(b.provider), notes)
+		} else if notes != "" {
+			e.options.Progress(notes)
 		}
 	}
-	return errors.Join(err, b.claim.Close(settled || e.site == nil))
+	return errors.Join(err, b.claim.Close(c.Settled || e.site == nil))
 }
 
 // claim writes a job's namespace down, for `capsize clean`.

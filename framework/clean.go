@@ -65,11 +65,11 @@ func (o Options) reclaim(ctx context.Context, claim *ledger.Claim) error {
 	if err != nil {
 		return err
 	}
-	notes, settled := env.Reclaim(ctx, prepared, claim, o.ForceCleanup, progress)
-	if !settled {
-		return errors.New(strings.Join(notes, "; "))
+	c := env.Reclaim(ctx, prepared, claim, o.ForceCleanup, progress)
+	if !c.Settled {
+		return errors.New(strings.Join(c.Notes, "; "))
 	}
-	for _, note := range append(notes, "removed") {
+	for _, note := range append(c.Notes, "removed") {
 		progress(note)
 	}
 	return nil

@@ -26,7 +26,7 @@ func TestRiskyScenariosAreOptInForOtherProviders(t *testing.T) {
 		}
 		return strings.Join(names, " ")
 	}
-	const shared, stranding = "controller/restart infraref/delete-forbidden", "order/foreground order/infra-first order/namespace order/orphaned-machine order/whole-manifest"
+	const shared, stranding = "controller/restart infraref/delete-forbidden infraref/unknown-kind", "order/foreground order/infra-first order/namespace order/orphaned-machine order/whole-manifest"
 	theirs := &framework.Provider{Name: "theirs", Templates: builtin.Templates}
 	for _, test := range []struct{ got, want string }{
 		{withheld(framework.Options{}, builtin), "controller/restart"},

@@ -116,6 +116,9 @@ func (e *Environment) Close(ctx context.Context) error {
 	for _, b := range e.bystanders {
 		errs = append(errs, e.removeBystander(ctx, b))
 	}
+	if e.baseline != nil {
+		errs = append(errs, os.RemoveAll(e.unfinishedMark()))
+	}
 	if e.detach != nil {
 		e.detach(errors.New("the environment is closed"))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/redact"
 	"github.com/capsize-e2e/capsize/internal/sweep"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // A baseline is all that exists at one moment, in the management cluster and the clouds.
@@ -55,7 +56,11 @@ func (e *Environment) Finish(ctx context.Context) ([]Result, error) {
 		return results, nil //nolint:nilerr // The results say that the run was cut short.
 	}
 	if leftovers := e.judgeLeftovers(ctx, excused); leftovers.Verdict != Pass || len(leftovers.Notes) > 0 {
-		results = append(results, leftovers)
+		folder, err := e.newFolder(leftovers.Provider, leftovers.Scenario)
+		if err == nil {
+			err = e.save(folder, attempt{Result: leftovers})
+		}
+		return append(results, leftovers), err
 	}
 	return results, nil
 }
@@ -74,6 +79,7 @@ func (e *Environment) judgeLeftovers(ctx context.Context, excused []string) Resu
 	settling, cancel := context.WithTimeout(ctx, bound)
 	defer cancel()
 	var found []check.Violation
+	var traces []timeline.Trace
 	err := kube.Poll(settling, 2*time.Second, func(context.Context) error {
 		now, err := e.takeBaseline(ctx)
 		if found = nil; err != nil {
@@ -86,7 +92,8 @@ func (e *Environment) judgeLeftovers(ctx context.Context, excused []string) Resu
 		if e.baseline.blind != nil {
 			resources = nil // With no baseline, old resources cannot be told from new.
 		}
-		if found, result.Notes = check.Leftovers(now.objects.Since(e.baseline.objects, excused), resources, allowances); len(found) > 0 {
+		traces = now.objects.Since(e.baseline.objects, excused)
+		if found, result.Notes = check.Leftovers(traces, resources, allowances); len(found) > 0 {
 			return errors.New(found[0].String())
 		}
 		return now.blind
@@ -94,6 +101,7 @@ func (e *Environment) judgeLeftovers(ctx context.Context, excused []string) Resu
 	switch {
 	case len(found) > 0:
 		result.Verdict, result.Reason, result.Violations = Fail, found[0].String(), violationsOf(found)
+		result.Diagnosis = check.DiagnoseLeftovers(found, traces)
 	case err != nil || e.baseline.blind != nil:
 		result.Verdict, result.Reason = Inconclusive, cmp.Or(e.baseline.blind, err).Error()
 	}
@@ -103,7 +111,7 @@ func (e *Environment) judgeLeftovers(ctx context.Context, excused []string) Resu
 func (e *Environment) takeBaseline(ctx context.Context) (*baseline, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	objects, err := e.engine.Take(ctx)
+	objects, err := e.engine.Sweep(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("listing what the management cluster holds: %w", err)
 	}

@@ -54,6 +54,8 @@ type Options struct {
 	Executable string
 	// NamespaceCreated prepares each new namespace, with an identity's Secret for one. What it makes is no leak.
 	NamespaceCreated func(ctx context.Context, namespace string) error
+	// Repeat gives the command that runs a scenario again, where `capsize run` would not.
+	Repeat func(scenario string) string
 	// Progress receives a line at a time, from many goroutines.
 	Progress func(string)
 }

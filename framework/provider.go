@@ -76,6 +76,9 @@ func (p *Provider) prepare(c Config, env *engine.Env) (*engine.Provider, error) 
 		Inventory:     p.Inventory,
 	}
 	prepared.Catalog = faults.NewCatalog(slices.Concat(p.equip(prepared, env), p.Faults))
+	if env != nil {
+		prepared.CoreVersion = env.CoreVersion()
+	}
 	if env != nil && env.Host != nil {
 		prepared.Variables = layered(env.Host.Variables, prepared.Variables)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -38,6 +39,10 @@ type Result struct {
 	Faults       []Injection   `json:"faults,omitempty"`
 	Outages      []Outage      `json:"outages,omitempty"`
 	KnownIssue   *KnownIssue   `json:"knownIssue,omitempty"`
+	// Diagnosis is set if there are violations.
+	Diagnosis *diagnosis.Diagnosis `json:"diagnosis,omitempty"`
+	// Repeat is the command that runs the scenario again.
+	Repeat string `json:"repeat,omitempty"`
 	// Notes tell what was not checked, waived, allowed, retried or forced.
 	Notes []string `json:"notes,omitempty"`
 	// Folder holds the run's timeline. It is relative to the artifacts folder.
@@ -86,7 +91,7 @@ type KnownIssue struct {
 
 func resultOf(t *timeline.Timeline, j check.Judgement) Result {
 	r := Result{Scenario: t.Scenario, Provider: t.Provider, Verdict: Verdict(j.Verdict), Reason: j.Reason,
-		Seconds: seconds(t.Duration()), Violations: violationsOf(j.Violations), Notes: j.Notes}
+		Seconds: seconds(t.Duration()), Violations: violationsOf(j.Violations), Diagnosis: j.Diagnosis, Repeat: t.Repeat, Notes: j.Notes}
 	for _, m := range j.Measurements {
 		r.Measurements = append(r.Measurements, Measurement{Invariant: m.Invariant, Of: m.Of, Seconds: seconds(m.Took), BoundSeconds: seconds(m.Bound), Met: m.Met})
 	}

@@ -32,6 +32,9 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 	if err := (plan.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals}).Validate(scenario); err != nil {
 		return Result{}, fmt.Errorf("the scenario %s: %w", scenario.Name, err)
 	}
+	if err := e.markUnfinished(); err != nil {
+		return Result{}, err
+	}
 	prepared.Policy = prepared.Policy.For(scenario.Name, e.engine.Versions)
 	job := engine.Job{Scenario: scenario, Provider: prepared, Bystander: e.bystanderName(provider), NamespaceCreated: e.options.NamespaceCreated,
 		DumpDir:  e.dumpDir(),
@@ -90,6 +93,9 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 		return a, e.save(folder, a)
 	}
 	defer release()
+	if job.Repeat, err = e.options.repeatCommand(provider, job.Scenario, folder); err != nil {
+		return a, err
+	}
 	record, err := os.Create(filepath.Join(e.options.Artifacts, folder, timeline.File))
 	if err != nil {
 		return a, fmt.Errorf("saving the timeline: %w", err)
@@ -112,7 +118,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 	judgement := check.Judge(outcome.Timeline)
 
 	a.Result = resultOf(outcome.Timeline, judgement)
-	a.Result.Folder, a.Result.Notes = folder, append(a.Result.Notes, outcome.Cleanup...)
+	a.Result.Folder, a.Result.Notes = folder, append(a.Result.Notes, outcome.Notes...)
 	if crashed := e.crashes(ctx); len(crashed) > len(crashedBefore) {
 		a.Result.Notes = append(a.Result.Notes, "crashed and restarted meanwhile: "+strings.Join(crashed[len(crashedBefore):], ", "))
 	}
@@ -124,7 +130,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 		a.Result.Reason = context.Cause(ctx).Error()
 	}
 	a.Superseded = judgement.Starved && retry == "" && ctx.Err() == nil
-	a.Excused = a.Result.Verdict != Pass || len(outcome.Cleanup) > 0 ||
+	a.Excused = a.Result.Verdict != Pass || len(outcome.Notes) > 0 ||
 		slices.ContainsFunc(job.Provider.Policy.Waivers, func(w policy.Waiver) bool { return w.Invariant == chaos.NoLeak || w.Invariant == chaos.Terminates })
 	return a, e.save(folder, a)
 }

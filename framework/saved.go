@@ -13,7 +13,10 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-const attemptFile = "result.json"
+const (
+	attemptFile      = "result.json"
+	unfinishedSuffix = ".unfinished"
+)
 
 // An attempt is what one run of a scenario leaves in its folder, for Finish to merge.
 type attempt struct {
@@ -52,6 +55,19 @@ func (e *Environment) save(folder string, a attempt) error {
 	}
 	if err != nil {
 		return fmt.Errorf("saving the result: %w", err)
+	}
+	return nil
+}
+
+// unfinishedMark is there from a run's first scenario until it closes. One that stays shows that
+// scenarios may be missing, which no timeline could.
+func (e *Environment) unfinishedMark() string {
+	return filepath.Join(e.options.Artifacts, "scenarios", e.handle.RunID+unfinishedSuffix)
+}
+
+func (e *Environment) markUnfinished() error {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(e.unfinishedMark()), 0o755), os.WriteFile(e.unfinishedMark(), nil, 0o644)); err != nil {
+		return fmt.Errorf("marking the run as begun: %w", err)
 	}
 	return nil
 }

@@ -45,9 +45,13 @@ func CheckTeardown(ctx context.Context, options Options, cluster types.Namespace
 		return Result{}, fmt.Errorf("saving the timeline: %w", err)
 	}
 	defer record.Close()
-	outcome := e.engine.TearDown(ctx, engine.Job{Scenario: chaos.Scenario{Name: name}, Provider: prepared, Token: cluster.Name,
+	var repeat string
+	if options.Repeat != nil {
+		repeat = options.Repeat(name)
+	}
+	outcome := e.engine.TearDown(ctx, engine.Job{Repeat: repeat, Scenario: chaos.Scenario{Name: name}, Provider: prepared, Token: cluster.Name,
 		Namespace: cluster.Namespace, ClusterNames: []string{cluster.Name}, Timeline: record, DumpDir: e.dumpDir(), Progress: options.Progress})
 	result = resultOf(outcome.Timeline, check.Judge(outcome.Timeline))
-	result.Folder, result.Notes = folder, append(result.Notes, outcome.Cleanup...)
+	result.Folder, result.Notes = folder, append(result.Notes, outcome.Notes...)
 	return result, e.save(folder, attempt{RunID: e.handle.RunID, Token: cluster.Name, Result: result})
 }

@@ -84,8 +84,8 @@ func TestBadInputIsRefusedBeforeAnythingStarts(t *testing.T) {
 		{"validate in.yaml", profile + "faults: {hang-kubelt: {command: [x]}}", `the nearest is "hang-kubelet"`},
 		{"validate in.yaml", profile + "inventory: {command: list --all}", "in.yaml:5:22: want a list"},
 		{"run --provider in.yaml", profile + "waivers: [{invariant: order}]", "in.yaml:5:11: reason is required"},
-		{"run --provider in.yaml", profile + "templates: {default: absent.yaml}", "in.yaml:5:22: open absent.yaml"},
-		{"run --provider in.yaml", profile + "templates: {default: in.yaml} # ${UNSET_A} ${UNSET_B}", "[UNSET_A, UNSET_B]"},
+		{"run --provider in.yaml", profile + "templates: {default: absent.yaml}", "absent files: absent.yaml"},
+		{"run --provider in.yaml", profile + "templates: {default: in.yaml} # ${UNSET_A} ${UNSET_B}", "variables without values: UNSET_A, UNSET_B"},
 	} {
 		t.Run(test.want, func(t *testing.T) {
 			out, err := capsize(t, test.file, test.args)

@@ -53,7 +53,7 @@ Exit status: 0 all pass or are known issues; 1 any fails; 2 bad input, or nothin
 // conclude prints a report, saves it and turns it into an exit status.
 func conclude(cmd *cobra.Command, r report.Report, dir string) error {
 	fmt.Fprint(cmd.OutOrStdout(), "\n"+r.Summary())
-	if err := errors.Join(r.WriteJSON(dir), r.WriteJUnit(dir)); err != nil {
+	if err := errors.Join(r.Write(dir), r.WriteJUnit(dir)); err != nil {
 		return exitError{status: cmp.Or(r.ExitStatus(), report.ExitInconclusive), cause: err}
 	}
 	switch status := r.ExitStatus(); status {

@@ -4,6 +4,7 @@ package acceptance
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,9 +12,12 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/docker"
+	"github.com/capsize-e2e/capsize/internal/report"
 )
 
 // sealedEngine refuses to run containers anywhere but under scripts/sealed.sh.
@@ -144,3 +148,48 @@ func TestKindInstallsAThirdPartyAndIsCleanedAfterAKill(t *testing.T) {
 	check(t, err)
 	expectEmpty(t, engine)
 }
+
+// The kubeconfig has no word of Capsize's host, so the cluster is as anyone's would be, and logs come from pods.
+func TestKindExplainsAndKillsThroughTheAPIAlone(t *testing.T) {
+	cluster := prepare(t, nil, "up", "--backend=kind", "--kubeconfig-out=out").start()
+	defer cluster.interrupt()
+	cluster.awaitOutput("ready;")
+	o := newOperator(t, filepath.Join(cluster.dir, "out"))
+	kept := prepare(t, nil, "run", "--backend=existing", "--kubeconfig="+o.kubeconfig, "--provider=capd-docker", "--skip-cleanup", "endpoint/*").start("CAPSIZE_CACHE_DIR=" + t.TempDir())
+	kept.expectExit(0)
+	for _, scenario := range []string{"endpoint/deleted", "endpoint/deleted-then-teardown"} {
+		result := kept.result(scenario)
+		t.Log(report.Details(result))
+		trees := result.Diagnosis.Trees
+		if scenario == "endpoint/deleted" {
+			expectRoot(t, &diagnosis.Diagnosis{Trees: trees[:1]}, "DevCluster", "LossUnnoticed", "has left the inventory")
+		}
+		expectRoot(t, &diagnosis.Diagnosis{Trees: trees[len(trees)-1:]}, "DevMachine", "ControllerError", "load balancer")
+		o.follow(result.Diagnosis, namespaceOf(t, kept, result), true)
+	}
+
+	config, err := clientcmd.LoadFromFile(o.kubeconfig)
+	check(t, err)
+	config.Extensions = nil
+	plain := filepath.Join(o.dir, "plain")
+	check(t, clientcmd.WriteToFile(*config, plain))
+	pods := func() string { return o.run("kubectl", "-n", "capi-system", "get", "pods", "-o", "name") }
+	before := pods()
+	killer := prepare(t, map[string]string{"kill.yaml": killCore, "mine.yaml": fmt.Sprintf("{formatVersion: 1, kind: Profile, name: mine, templates: {default: %q}}",
+		absolute(t, "../../fixtures/templates/capd-inmemory.yaml"))}, "run", "--backend=existing", "--kubeconfig="+plain, "--provider=mine.yaml", "--allow-shared-faults", "kill.yaml").start("CAPSIZE_CACHE_DIR=" + t.TempDir())
+	killer.awaitOutput("proved kill-controller")
+	if pods() == before {
+		t.Error("core's pod is still " + before)
+	}
+	check(t, killer.cmd.Process.Kill())
+	killer.expectExit(-1)
+
+	o.run("kubectl", "-n", "capd-system", "scale", "deployment", "--all", "--replicas=0")
+	namespace := strings.Fields(o.run("kubectl", "get", "devmachines", "--all-namespaces", "--no-headers"))[0]
+	o.run("kubectl", "-n", namespace, "delete", "devmachines", "--all", "--wait=false")
+	if d := o.explain("--kubeconfig="+plain, "-A"); !strings.Contains(d.String(), "capd-system/capd-controller-manager, is not running: it is scaled to 0") {
+		t.Error(d)
+	}
+}
+
+const killCore = `{formatVersion: 1, kind: Scenario, name: test/kill, steps: [{inject: kill-controller}, {create: Manifest}]}`

@@ -68,7 +68,7 @@ func TestAdoptionWithAMachinePoolAndNoMachines(t *testing.T) {
 func everything(t *testing.T, kubeconfig string) map[string]string {
 	env, _, err := engine.Open(t.Context(), kubeconfig, "", func(string) {})
 	check(t, err)
-	snapshot, err := env.Take(t.Context())
+	snapshot, err := env.Sweep(t.Context())
 	check(t, err)
 	all := map[string]string{}
 	for _, o := range snapshot {
@@ -126,15 +126,15 @@ func TestAdoptionOnSomeoneElsesCluster(t *testing.T) {
 		return prepare(t, nil, append([]string{"run", "--backend=existing", "--kubeconfig=" + kubeconfig, "--provider=" + profile, "--allow-shared-faults", "--allow-stranding"}, args...)...).start(cache)
 	}
 
-	killed := run("infraref/delete-forbidden", "infraref/stuck-finalizer", "infraref/unknown-kind", "teardown/paused")
-	for _, scenario := range []string{"delete-forbidden", "stuck-finalizer", "unknown-kind", "paused"} {
+	killed := run("infraref/delete-forbidden", "infraref/stuck-finalizer", "teardown/paused")
+	for _, scenario := range []string{"delete-forbidden", "stuck-finalizer", "paused"} {
 		killed.awaitOutput(scenario + ": deleted Cluster")
 	}
 	check(t, killed.cmd.Process.Kill())
 	killed.expectExit(-1)
 	clean := prepare(t, nil, "clean").start(cache)
 	clean.expectExit(0)
-	for _, fault := range []string{"deny-delete", "hold-finalizer", "unknown-infra-kind", "pause"} {
+	for _, fault := range []string{"deny-delete", "hold-finalizer", "pause"} {
 		expectOutput(clean, "lifted "+fault)
 	}
 	expectAsBefore()
@@ -144,7 +144,8 @@ func TestAdoptionOnSomeoneElsesCluster(t *testing.T) {
 	_ = full.cmd.Wait()
 	full.expectVerdicts(map[string]string{
 		"teardown/clean/plain": "pass", "endpoint/deleted": "pass", "cloud/vm-vanished": "pass", "order/infra-first": "pass", "order/orphaned-machine": "known",
-		"controller/restart": "skipped the clusters of shoebox have no control plane Machines",
+		"infraref/unknown-kind": "skipped Cluster API refuses an unknown kind",
+		"controller/restart":    "skipped the clusters of shoebox have no control plane Machines",
 	})
 	if saved := full.report(); saved.ExitStatus() != report.ExitPass || !strings.Contains(report.Details(full.result("order/orphaned-machine")), "left in place") {
 		t.Error(saved.Summary())
@@ -194,7 +195,7 @@ func TestAdoptionLeavesNoCredentialInTheArtifacts(t *testing.T) {
 		}
 		return err
 	}))
-	for _, name := range []string{"report.json", "junit.e2e_suite.1.xml", timeline.File, "vsphere-sim-cloud.log"} {
+	for _, name := range []string{"report.json", "report.html", "summary.md", "junit.e2e_suite.1.xml", timeline.File, "vsphere-sim-cloud.log"} {
 		if !slices.Contains(hidden, name) {
 			t.Errorf("the values never got as far as %s, only to %s", name, hidden)
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/sim"
@@ -34,6 +35,14 @@ func TestDefects(t *testing.T) {
 		sim.DuplicateVM:           {[]string{"cloud/lost-reply"}, chaos.AtMostOne, "backed by both"},
 		sim.MissingVMBlocksDelete: {[]string{"cloud/vm-vanished"}, chaos.Terminates, "not found in vCenter"},
 	}
+	// The root cause that the diagnosis of each hang must name, and no other.
+	roots := map[sim.Defect]struct{ kind, reason, text string }{
+		sim.EndpointNotReconciled: {"VSphereCluster", "LossUnnoticed", "has left the inventory"},
+		sim.DiskBlocksDelete:      {"VirtualMachine", "ControllerError", "is still attached"},
+		sim.InfraDeletedEarly:     {"VSphereMachine", "InfraClusterGone", "VSphereCluster"},
+		sim.BadSpecBlocksDelete:   {"VirtualMachine", "ControllerError", "no-such-image"},
+		sim.MissingVMBlocksDelete: {"VirtualMachine", "ControllerError", "not found in vCenter"},
+	}
 	for _, defect := range sim.Defects() {
 		t.Run(string(defect), func(t *testing.T) {
 			t.Parallel()
@@ -51,6 +60,10 @@ func TestDefects(t *testing.T) {
 					t.Errorf("want %s to break with %q", row.breaks, row.text)
 				}
 				t.Log(report.Details(result))
+				if root, hangs := roots[defect]; hangs || row.breaks == chaos.Terminates {
+					// The first tree is the hang's. Other violations have trees of their own.
+					expectRoot(t, &diagnosis.Diagnosis{Trees: result.Diagnosis.Trees[:1]}, root.kind, root.reason, root.text)
+				}
 			}
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -27,6 +28,7 @@ type Judgement struct {
 	Measurements []Measurement
 	Outages      []Outage
 	KnownIssue   *policy.KnownIssue
+	Diagnosis    *diagnosis.Diagnosis
 	Notes        []string
 	// Starved means that a bound was missed while the machine was too busy to blame anything else.
 	Starved bool
@@ -41,10 +43,12 @@ type Violation struct {
 	Message   string
 	// span is the stretch of time that the violation rests on, if starvation could explain it.
 	span *timeline.Window
+	// said is the last logged error and warning about the object.
+	said string
 }
 
 func (v Violation) matches(p policy.Pattern) bool {
-	return v.Invariant == p.Invariant && (v.Kind == p.Kind || p.Kind == "*") && v.Reason == p.Reason
+	return v.Invariant == p.Invariant && (v.Kind == p.Kind || p.Kind == "*") && v.Reason == p.Reason && strings.Contains(v.Message+"\n"+v.said, p.Mentions)
 }
 
 func (v Violation) String() string {
@@ -59,6 +63,7 @@ func Judge(t *timeline.Timeline) Judgement {
 	j.Outages = outages(t)
 	j.noteStranded(t)
 	j.waive(t.Policy.Waivers)
+	j.diagnose(t)
 	if t.Note != "" {
 		j.Notes = append(j.Notes, t.Note)
 	}

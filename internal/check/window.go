@@ -92,7 +92,7 @@ func judgeBound(t *timeline.Timeline, w timeline.Window, closed time.Duration) (
 	case chaos.Visible:
 		kind, object := subject(s, w.Of)
 		return w.Bound, []Violation{{Invariant: w.Invariant, Object: object, Kind: kind, Reason: "NoCondition",
-			Message: fmt.Sprintf("no condition points at it after %s%s", bound, clusterSays(s))}}
+			Message: fmt.Sprintf("no condition points at it after %s%s", bound, Complaint(s))}}
 	default:
 		kind, object := subject(s, w.Of)
 		return w.Bound, []Violation{{Invariant: w.Invariant, Object: object, Kind: kind, Reason: "NotRecovered",
@@ -102,15 +102,12 @@ func judgeBound(t *timeline.Timeline, w timeline.Window, closed time.Duration) (
 
 func stuck(s *timeline.State, w timeline.Window) []Violation {
 	var violations []Violation
-	var remaining []*timeline.Tracked
 	for _, uid := range w.UIDs {
-		if o := s.ByUID(uid); o == nil {
+		if s.ByUID(uid) == nil {
 			violations = append(violations, Violation{Invariant: chaos.Terminates, Object: uid, Reason: "NeverSeen", Message: "the object was never observed"})
-		} else if !o.Gone {
-			remaining = append(remaining, o)
 		}
 	}
-	for _, b := range explain.Blockers(s, remaining) {
+	for _, b := range explain.Blockers(s, w.UIDs) {
 		violations = append(violations, Violation{Invariant: chaos.Terminates, Object: b.Object.String(), Kind: b.Object.Kind, Reason: b.Reason,
 			Message: fmt.Sprintf("still there after %s: %s", w.Bound.Round(time.Second), b.Detail)})
 	}
@@ -166,12 +163,16 @@ func subject(s *timeline.State, role chaos.Role) (kind, object string) {
 	return string(role), string(role)
 }
 
-func clusterSays(s *timeline.State) string {
+// Complaint returns what the first unwell cluster, or its probe, has to say.
+func Complaint(s *timeline.State) string {
 	for _, cluster := range s.InRole(chaos.Cluster) {
-		for _, conditionType := range []string{"Deleting", "Available"} {
+		for _, conditionType := range []string{"Deleting", "Available", "Ready"} {
 			if c := cluster.Condition(conditionType); c.Type != "" && c.Abnormal() {
 				return "; the Cluster says " + c.String()
 			}
+		}
+		if p := s.Probes[cluster.Name]; p.Error != "" {
+			return "; its endpoint gives " + p.Error
 		}
 	}
 	return ""
@@ -183,5 +184,5 @@ func whyDown(s *timeline.State, role chaos.Role) string {
 			return fmt.Sprintf("; its endpoint %s gives %q", p.Address, p.Error)
 		}
 	}
-	return clusterSays(s)
+	return Complaint(s)
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -107,8 +108,11 @@ func (c Command) Lever(name, dir string) chaos.Definition {
 		step := func(args []string) func(context.Context, chaos.Target) error {
 			return func(ctx context.Context, t chaos.Target) (err error) {
 				if cluster := t.Clusters()[0]; len(args) > 0 {
-					_, err = c.run(ctx, dir, args, map[string]string{"namespace": cluster.Namespace, "cluster": cluster.Name,
-						"machine": params[faults.MachineParam], "node": params[faults.NodeParam], "kubeconfig": faults.Backstage(t).Kubeconfig()})
+					values := map[string]string{"namespace": cluster.Namespace, "cluster": cluster.Name, "machine": params[faults.MachineParam], "node": params[faults.NodeParam]}
+					if slices.Contains(args, "{kubeconfig}") {
+						values["kubeconfig"] = faults.Backstage(t).Kubeconfig()
+					}
+					_, err = c.run(ctx, dir, args, values)
 				}
 				return err
 			}

@@ -3,6 +3,7 @@ package control
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -29,6 +30,15 @@ func (h *Host) Announce(ctx context.Context, cluster string) error {
 func (h *Host) Crashes(ctx context.Context) ([]string, error) {
 	names, err := h.call(ctx, http.MethodGet, "/crashes")
 	return strings.Fields(names), err
+}
+
+// Controllers returns the managers that run as processes, with what they logged about a namespace, or else their errors.
+func (h *Host) Controllers(ctx context.Context, namespace string) (controllers []Controller, err error) {
+	body, err := h.call(ctx, http.MethodGet, "/controllers?namespace="+url.QueryEscape(namespace))
+	if err == nil {
+		err = json.Unmarshal([]byte(body), &controllers)
+	}
+	return controllers, err
 }
 
 // Wait blocks while the management cluster lives, and then says what ended it.

@@ -8,6 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/capsize-e2e/capsize/internal/logs"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // HostCommand is the subcommand of capsize that runs a host.
@@ -60,6 +63,12 @@ type Message struct {
 	Error    string `json:",omitempty"`
 	// Kubeconfig is the path of the ready cluster's kubeconfig, in a private folder.
 	Kubeconfig string `json:",omitempty"`
+}
+
+// A Controller is a manager that runs as a process, with its log.
+type Controller struct {
+	timeline.Controller
+	Log []logs.Line
 }
 
 // A Host says how to reach a host. It travels as an extension of the kubeconfig,

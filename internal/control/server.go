@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,8 @@ import (
 type Cluster interface {
 	Kill(ctx context.Context, controller string) error
 	Crashes(ctx context.Context) ([]string, error)
+	// Controllers returns those that are not pods, with what they logged about a namespace, or else their errors.
+	Controllers(ctx context.Context, namespace string) []Controller
 	// Wait returns what ended the cluster.
 	Wait(ctx context.Context) error
 	Dial(ctx context.Context, address string) (net.Conn, error)
@@ -53,6 +56,10 @@ func handler(token string, cluster Cluster) http.Handler {
 	mux.HandleFunc("GET /crashes", func(w http.ResponseWriter, r *http.Request) {
 		names, err := cluster.Crashes(r.Context())
 		reply(w, strings.Join(names, "\n"), err)
+	})
+	mux.HandleFunc("GET /controllers", func(w http.ResponseWriter, r *http.Request) {
+		body, err := json.Marshal(cluster.Controllers(r.Context(), r.URL.Query().Get("namespace")))
+		reply(w, string(body), err)
 	})
 	mux.HandleFunc("GET /wait", func(w http.ResponseWriter, r *http.Request) {
 		reply(w, cluster.Wait(r.Context()).Error(), nil)

@@ -38,7 +38,7 @@ func (r *run) adopt(ctx context.Context) error {
 	if len(clusters) == 0 {
 		return fmt.Errorf("there is no Cluster %s/%s", r.Namespace, r.Token)
 	}
-	snapshot, err := r.Take(ctx)
+	snapshot, err := r.Sweep(ctx)
 	if err != nil {
 		return fmt.Errorf("listing what the management cluster holds: %w", err)
 	}

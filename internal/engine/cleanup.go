@@ -23,27 +23,37 @@ import (
 // cluster is dead or about to be stopped, which makes clean-up pointless.
 var ErrDoomed = errors.New("the run was cut short")
 
-// cleanUp comes after the record has closed. It returns what it had to force or leave.
-func (r *run) cleanUp(ctx context.Context) (notes []string, settled bool) {
+// A Cleanup says how far clean-up got.
+type Cleanup struct {
+	// Notes lists what had to be forced, or could not be removed.
+	Notes []string
+	// Removed means that the clusters have gone, and Settled that so has all else that the job made.
+	Removed, Settled bool
+}
+
+// cleanUp comes after the record has closed.
+func (r *run) cleanUp(ctx context.Context) (c Cleanup) {
 	if errors.Is(context.Cause(ctx), ErrDoomed) {
-		return nil, false
+		return c
 	}
 	ctx = context.WithoutCancel(ctx)
 	if err := r.liftAll(ctx, true); err != nil {
-		notes = append(notes, err.Error())
+		c.Notes = append(c.Notes, err.Error())
 	}
-	more, removed := r.removeClusters(ctx)
-	if notes = append(notes, more...); removed {
+	notes, deleted := r.removeClusters(ctx)
+	if c.Notes = append(c.Notes, notes...); deleted {
 		err := r.removeOutside(ctx)
-		if settled = err == nil && len(r.notUndone) == 0; err != nil {
-			notes = append(notes, err.Error())
+		if c.Removed, c.Settled = err == nil || errors.Is(err, errInUse), err == nil && len(r.notUndone) == 0; err != nil {
+			c.Notes = append(c.Notes, err.Error())
 		}
 	}
-	for i, note := range notes {
-		notes[i] = r.redactor.Text(note)
+	for i, note := range c.Notes {
+		c.Notes[i] = r.redactor.Text(note)
 	}
-	return notes, settled
+	return c
 }
+
+var errInUse = errors.New("other clusters of Capsize's may use it")
 
 // removeClusters reports whether it deleted their namespace too.
 func (r *run) removeClusters(ctx context.Context) (notes []string, removed bool) {
@@ -101,7 +111,7 @@ func (r *run) removeOutside(ctx context.Context) error {
 		err := r.Client.Get(ctx, client.ObjectKey{Name: ref.Name}, o)
 		if err == nil && o.GetLabels()[OwnedLabel] == r.Namespace {
 			if len(owned.Items) > 0 && !strings.Contains(ref.Name, r.Token) {
-				return fmt.Errorf("left %s for `capsize clean`, since other clusters of Capsize's may use it", kube.Name(o))
+				return fmt.Errorf("left %s for `capsize clean`, since %w", kube.Name(o), errInUse)
 			}
 			err = r.Client.Delete(ctx, o, client.Preconditions{UID: new(o.GetUID())})
 		}

@@ -4,16 +4,12 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,6 +22,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/redact"
+	"github.com/capsize-e2e/capsize/internal/scene"
 	"github.com/capsize-e2e/capsize/internal/sweep"
 	"github.com/capsize-e2e/capsize/internal/template"
 )
@@ -33,12 +30,9 @@ import (
 // An Env is a connection to a management cluster.
 type Env struct {
 	Client client.Client
-	sweep.Sweeper
-	Clientset kubernetes.Interface
+	scene.Camera
 	// KubeconfigPath is for the commands of a profile.
 	KubeconfigPath string
-	// Host is nil for a cluster that is not ours.
-	Host *control.Host
 	// Versions maps the installed components to their versions, where those are known.
 	Versions map[string]string
 }
@@ -75,22 +69,16 @@ func Open(ctx context.Context, path, contextName string, announce func(string)) 
 
 // connect makes the clients and learns the cluster's kinds.
 func connect(ctx context.Context, config *rest.Config, host *control.Host) (*Env, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.WarningHandler, config.UserAgent = -1, rest.NoWarnings{}, "capsize"
-	e := &Env{Host: host}
-	var errs [4]error
-	e.Client, errs[0] = client.New(config, client.Options{})
-	e.Dynamic, errs[1] = dynamic.NewForConfig(config)
-	e.Metadata, errs[2] = metadata.NewForConfig(config)
-	e.Clientset, errs[3] = kubernetes.NewForConfig(config)
-	err := errors.Join(errs[:]...)
-	if err == nil {
-		e.Kinds, err = kube.Discover(ctx, config)
-	}
+	camera, err := scene.NewCamera(ctx, config)
 	if err != nil {
+		return nil, err
+	}
+	e := &Env{Camera: camera}
+	config.QPS, config.WarningHandler, config.UserAgent, e.Host = -1, rest.NoWarnings{}, "capsize", host
+	if e.Client, err = client.New(config, client.Options{}); err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	if !slices.ContainsFunc(e.Kinds, func(k kube.Kind) bool { return k.Qualified() == "Cluster."+kube.CoreGroup }) {
+	if e.CoreVersion() == "" {
 		return nil, fmt.Errorf("%s has no Cluster API installed", config.Host)
 	}
 	if host != nil {
@@ -119,6 +107,19 @@ func (e *Env) clusterctlVersions(ctx context.Context) (map[string]string, error)
 	return versions, nil
 }
 
+// CoreVersion returns the API version that is preferred for a Cluster.
+func (e *Env) CoreVersion() string {
+	if i := slices.IndexFunc(e.Kinds, func(k kube.Kind) bool { return k.Qualified() == "Cluster."+kube.CoreGroup }); i >= 0 {
+		return e.Kinds[i].Resource.Version
+	}
+	return ""
+}
+
+// Sweep lists every object.
+func (e *Env) Sweep(ctx context.Context) (sweep.Snapshot, error) {
+	return sweep.Sweeper{Dynamic: e.Dynamic, Metadata: e.Metadata, Kinds: e.Kinds}.Take(ctx)
+}
+
 // Dial connects to an address as the controllers would.
 func (e *Env) Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if e.Host != nil {
@@ -144,6 +145,8 @@ type Provider struct {
 	// Purge, if set, removes the resources that a forced clean-up strands, and returns their names.
 	Purge         func(ctx context.Context, clusters ...string) ([]string, error)
 	SetupFailures []SetupFailure
+	// CoreVersion is the version in which the management cluster prefers a Cluster, once that is known.
+	CoreVersion string
 }
 
 // A SetupFailure is a condition that a cluster never recovers from, so that waiting is pointless.

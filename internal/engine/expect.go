@@ -64,7 +64,18 @@ func (r *run) keepWindow(ctx context.Context, w timeline.Window) error {
 		r.Progress(fmt.Sprintf("%s: the bound of %s ran out", w.Invariant, w.Bound.Round(time.Second)))
 		r.dump()
 	}
+	// A visible window always runs to its end.
+	if missed && early || w.Invariant == chaos.Visible && !timeline.Read(r.recorder, func(s *timeline.State) bool { return check.Satisfied(s, w) }) {
+		r.lookClosely(ctx)
+	}
 	return nil
+}
+
+// lookClosely records what a diagnosis needs. The verdict is fixed by then.
+func (r *run) lookClosely(ctx context.Context) {
+	ctx, cancel := r.within(ctx, plan.WaitFault)
+	defer cancel()
+	r.recorder.Record(timeline.Event{Scene: r.Take(ctx, r.Namespace)})
 }
 
 // tearDown ends every scenario: the clusters must go, leave nothing, and let their namespace go.
@@ -133,7 +144,7 @@ func (r *run) awaitNoLeak(ctx context.Context) error {
 func (r *run) traces(ctx context.Context) ([]timeline.Trace, error) {
 	ctx, cancel := r.within(ctx, plan.WaitFault)
 	defer cancel()
-	snapshot, err := r.Take(ctx)
+	snapshot, err := r.Sweep(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("searching for leftovers: %w", err)
 	}

@@ -14,8 +14,7 @@ import (
 )
 
 // Reclaim undoes the faults and removes the clusters that a claim holds, whichever process made them.
-// It returns what it had to force or leave, and whether nothing is left.
-func (e *Env) Reclaim(ctx context.Context, provider *Provider, claim *ledger.Claim, force bool, progress func(string)) (notes []string, settled bool) {
+func (e *Env) Reclaim(ctx context.Context, provider *Provider, claim *ledger.Claim, force bool, progress func(string)) Cleanup {
 	h, patient := claim.Entries(), *provider
 	patient.Intervals, patient.Inventory = maps.Clone(provider.Intervals), nil
 	patient.Intervals["default/"+plan.WaitDeleteCluster] = []string{h.Bound.String()}
@@ -31,8 +30,9 @@ func (e *Env) Reclaim(ctx context.Context, provider *Provider, claim *ledger.Cla
 		err = r.observe(ctx, observing)
 	}
 	if err != nil {
-		return []string{err.Error()}, false
+		return Cleanup{Notes: []string{err.Error()}}
 	}
+	var notes []string
 	r.outside = h.Outside
 	for _, f := range h.Faults {
 		definition, known := provider.Catalog.Definitions[f.Name]
@@ -42,6 +42,7 @@ func (e *Env) Reclaim(ctx context.Context, provider *Provider, claim *ledger.Cla
 		}
 		r.injections = append(r.injections, &injection{Definition: definition, params: f.Params, fault: definition.New(f.Params)})
 	}
-	more, settled := r.cleanUp(ctx)
-	return append(notes, more...), settled
+	c := r.cleanUp(ctx)
+	c.Notes = append(notes, c.Notes...)
+	return c
 }

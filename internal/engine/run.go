@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/ledger"
 	"github.com/capsize-e2e/capsize/internal/redact"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -36,6 +37,8 @@ type Job struct {
 	Claim *ledger.Claim
 	// NamespaceCreated, if set, prepares the namespace.
 	NamespaceCreated func(ctx context.Context, namespace string) error
+	// Repeat is the command that runs the job again.
+	Repeat string
 	// Timeline receives the record as it grows.
 	Timeline io.Writer
 	// DumpDir receives the objects, by namespace, kind and name.
@@ -50,10 +53,7 @@ type Job struct {
 // An Outcome is a job's record, and what came after it.
 type Outcome struct {
 	Timeline *timeline.Timeline
-	// Cleanup lists what had to be forced, or could not be removed, once the record was closed.
-	Cleanup []string
-	// Settled means that nothing that the job made is left.
-	Settled bool
+	Cleanup
 }
 
 type run struct {
@@ -107,7 +107,7 @@ func (e *Env) begin(ctx context.Context, job Job) (r *run, observing context.Con
 	r = &run{Env: e, Job: job, redactor: redact.New(redact.Credentials(job.Provider.Variables)...)}
 	r.Progress = func(text string) { job.Progress(r.redactor.Text(text)) }
 	header := timeline.Header{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Namespace: job.Namespace, Clusters: job.ClusterNames,
-		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy, Note: job.Provider.Note}
+		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy, Note: job.Provider.Note, Repeat: job.Repeat}
 	for _, kind := range e.Kinds {
 		if kind.Custom {
 			header.Kinds = append(header.Kinds, kind.Qualified())
@@ -123,8 +123,9 @@ func (e *Env) Run(ctx context.Context, job Job) Outcome {
 	r, observing, stop := e.begin(ctx, job)
 	defer stop()
 	outcome := r.record(ctx, func() error { return r.play(ctx, observing) })
-	notes, settled := r.cleanUp(ctx)
-	outcome.Cleanup, outcome.Settled = append(outcome.Cleanup, notes...), settled
+	saving := outcome.Notes
+	outcome.Cleanup = r.cleanUp(ctx)
+	outcome.Notes = append(outcome.Notes, saving...)
 	return outcome
 }
 
@@ -133,9 +134,11 @@ func (r *run) record(ctx context.Context, steps func() error) (outcome Outcome) 
 	err := guarded(steps)
 	if err != nil || ctx.Err() != nil {
 		r.problem(ctx, err, true)
+	} else if t := r.recorder.SoFar(); !slices.ContainsFunc(t.Events, func(e timeline.Event) bool { return e.Scene != nil }) && len(check.Judge(t).Violations) > 0 {
+		r.lookClosely(ctx)
 	}
 	if outcome.Timeline, err = r.recorder.End(); err != nil {
-		outcome.Cleanup = []string{err.Error()}
+		outcome.Notes = []string{err.Error()}
 	}
 	return outcome
 }

@@ -42,6 +42,9 @@ func (p *Provider) Unfit(s chaos.Scenario) string {
 				return fmt.Sprintf("the clusters of %s have no %s", p.Name, what)
 			}
 		}
+		if version := find(objects, "Cluster", "cluster").GroupVersionKind().Version; step.Inject == faults.UnknownInfraKind && p.CoreVersion != "" && version != p.CoreVersion && !sh.managed {
+			return fmt.Sprintf("Cluster API refuses an unknown kind in a Cluster that is written as %s, as that of %s is", version, p.Name)
+		}
 		if editsTemplate && sh.managed {
 			return "it changes or deletes objects that the template of " + p.Name + " leaves to a ClusterClass"
 		}

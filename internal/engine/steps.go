@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/plan"
@@ -66,33 +67,18 @@ func (r *run) awaitTrigger(ctx context.Context, t chaos.Trigger) error {
 	waiting, cancel := r.within(ctx, plan.WaitCluster)
 	defer cancel()
 	if err := r.awaitSetup(waiting, func(s *timeline.State) bool { return s.Holds(t) }); err != nil {
-		return fmt.Errorf("never saw %s: %w%s", t, err, timeline.Read(r.recorder, complaint))
+		return fmt.Errorf("never saw %s: %w%s", t, err, timeline.Read(r.recorder, check.Complaint))
 	}
 	if t == (chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}) {
 		// A ready cluster is the baseline for what follows: its endpoint answers, and its resources are listed.
 		if err := r.recorder.Await(waiting, func() bool { return r.Holds(chaos.Trigger{Role: chaos.Endpoint, State: chaos.Ready}) }); err != nil {
-			return fmt.Errorf("the ready cluster's endpoint never answered: %w%s", err, timeline.Read(r.recorder, complaint))
+			return fmt.Errorf("the ready cluster's endpoint never answered: %w%s", err, timeline.Read(r.recorder, check.Complaint))
 		}
 		r.sampleInventory(ctx)
 		r.dump()
 	}
 	r.act(timeline.Action{Verb: timeline.Saw, Subject: t.String()})
 	return nil
-}
-
-// complaint returns what the first unwell cluster or its probe has to say.
-func complaint(s *timeline.State) string {
-	for _, cluster := range s.InRole(chaos.Cluster) {
-		for _, conditionType := range []string{"Deleting", "Available", "Ready"} {
-			if c := cluster.Condition(conditionType); c.Type != "" && c.Abnormal() {
-				return "; the Cluster says " + c.String()
-			}
-		}
-		if p := s.Probes[cluster.Name]; p.Error != "" {
-			return "; its endpoint gives " + p.Error
-		}
-	}
-	return ""
 }
 
 func (r *run) create(ctx context.Context) error {

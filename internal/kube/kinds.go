@@ -2,11 +2,14 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
@@ -20,12 +23,17 @@ type Kind struct {
 	Namespaced bool
 	// Custom marks a kind with a CRD, and Provided one whose CRD is part of Cluster API or a provider.
 	Custom, Provided bool
+	// Provider is the component that its CRD is labelled with.
+	Provider string
 }
 
 // Qualified returns Kind.group.
 func (k Kind) Qualified() string { return k.Name + "." + k.Resource.Group }
 
-// Discover lists a cluster's kinds.
+// ErrNoCRDs is wrapped when the CRDs cannot be listed.
+var ErrNoCRDs = errors.New("listing CRDs")
+
+// Discover lists a cluster's kinds. With ErrNoCRDs it still returns them, and tells custom ones by their group.
 func Discover(ctx context.Context, config *rest.Config) ([]Kind, error) {
 	discoverer, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
@@ -40,13 +48,13 @@ func Discover(ctx context.Context, config *rest.Config) ([]Kind, error) {
 	if err != nil {
 		return nil, err
 	}
-	crds, err := lister.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("listing CRDs: %w", err)
+	crds, crdErr := lister.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}).List(ctx, metav1.ListOptions{})
+	if crdErr != nil {
+		crds, crdErr = &metav1.PartialObjectMetadataList{}, fmt.Errorf("%w: %w", ErrNoCRDs, crdErr)
 	}
-	provided := map[string]bool{}
+	provided, providers := map[string]bool{}, map[string]string{}
 	for _, crd := range crds.Items {
-		provided[crd.Name] = strings.HasSuffix(crd.Name, CoreGroup)
+		provided[crd.Name], providers[crd.Name] = strings.HasSuffix(crd.Name, CoreGroup), crd.Labels[ProviderLabel]
 		for label := range crd.Labels {
 			provided[crd.Name] = provided[crd.Name] || strings.HasPrefix(label, CoreGroup+"/")
 		}
@@ -61,10 +69,31 @@ func Discover(ctx context.Context, config *rest.Config) ([]Kind, error) {
 			if slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch") {
 				k := Kind{Name: r.Kind, Resource: version.WithResource(r.Name), Namespaced: r.Namespaced}
 				k.Provided, k.Custom = provided[k.Resource.GroupResource().String()]
+				if k.Provider = providers[k.Resource.GroupResource().String()]; crdErr != nil {
+					k.Custom = strings.Contains(version.Group, ".") && !strings.HasSuffix(version.Group, ".k8s.io")
+				}
 				kinds = append(kinds, k)
 			}
 		}
 	}
 	slices.SortFunc(kinds, func(a, b Kind) int { return strings.Compare(a.Qualified(), b.Qualified()) })
-	return kinds, nil
+	return kinds, crdErr
+}
+
+// ListMetadata lists a kind's objects with nothing but their metadata.
+func ListMetadata(ctx context.Context, lister metadata.Interface, kind Kind, namespace string) ([]*unstructured.Unstructured, error) {
+	list, err := lister.Resource(kind.Resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	var objects []*unstructured.Unstructured
+	for _, item := range list.Items {
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&item)
+		if err != nil {
+			return nil, err
+		}
+		fields["apiVersion"], fields["kind"] = kind.Resource.GroupVersion().String(), kind.Name
+		objects = append(objects, &unstructured.Unstructured{Object: fields})
+	}
+	return objects, nil
 }

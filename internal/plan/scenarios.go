@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/fixtures"
@@ -19,7 +22,7 @@ import (
 type scenarioFile struct {
 	input.Header   `yaml:",inline"`
 	chaos.Scenario `yaml:",inline"`
-	Variants       []variant `yaml:"variants"`
+	Variants       []variant `yaml:"variants,omitempty"`
 }
 
 // A variant's steps come before the scenario's own, and its cluster takes the place of that one.
@@ -60,6 +63,17 @@ func Parse(name string, data []byte, rules *Rules) ([]chaos.Scenario, error) {
 		}
 	}
 	return scenarios, nil
+}
+
+// Format writes a scenario as a file that Parse reads.
+func Format(s chaos.Scenario) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(scenarioFile{Header: input.Header{FormatVersion: 1, Kind: "Scenario"}, Scenario: s}); err != nil {
+		return nil, fmt.Errorf("writing the scenario %s: %w", s.Name, err)
+	}
+	return text.Bytes(), nil
 }
 
 // relocate turns a path in the nth variant, as expanded, into a path in the file.

@@ -78,6 +78,8 @@ type Pattern struct {
 	Invariant chaos.Invariant `yaml:"invariant" json:"invariant"`
 	Kind      string          `yaml:"kind" json:"kind"`
 	Reason    string          `yaml:"reason" json:"reason"`
+	// Mentions narrows it to one whose message, or whose object's last logged error or warning, has these words.
+	Mentions string `yaml:"mentions" json:"mentions,omitempty"`
 }
 
 // Selects reports whether a pattern names a scenario: by its name, by the name

@@ -1,14 +1,16 @@
-// Package report presents results: as report.json, as JUnit and for a terminal.
+// Package report presents results: as report.json, JUnit, HTML and Markdown, and for a terminal.
 package report
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/atomicfile"
 )
 
 // The exit statuses of a run.
@@ -26,6 +28,8 @@ type Report struct {
 	Defect        string            `json:"defect,omitempty"`
 	// StartSeconds is how long the management cluster took to be ready, builds included.
 	StartSeconds float64 `json:"startSeconds,omitempty"`
+	// Merged marks a report that was made from saved runs, and is no run's own.
+	Merged bool `json:"merged,omitempty"`
 	// Error says why the run as a whole fell short, if it did.
 	Error   string             `json:"error,omitempty"`
 	Results []framework.Result `json:"results"`
@@ -49,6 +53,11 @@ func (r Report) ExitStatus() int {
 	return ExitPass
 }
 
+// Write writes all the forms but JUnit, which under Ginkgo is its own to write.
+func (r Report) Write(dir string) error {
+	return errors.Join(r.WriteJSON(dir), r.writeHTML(dir), write(dir, "summary.md", []byte(r.markdown())))
+}
+
 // WriteJSON writes report.json in a folder.
 func (r Report) WriteJSON(dir string) error {
 	r.SchemaVersion, r.Results = 1, append([]framework.Result{}, r.Results...)
@@ -62,7 +71,7 @@ func (r Report) WriteJSON(dir string) error {
 func write(dir, name string, data []byte) error {
 	err := os.MkdirAll(dir, 0o755)
 	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, name), data, 0o644)
+		err = atomicfile.Write(filepath.Join(dir, name), data, 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", name, err)

@@ -37,6 +37,9 @@ func Details(r framework.Result) string {
 	for _, v := range r.Violations {
 		line("%s (%s): %s: %s", v.Invariant, v.Reason, v.Object, v.Message)
 	}
+	if r.Diagnosis != nil {
+		line("why:\n%s", r.Diagnosis)
+	}
 	if k := r.KnownIssue; k != nil {
 		line("known issue %s: %s", k.ID, k.Link)
 		line("workaround: %s", k.Workaround)
@@ -52,6 +55,9 @@ func Details(r framework.Result) string {
 	}
 	for _, note := range r.Notes {
 		line("note: %s", note)
+	}
+	if r.Repeat != "" && r.Verdict != framework.Pass {
+		line("repeat: %s", r.Repeat)
 	}
 	if r.Folder != "" {
 		line("record: %s", r.Folder)
@@ -73,7 +79,7 @@ func (r Report) Summary() string {
 	told := map[string]bool{}
 	for _, result := range r.Results {
 		// When the cluster dies, every scenario has the same story.
-		if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive && !told[result.Reason] {
+		if result.Verdict == framework.Fail || result.Verdict == framework.Known || result.Verdict == framework.Inconclusive && !told[result.Reason] {
 			told[result.Reason] = true
 			text.WriteString(Details(result) + "\n\n")
 		}
@@ -81,11 +87,10 @@ func (r Report) Summary() string {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "PROVIDER\tSCENARIO\tVERDICT\tTIME\tMEASURED\tNOTE")
 	for _, result := range r.Results {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%.0fs\t%s\t%s\n", result.Provider, result.Scenario, result.Verdict, result.Seconds, headline(result), remark(result))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%.0fs\t%s\t%s\n", oneLine(result.Provider), oneLine(result.Scenario), oneLine(string(result.Verdict)), result.Seconds, oneLine(headline(result)), remark(result))
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.
-	fmt.Fprintf(&text, "\n%d pass, %d known, %d fail, %d inconclusive, %d skipped\n",
-		r.Count(framework.Pass), r.Count(framework.Known), r.Count(framework.Fail), r.Count(framework.Inconclusive), r.Count(framework.Skipped))
+	text.WriteString("\n" + r.tally() + "\n")
 	if r.Backend == framework.Local {
 		text.WriteString(needKind())
 	}
@@ -94,6 +99,13 @@ func (r Report) Summary() string {
 	}
 	return text.String()
 }
+
+func (r Report) tally() string {
+	return fmt.Sprintf("%d pass, %d known, %d fail, %d inconclusive, %d skipped",
+		r.Count(framework.Pass), r.Count(framework.Known), r.Count(framework.Fail), r.Count(framework.Inconclusive), r.Count(framework.Skipped))
+}
+
+func oneLine(text string) string { return Plain(strings.Join(strings.Fields(text), " ")) }
 
 // headline picks the first bound that was missed, or else the first.
 func headline(r framework.Result) string {
@@ -114,7 +126,7 @@ func remark(r framework.Result) string {
 			parts = append(parts, text)
 		}
 	}
-	text := []rune(Plain(strings.Join(strings.Fields(strings.Join(parts, "; ")), " ")))
+	text := []rune(oneLine(strings.Join(parts, "; ")))
 	if len(text) > width {
 		return string(text[:width-3]) + "..."
 	}

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
@@ -58,19 +57,7 @@ func (s Sweeper) list(ctx context.Context, kind kube.Kind) ([]*unstructured.Unst
 	var objects []*unstructured.Unstructured
 	// Schemas are megabytes that no cluster writes to, and a lease changes all the time.
 	if kind.Name == "CustomResourceDefinition" || kind.Name == "Lease" {
-		list, err := s.Metadata.Resource(kind.Resource).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range list.Items {
-			fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&item)
-			if err != nil {
-				return nil, err
-			}
-			fields["kind"] = kind.Name
-			objects = append(objects, &unstructured.Unstructured{Object: fields})
-		}
-		return objects, nil
+		return kube.ListMetadata(ctx, s.Metadata, kind, "")
 	}
 	list, err := s.Dynamic.Resource(kind.Resource).List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -171,7 +158,7 @@ func belongs(o *unstructured.Unstructured, token string) bool {
 }
 
 func trace(o *unstructured.Unstructured, keys []string) timeline.Trace {
-	t := timeline.Trace{Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName(), UID: string(o.GetUID()), Deleting: o.GetDeletionTimestamp() != nil, Keys: keys}
+	t := timeline.Trace{Group: o.GroupVersionKind().Group, Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName(), UID: string(o.GetUID()), Deleting: o.GetDeletionTimestamp() != nil, Keys: keys}
 	for _, owner := range o.GetOwnerReferences() {
 		t.Owners = append(t.Owners, string(owner.UID))
 	}

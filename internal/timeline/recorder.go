@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 )
@@ -83,6 +84,13 @@ func (r *Recorder) Await(ctx context.Context, done func() bool) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// SoFar returns the record as it stands.
+func (r *Recorder) SoFar() *Timeline {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return &Timeline{Header: r.timeline.Header, Events: slices.Clone(r.timeline.Events)}
 }
 
 // End closes the record and returns it, with any error met in saving it.

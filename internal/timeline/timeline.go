@@ -27,7 +27,9 @@ type Header struct {
 	Scenario      string `json:"scenario"`
 	Provider      string `json:"provider"`
 	// Note is the profile's word on what the provider is.
-	Note      string    `json:"note,omitempty"`
+	Note string `json:"note,omitempty"`
+	// Repeat is the command that runs the scenario again.
+	Repeat    string    `json:"repeat,omitempty"`
 	Started   time.Time `json:"started"`
 	Namespace string    `json:"namespace"`
 	Clusters  []string  `json:"clusters"`
@@ -49,6 +51,7 @@ type Event struct {
 	Inventory *Inventory    `json:"inventory,omitempty"`
 	Sweep     *Sweep        `json:"sweep,omitempty"`
 	Load      *Load         `json:"load,omitempty"`
+	Scene     *Scene        `json:"scene,omitempty"`
 	Problem   *Problem      `json:"problem,omitempty"`
 	// End closes the record. Clean-up comes after it and is not judged.
 	End bool `json:"end,omitempty"`
@@ -65,6 +68,8 @@ func (e Event) redact(hide func(string) string) {
 		e.Probe.Error = hide(e.Probe.Error)
 	case e.Inventory != nil:
 		e.Inventory.Error = hide(e.Inventory.Error)
+	case e.Scene != nil:
+		e.Scene.Redact(hide)
 	case e.Problem != nil:
 		e.Problem.Message = hide(e.Problem.Message)
 	}
@@ -131,6 +136,7 @@ type Sweep struct {
 
 // A Trace is an object of the run or, with Keys, entries in someone else's object.
 type Trace struct {
+	Group     string   `json:"group,omitempty"`
 	Kind      string   `json:"kind"`
 	Namespace string   `json:"namespace,omitempty"`
 	Name      string   `json:"name"`

@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/ledger"
@@ -125,6 +126,9 @@ func (c *cluster) Crashes(ctx context.Context) (names []string, err error) {
 	})
 	return names, err
 }
+
+// Controllers implements control.Cluster. Here they are all pods.
+func (*cluster) Controllers(context.Context, string) []control.Controller { return nil }
 
 // Wait implements control.Cluster. Within the node, the kubelet restarts whatever dies.
 func (c *cluster) Wait(ctx context.Context) error {

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/capsize-e2e/capsize/internal/report"
+)
+
+func newReport() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:   "report DIR...",
+		Short: "Judge saved runs again, with no cluster, and merge them",
+		Long:  "Judge every run that is saved under the folders again, with no cluster, and merge them.\nThe exit status is as for run.",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			merged, err := report.Merge(out, dirs...)
+			if err != nil {
+				return err
+			}
+			return conclude(cmd, merged, out)
+		},
+	}
+	cmd.Flags().StringVar(&out, "artifacts", "_report", "the `folder` for the merged report")
+	return cmd
+}

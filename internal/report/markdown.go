@@ -1,0 +1,49 @@
+package report
+
+import (
+	"fmt"
+	"html"
+	"regexp"
+	"strings"
+
+	"github.com/capsize-e2e/capsize/framework"
+)
+
+// markdownLimit keeps the summary under the 1 MiB beyond which GitHub drops it.
+const markdownLimit = 900_000
+
+var punctuation = regexp.MustCompile(`[[:punct:]]`)
+
+// cell leaves nothing that Markdown, or the HTML within it, would obey.
+func cell(text string) string { return punctuation.ReplaceAllString(oneLine(text), `\$0`) }
+
+func (r Report) markdown() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "## Capsize: %s\n\n", r.tally())
+	if r.Error != "" {
+		fmt.Fprintf(&text, "**The run fell short:** %s\n\n", cell(r.Error))
+	}
+	text.WriteString("| provider | scenario | verdict | measured | note |\n|---|---|---|---|---|\n")
+	for _, result := range r.Results {
+		verdict := cell(string(result.Verdict))
+		if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive {
+			verdict = "**" + verdict + "**"
+		}
+		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", cell(result.Provider), cell(result.Scenario), verdict, cell(headline(result)), cell(remark(result)))
+	}
+	for _, verdict := range []framework.Verdict{framework.Fail, framework.Inconclusive, framework.Known} {
+		for _, result := range r.Results {
+			if result.Verdict != verdict {
+				continue
+			}
+			// A pre element that starts a line holds even blank lines as text.
+			section := fmt.Sprintf("\n<details><summary>%s: %s on %s</summary>\n\n<pre>%s</pre>\n\n</details>\n", verdict,
+				html.EscapeString(oneLine(result.Scenario)), html.EscapeString(oneLine(result.Provider)), html.EscapeString(Details(result)))
+			if text.Len()+len(section) > markdownLimit {
+				return text.String() + "\nThe rest is in report.html.\n"
+			}
+			text.WriteString(section)
+		}
+	}
+	return text.String()
+}

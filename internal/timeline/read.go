@@ -1,0 +1,53 @@
+package timeline
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// ReadFile reads a saved timeline as far as it is whole. One that stops short has no end, and so cannot pass.
+// It is an error if a later release wrote it.
+func ReadFile(path string) (*Timeline, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the timeline: %w", err)
+	}
+	defer file.Close()
+	t, decoder := &Timeline{}, json.NewDecoder(file)
+	var header json.RawMessage
+	if decoder.Decode(&header) != nil {
+		return t, nil //nolint:nilerr // The run was killed before it had written a line.
+	}
+	if err := json.Unmarshal(header, &t.Header); t.FormatVersion != FormatVersion {
+		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d", path, t.FormatVersion, FormatVersion)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for {
+		var e Event
+		// Were time to run backwards, a replay would miss events.
+		if decoder.Decode(&e) != nil || e.At < t.Duration() {
+			return t, nil //nolint:nilerr // It is read as far as it goes.
+		}
+		if t.Events = append(t.Events, e); e.End {
+			return t, nil
+		}
+	}
+}
+
+// Find returns the paths of the timelines under a folder. A file stands for itself.
+func Find(root string) (paths []string, err error) {
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return []string{root}, err
+	}
+	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == File {
+			paths = append(paths, filepath.Join(root, path))
+		}
+		return err
+	})
+	return paths, err
+}
