@@ -81,7 +81,7 @@ e2e-explain: build ## Make real hangs, explain them, and follow the way out
 	go test -tags e2e -count=1 -timeout=30m -v -run '^TestExplain' ./internal/acceptance
 
 e2e-adoption: build ## Use Capsize as a provider would: installed, vendored, and on someone else's cluster
-	go test -tags e2e -count=1 -timeout=40m -v -parallel=3 -run '^TestAdoption' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=40m -v -parallel=2 -run '^TestAdoption' ./internal/acceptance
 
 shard: build $(if $(sealed),offline-images) ## Run share SHARD of the scenarios with the command
 	$(if $(sealed),scripts/sealed.sh) bin/capsize run --backend=$(call quote,$(BACKEND)) --shard=$(call quote,$(SHARD)) --artifacts=$(call quote,$(ARTIFACTS)) \

@@ -24,6 +24,9 @@ const (
 	Endpoint Role = "Endpoint"
 	// Manifest is every object of the cluster template.
 	Manifest Role = "Manifest"
+	// Write is for triggers on the local backend. Its State names a controller's write,
+	// such as "patch Machine worker +finalizer", and holds from when that is first made.
+	Write Role = "Write"
 )
 
 // A State is what a Trigger waits for.
@@ -60,9 +63,9 @@ func (t *Trigger) UnmarshalText(text []byte) error {
 		*t = Trigger{}
 		return nil
 	}
-	if len(words) != 2 {
+	if len(words) != 2 && (len(words) < 2 || Role(words[0]) != Write) {
 		return fmt.Errorf("trigger %q must be a role and a state, such as \"Cluster ready\"", text)
 	}
-	*t = Trigger{Role: Role(words[0]), State: State(words[1])}
+	*t = Trigger{Role: Role(words[0]), State: State(strings.Join(words[1:], " "))}
 	return nil
 }

@@ -53,18 +53,21 @@ type Step struct {
 	Within string    `yaml:"within,omitempty"`
 	// Mentions makes Visible ask for a condition on Of itself that has these words.
 	Mentions string `yaml:"mentions,omitempty"`
+	// Counts is what SameState asks for: how many there are of KIND, finalized/KIND and inventory/KIND.
+	Counts map[string]int `yaml:"counts,omitempty"`
 }
 
 // An Invariant is a guarantee that a run is judged on.
 type Invariant string
 
-// The invariants. A step can expect the first four; all but Recovers and
-// Visible are also judged in every run.
+// The invariants. A step can expect the first five; all but SameState,
+// Recovers and Visible are also judged in every run.
 const (
 	Terminates   Invariant = "terminates"
 	Recovers     Invariant = "recovers"
 	Visible      Invariant = "visible"
 	NoCollateral Invariant = "no-collateral"
+	SameState    Invariant = "same-state"
 	NoLeak       Invariant = "no-leak"
 	Order        Invariant = "order"
 	SameEndpoint Invariant = "same-endpoint"

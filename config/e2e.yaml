@@ -45,6 +45,8 @@ intervals:
   default/wait-visible: ["15s", "1s"]
   # How long a temporary fault lasts.
   default/wait-hold: ["12s", "1s"]
+  # How long a write is held for a deletion to overtake it.
+  default/wait-overtake: ["30s", "1s"]
   # Limits on set-up. Missing one is inconclusive.
   default/wait-cluster: ["5m", "1s"]
   default/wait-fault: ["2m", "1s"]

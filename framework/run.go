@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/engine"
@@ -22,36 +24,70 @@ import (
 // and cleans up after it. If the machine was starved it runs the scenario again, alone.
 // An error means that the scenario is invalid, or that its result could not be saved.
 func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chaos.Scenario) (Result, error) {
-	if !slices.ContainsFunc(e.options.Providers, func(p *Provider) bool { return p.Name == provider.Name }) {
-		return Result{}, fmt.Errorf("the environment was not started with the provider %s", provider.Name)
-	}
-	prepared, err := e.prepare(provider)
+	job, err := e.job(provider, scenario)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := (plan.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals}).Validate(scenario); err != nil {
-		return Result{}, fmt.Errorf("the scenario %s: %w", scenario.Name, err)
-	}
-	if err := e.markUnfinished(); err != nil {
-		return Result{}, err
-	}
-	prepared.Policy = prepared.Policy.For(scenario.Name, e.engine.Versions)
-	job := engine.Job{Scenario: scenario, Provider: prepared, Bystander: e.bystanderName(provider), NamespaceCreated: e.options.NamespaceCreated,
-		DumpDir:  e.dumpDir(),
-		Keep:     e.options.SkipCleanup,
-		MayForce: e.options.ForceCleanup || provider.builtin() && e.engine.Host != nil,
-		Progress: func(text string) { e.options.Progress(provider.Name + " " + scenario.Name + ": " + text) },
-	}
 	ctx, stop := e.whileAlive(ctx, e.options.disposable(provider))
 	defer stop()
-
-	first, err := e.attempt(ctx, provider, job, prepared.Serial(scenario), "")
+	turn := func(alone bool) turn {
+		return func() (func(), error) { return e.takeTurn(ctx, provider, alone) }
+	}
+	first, err := e.attempt(ctx, provider, job, turn(job.Provider.Serial(scenario)), "", true)
 	if err != nil || !first.Superseded {
 		return first.Result, err
 	}
 	job.Progress(first.Result.Reason + "; it will run again, alone")
-	second, err := e.attempt(ctx, provider, job, true, "retried alone, since at the first try "+first.Result.Reason)
+	second, err := e.attempt(ctx, provider, job, turn(true), "retried alone, since at the first try "+first.Result.Reason, false)
 	return second.Result, err
+}
+
+// RunTogether runs scenarios all at once and with no other, even those that Run would keep apart, so that
+// one kill of a manager serves them all. They can slow each other: confirm a failure with Run.
+func (e *Environment) RunTogether(ctx context.Context, provider *Provider, scenarios ...chaos.Scenario) ([]Result, error) {
+	ctx, stop := e.whileAlive(ctx, e.options.disposable(provider))
+	defer stop()
+	release, turnErr := e.takeTurn(ctx, provider, true)
+	if turnErr == nil {
+		defer release()
+	}
+	results := make([]Result, len(scenarios))
+	var running errgroup.Group
+	for i, scenario := range scenarios {
+		running.Go(func() error {
+			job, err := e.job(provider, scenario)
+			if err != nil {
+				return err
+			}
+			a, err := e.attempt(ctx, provider, job, func() (func(), error) { return func() {}, turnErr }, "", false)
+			results[i] = a.Result
+			return err
+		})
+	}
+	return results, running.Wait()
+}
+
+// A turn waits until a scenario may run.
+type turn func() (release func(), err error)
+
+func (e *Environment) job(provider *Provider, scenario chaos.Scenario) (engine.Job, error) {
+	if !slices.ContainsFunc(e.options.Providers, func(p *Provider) bool { return p.Name == provider.Name }) {
+		return engine.Job{}, fmt.Errorf("the environment was not started with the provider %s", provider.Name)
+	}
+	prepared, err := e.prepare(provider)
+	if err != nil {
+		return engine.Job{}, err
+	}
+	if err := (plan.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals}).Validate(scenario); err != nil {
+		return engine.Job{}, fmt.Errorf("the scenario %s: %w", scenario.Name, err)
+	}
+	prepared.Policy = prepared.Policy.For(scenario.Name, e.engine.Versions)
+	return engine.Job{Scenario: scenario, Provider: prepared, Bystander: e.bystanderName(provider), NamespaceCreated: e.options.NamespaceCreated,
+		DumpDir:  e.dumpDir(),
+		Keep:     e.options.SkipCleanup,
+		MayForce: e.options.ForceCleanup || provider.builtin() && e.engine.Host != nil,
+		Progress: func(text string) { e.options.Progress(provider.Name + " " + scenario.Name + ": " + text) },
+	}, e.markUnfinished()
 }
 
 func (e *Environment) dumpDir() string {
@@ -77,7 +113,7 @@ func (e *Environment) whileAlive(ctx context.Context, disposable bool) (context.
 	return joined, func() { stopDied(); stopInterrupted(); cancel(nil) }
 }
 
-func (e *Environment) attempt(ctx context.Context, provider *Provider, job engine.Job, alone bool, retry string) (attempt, error) {
+func (e *Environment) attempt(ctx context.Context, provider *Provider, job engine.Job, await turn, retry string, mayRetry bool) (attempt, error) {
 	a := attempt{RunID: e.handle.RunID, Token: uniqueID(), Result: Result{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Violations: []Violation{}}}
 	folder, err := e.newFolder(job.Provider.Name, job.Scenario.Name)
 	if err != nil {
@@ -87,7 +123,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 		a.Result.Verdict, a.Result.Reason = Skipped, reason
 		return a, e.save(folder, a)
 	}
-	release, err := e.takeTurn(ctx, provider, alone)
+	release, err := await()
 	if err != nil {
 		a.Result.Verdict, a.Result.Reason = Inconclusive, cmp.Or(context.Cause(ctx), err).Error()
 		return a, e.save(folder, a)
@@ -129,7 +165,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 		// A failed call can be recorded just before the news that explains it.
 		a.Result.Reason = context.Cause(ctx).Error()
 	}
-	a.Superseded = judgement.Starved && retry == "" && ctx.Err() == nil
+	a.Superseded = judgement.Starved && mayRetry && ctx.Err() == nil
 	a.Excused = a.Result.Verdict != Pass || len(outcome.Notes) > 0 ||
 		slices.ContainsFunc(job.Provider.Policy.Waivers, func(w policy.Waiver) bool { return w.Invariant == chaos.NoLeak || w.Invariant == chaos.Terminates })
 	return a, e.save(folder, a)

@@ -92,6 +92,9 @@ func (o Options) skipReason(p *Provider, prepared *engine.Provider, s chaos.Scen
 	if flavor := cmp.Or(s.Cluster.Flavor, engine.DefaultFlavor); !p.has(flavor) {
 		return fmt.Sprintf("%s has no %s template", p.Name, flavor)
 	}
+	if faults.UsesWrites(s) && o.Backend != Local {
+		return "only the local backend has a proxy for the controllers' writes"
+	}
 	for _, step := range s.Steps {
 		if purpose, lacking := prepared.Catalog.Lacking[step.Inject]; lacking {
 			return fmt.Sprintf("%s has no way to %s", p.Name, purpose)

@@ -64,7 +64,7 @@ func newRoot() *cobra.Command {
 			log.SetLogger(logger)
 		},
 	}
-	root.AddCommand(newRun(), newList(), newValidate(), newUp(), newExplain(), newReport(), newDoctor(), newClean(), newOfflineImages(), newVersion())
+	root.AddCommand(newRun(), newList(), newValidate(), newUp(), newExplain(), newExplore(), newReport(), newDoctor(), newClean(), newOfflineImages(), newVersion())
 	root.AddCommand(internalCommands()...)
 	return root
 }

@@ -50,9 +50,13 @@ Exit status: 0 all pass or are known issues; 1 any fails; 2 bad input, or nothin
 	return cmd
 }
 
-// conclude prints a report, saves it and turns it into an exit status.
 func conclude(cmd *cobra.Command, r report.Report, dir string) error {
 	fmt.Fprint(cmd.OutOrStdout(), "\n"+r.Summary())
+	return save(r, dir)
+}
+
+// save writes a report and turns it into an exit status.
+func save(r report.Report, dir string) error {
 	if err := errors.Join(r.Write(dir), r.WriteJUnit(dir)); err != nil {
 		return exitError{status: cmp.Or(r.ExitStatus(), report.ExitInconclusive), cause: err}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/capsize-e2e/capsize/internal/ledger"
@@ -65,9 +66,6 @@ func TestAdoptionFromOutsideTheCheckout(t *testing.T) {
 	bin := t.TempDir()
 	empty := shell{T: t, dir: t.TempDir(), env: append(env, "GOBIN="+bin, "PATH="+bin+":"+os.Getenv("PATH"), "CAPSIZE_CACHE_DIR="+ledger.Dir())}
 	empty.run("go", "install", "github.com/capsize-e2e/capsize/cmd/capsize@"+commit)
-	if out := empty.run("capsize", "run", "infraref/missing-object"); !strings.Contains(out, "1 pass, 0 known, 0 fail") {
-		t.Error(out)
-	}
 
 	// With -trimpath the build cache serves a vendor folder wherever it is.
 	provider := shell{T: t, dir: copyOfShoebox(t), env: append(empty.env, "GOFLAGS=-trimpath")}
@@ -77,12 +75,30 @@ func TestAdoptionFromOutsideTheCheckout(t *testing.T) {
 	if vendored := provider.run("cat", "go.mod", "vendor/modules.txt"); regexp.MustCompile(`replace|=>|\ngithub.com/vmware|fixtures/vsphere`).MatchString(vendored) {
 		t.Errorf("the provider got a replace, govmomi or the stand-ins:\n%s", vendored)
 	}
-	const focus = "GINKGO_FOCUS=teardown/clean|node/control-plane-lost|order/namespace|network is lost|quick start"
-	if out := provider.run("make", "e2e", focus); !strings.Contains(out, "3 Passed") {
-		t.Error(out)
+	provider.run("go", "build", "./...")
+	provider.run("go", "test", "-run", "^$", "./...")
+
+	// The rest mostly waits, and so runs beside other tests. Each suite has a cloud of its own.
+	t.Parallel()
+	suite := func(args ...string) (string, error) {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, os.DirFS(provider.dir)); err != nil {
+			return "", err
+		}
+		return shell{T: t, dir: dir, env: provider.env}.try(args...)
 	}
-	out, err := provider.try("SHOEBOX_LEAK=true", "make", "e2e", "GINKGO_FOCUS=teardown/clean|quick start")
-	if err == nil || !strings.Contains(out, "2 Failed") || !strings.Contains(out, "(ResourceLeft): VM c-") || !strings.Contains(out, "(ResourceLeft): VM quick-start-") {
-		t.Errorf("the planted leak was not caught: %v\n%s", err, out)
+	var running sync.WaitGroup
+	expect := func(try func(...string) (string, error), passes bool, text string, args ...string) {
+		running.Go(func() {
+			if out, err := try(args...); (err == nil) != passes || !strings.Contains(out, text) {
+				t.Errorf("%s: want %q, got %v:\n%s", args, text, err, out)
+			}
+		})
 	}
+	expect(empty.try, true, "1 pass, 0 known, 0 fail", "capsize", "run", "infraref/missing-object")
+	expect(suite, true, "2 Passed", "make", "e2e", "GINKGO_FOCUS=teardown/clean|node/control-plane-lost|order/namespace|quick start")
+	expect(suite, true, "1 Passed", "make", "e2e", "GINKGO_FOCUS=network is lost")
+	expect(suite, false, "(ResourceLeft): VM c-", "SHOEBOX_LEAK=true", "make", "e2e", "GINKGO_FOCUS=teardown/clean")
+	expect(suite, false, "(ResourceLeft): VM quick-start-", "SHOEBOX_LEAK=true", "make", "e2e", "GINKGO_FOCUS=quick start")
+	running.Wait()
 }

@@ -51,6 +51,11 @@ func expectRoot(t *testing.T, d *diagnosis.Diagnosis, kind, reason, text string)
 	}
 }
 
+// hang keeps the first tree. Other violations, such as of order, have trees of their own.
+func hang(d *diagnosis.Diagnosis) *diagnosis.Diagnosis {
+	return &diagnosis.Diagnosis{Trees: d.Trees[:1]}
+}
+
 // An operator has capsize and kubectl, and a cluster to use them on.
 type operator struct {
 	shell
@@ -160,8 +165,8 @@ func TestExplainTheKnownIssuesAndFollowTheWayOut(t *testing.T) {
 	}{{"order/orphaned-machine", "Machine", "OwnerGone", false}, {"order/infra-first", "DevMachine", "InfraClusterGone", true}} {
 		result := kept.result(test.scenario)
 		t.Log(report.Details(result))
-		expectRoot(t, result.Diagnosis, test.kind, test.reason, "is gone")
-		expectRoot(t, o.explain(filepath.Join(kept.dir, "_artifacts", result.Folder)), test.kind, test.reason, "is gone")
+		expectRoot(t, hang(result.Diagnosis), test.kind, test.reason, "is gone")
+		expectRoot(t, hang(o.explain(filepath.Join(kept.dir, "_artifacts", result.Folder))), test.kind, test.reason, "is gone")
 		o.follow(result.Diagnosis, namespaceOf(t, kept, result), test.lastResort)
 	}
 }

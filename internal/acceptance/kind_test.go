@@ -155,14 +155,15 @@ func TestKindExplainsAndKillsThroughTheAPIAlone(t *testing.T) {
 	defer cluster.interrupt()
 	cluster.awaitOutput("ready;")
 	o := newOperator(t, filepath.Join(cluster.dir, "out"))
-	kept := prepare(t, nil, "run", "--backend=existing", "--kubeconfig="+o.kubeconfig, "--provider=capd-docker", "--skip-cleanup", "endpoint/*").start("CAPSIZE_CACHE_DIR=" + t.TempDir())
+	kept := prepare(t, map[string]string{"docker.yaml": "{formatVersion: 1, kind: Profile, name: docker, base: capd-docker, backends: [existing]}"},
+		"run", "--backend=existing", "--kubeconfig="+o.kubeconfig, "--provider=docker.yaml", "--skip-cleanup", "endpoint/*").start("CAPSIZE_CACHE_DIR=" + t.TempDir())
 	kept.expectExit(0)
 	for _, scenario := range []string{"endpoint/deleted", "endpoint/deleted-then-teardown"} {
 		result := kept.result(scenario)
 		t.Log(report.Details(result))
 		trees := result.Diagnosis.Trees
 		if scenario == "endpoint/deleted" {
-			expectRoot(t, &diagnosis.Diagnosis{Trees: trees[:1]}, "DevCluster", "LossUnnoticed", "has left the inventory")
+			expectRoot(t, hang(result.Diagnosis), "DevCluster", "LossUnnoticed", "has left the inventory")
 		}
 		expectRoot(t, &diagnosis.Diagnosis{Trees: trees[len(trees)-1:]}, "DevMachine", "ControllerError", "load balancer")
 		o.follow(result.Diagnosis, namespaceOf(t, kept, result), true)

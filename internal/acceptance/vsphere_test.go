@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/sim"
@@ -44,6 +43,9 @@ func TestDefects(t *testing.T) {
 		sim.MissingVMBlocksDelete: {"VirtualMachine", "ControllerError", "not found in vCenter"},
 	}
 	for _, defect := range sim.Defects() {
+		if _, explored := hiddenDefects[defect]; explored {
+			continue
+		}
 		t.Run(string(defect), func(t *testing.T) {
 			t.Parallel()
 			row, ok := table[defect]
@@ -61,8 +63,7 @@ func TestDefects(t *testing.T) {
 				}
 				t.Log(report.Details(result))
 				if root, hangs := roots[defect]; hangs || row.breaks == chaos.Terminates {
-					// The first tree is the hang's. Other violations have trees of their own.
-					expectRoot(t, &diagnosis.Diagnosis{Trees: result.Diagnosis.Trees[:1]}, root.kind, root.reason, root.text)
+					expectRoot(t, hang(result.Diagnosis), root.kind, root.reason, root.text)
 				}
 			}
 		})

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,8 @@ func Satisfied(s *timeline.State, w timeline.Window) bool {
 		return recovered(s, w)
 	case chaos.Visible:
 		return pointedAt(s, w.Of, w.Mentions)
+	case chaos.SameState:
+		return len(differences(s, w.Counts)) == 0
 	case chaos.NoLeak:
 		violations, _ := Leaks(s)
 		return len(violations) == 0
@@ -89,6 +92,10 @@ func judgeBound(t *timeline.Timeline, w timeline.Window, closed time.Duration) (
 	switch w.Invariant {
 	case chaos.Terminates:
 		return w.Bound, stuck(s, w)
+	case chaos.SameState:
+		kind, object := subject(s, chaos.Cluster)
+		return w.Bound, []Violation{{Invariant: w.Invariant, Object: object, Kind: kind, Reason: "StateDiffers",
+			Message: fmt.Sprintf("after %s it has %s", bound, strings.Join(differences(s, w.Counts), ", "))}}
 	case chaos.Visible:
 		kind, object := subject(s, w.Of)
 		return w.Bound, []Violation{{Invariant: w.Invariant, Object: object, Kind: kind, Reason: "NoCondition",
@@ -112,6 +119,16 @@ func stuck(s *timeline.State, w timeline.Window) []Violation {
 			Message: fmt.Sprintf("still there after %s: %s", w.Bound.Round(time.Second), b.Detail)})
 	}
 	return violations
+}
+
+func differences(s *timeline.State, want map[string]int) (found []string) {
+	census := s.Census()
+	for _, key := range slices.Sorted(maps.Keys(want)) {
+		if census[key] != want[key] {
+			found = append(found, fmt.Sprintf("%d of %s where %d are expected", census[key], key, want[key]))
+		}
+	}
+	return found
 }
 
 func recovered(s *timeline.State, w timeline.Window) bool {

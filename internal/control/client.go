@@ -41,6 +41,18 @@ func (h *Host) Controllers(ctx context.Context, namespace string) (controllers [
 	return controllers, err
 }
 
+// Writes returns a stream of JSON, a timeline.Write for each that the controllers make for a namespace from now on.
+func (h *Host) Writes(ctx context.Context, namespace string) (io.ReadCloser, error) {
+	return h.open(ctx, http.MethodGet, "/writes/"+url.PathEscape(namespace))
+}
+
+// Intercept puts a rule in force for a namespace whose writes are being watched, or lifts it.
+func (h *Host) Intercept(ctx context.Context, namespace string, rule Rule, inForce bool) error {
+	method := map[bool]string{true: http.MethodPut, false: http.MethodDelete}[inForce]
+	_, err := h.call(ctx, method, "/rules/"+url.PathEscape(namespace)+"?"+url.Values{"fault": {rule.Fault}, "write": {rule.Write}}.Encode())
+	return err
+}
+
 // Wait blocks while the management cluster lives, and then says what ended it.
 func (h *Host) Wait(ctx context.Context) error {
 	cause, err := h.call(ctx, http.MethodGet, "/wait")
@@ -51,21 +63,31 @@ func (h *Host) Wait(ctx context.Context) error {
 }
 
 func (h *Host) call(ctx context.Context, method, path string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+h.Address+path, nil)
+	stream, err := h.open(ctx, method, path)
 	if err != nil {
 		return "", err
+	}
+	defer stream.Close()
+	body, err := io.ReadAll(stream)
+	return string(body), err
+}
+
+func (h *Host) open(ctx context.Context, method, path string) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+h.Address+path, nil)
+	if err != nil {
+		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+h.Token)
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = errors.New(strings.TrimSpace(string(body)))
+	if response.StatusCode != http.StatusOK {
+		defer response.Body.Close()
+		cause, _ := io.ReadAll(response.Body)
+		return nil, errors.New(strings.TrimSpace(string(cause)))
 	}
-	return string(body), err
+	return response.Body, nil
 }
 
 // Dial connects from inside the host's network namespace, where the workload clusters listen.

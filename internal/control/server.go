@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net"
 	"net/http"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/capsize-e2e/capsize/internal/relay"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // A Cluster is a running management cluster, as its host offers it.
@@ -30,6 +32,13 @@ type Cluster interface {
 	Dial(ctx context.Context, address string) (net.Conn, error)
 	// Announce writes down the name of a workload cluster before it is made.
 	Announce(name string) error
+}
+
+// An Interceptor is a Cluster whose managers write through a proxy.
+type Interceptor interface {
+	// Watch returns the writes for a namespace until ctx ends. Its rules end with it.
+	Watch(ctx context.Context, namespace string) iter.Seq[timeline.Write]
+	Intercept(namespace string, rule Rule, inForce bool) error
 }
 
 // Offer serves a ready cluster until ctx ends, even if it dies first: runners still have to learn why.
@@ -64,6 +73,9 @@ func handler(token string, cluster Cluster) http.Handler {
 	mux.HandleFunc("GET /wait", func(w http.ResponseWriter, r *http.Request) {
 		reply(w, cluster.Wait(r.Context()).Error(), nil)
 	})
+	if interceptor, ok := cluster.(Interceptor); ok {
+		serveWrites(mux, interceptor)
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1:
@@ -73,6 +85,22 @@ func handler(token string, cluster Cluster) http.Handler {
 		default:
 			mux.ServeHTTP(w, r)
 		}
+	})
+}
+
+func serveWrites(mux *http.ServeMux, interceptor Interceptor) {
+	mux.HandleFunc("GET /writes/{namespace}", func(w http.ResponseWriter, r *http.Request) {
+		writes, sender := interceptor.Watch(r.Context(), r.PathValue("namespace")), http.NewResponseController(w)
+		_ = sender.Flush() // The reply says that the watch has begun. A caller that has gone ends it.
+		for write := range writes {
+			if json.NewEncoder(w).Encode(write) != nil || sender.Flush() != nil {
+				return
+			}
+		}
+	})
+	mux.HandleFunc("/rules/{namespace}", func(w http.ResponseWriter, r *http.Request) {
+		rule := Rule{Fault: r.URL.Query().Get("fault"), Write: r.URL.Query().Get("write")}
+		reply(w, "", interceptor.Intercept(r.PathValue("namespace"), rule, r.Method == http.MethodPut))
 	})
 }
 

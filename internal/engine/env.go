@@ -142,6 +142,8 @@ type Provider struct {
 	Policy    policy.Policy
 	// Inventory is nil if the profile has none.
 	Inventory func(context.Context) ([]chaos.Resource, error)
+	// Calls, if set, returns the methods of the calls by which a cluster has changed the cloud, in order.
+	Calls func(ctx context.Context, cluster string) ([]string, error)
 	// Purge, if set, removes the resources that a forced clean-up strands, and returns their names.
 	Purge         func(ctx context.Context, clusters ...string) ([]string, error)
 	SetupFailures []SetupFailure

@@ -18,7 +18,7 @@ func (r *run) expect(ctx context.Context, step chaos.Step) error {
 	if err := r.collectProofs(ctx); err != nil {
 		return err
 	}
-	w := timeline.Window{Invariant: step.Expect, Of: step.Of, Mentions: step.Mentions, From: r.since, Bound: r.bound(step.Within)}
+	w := timeline.Window{Invariant: step.Expect, Of: step.Of, Mentions: step.Mentions, Counts: step.Counts, From: r.since, Bound: r.bound(step.Within)}
 	if w.Invariant == chaos.Recovers && w.Of == chaos.Endpoint && r.Provider.Policy.Endpoint == policy.Report &&
 		slices.ContainsFunc(r.injections, func(in *injection) bool { return in.Name == faults.DestroyEndpoint }) {
 		w.Invariant = chaos.Visible
@@ -35,7 +35,7 @@ func (r *run) expect(ctx context.Context, step chaos.Step) error {
 		w = r.teardownWindow(step.Within)
 	case w.Invariant == chaos.NoCollateral:
 		w.UIDs = slices.Clone(r.deleted)
-	case w.Invariant == chaos.Visible && step.When != chaos.Trigger{}:
+	case w.Invariant == chaos.Visible && step.When != chaos.Trigger{}, w.Invariant == chaos.SameState:
 		w.From = r.recorder.Now()
 	}
 	return r.keepWindow(ctx, w)
@@ -50,7 +50,7 @@ func (r *run) keepWindow(ctx context.Context, w timeline.Window) error {
 	open, cancel := context.WithTimeout(ctx, w.Deadline()-r.recorder.Now())
 	defer cancel()
 	// A condition must last, and nothing must go, for the whole window: those never close early.
-	early := w.Invariant == chaos.Terminates || w.Invariant == chaos.Recovers
+	early := w.Invariant == chaos.Terminates || w.Invariant == chaos.Recovers || w.Invariant == chaos.SameState
 	missed := r.awaitState(open, func(s *timeline.State) bool { return early && check.Satisfied(s, w) }) != nil
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

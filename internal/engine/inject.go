@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
@@ -22,6 +23,8 @@ type injection struct {
 	fault  chaos.Fault
 	// proof yields Verify's result. It is nil once that has been collected.
 	proof chan error
+	// proved is when Verify saw the fault take effect.
+	proved time.Duration
 	// abandon ends Verify.
 	abandon context.CancelCauseFunc
 }
@@ -73,7 +76,7 @@ func (r *run) inject(ctx context.Context, step chaos.Step) error {
 		defer abandon(nil)
 		err := guarded(func() error { return in.fault.Verify(verifying, r) })
 		if err == nil {
-			r.act(timeline.Action{Verb: timeline.Proved, Subject: in.Name})
+			in.proved = r.act(timeline.Action{Verb: timeline.Proved, Subject: in.Name})
 		}
 		proof <- err
 	}()
@@ -109,6 +112,10 @@ func (r *run) collectProof(ctx context.Context, in *injection) error {
 	in.proof = nil
 	if err != nil {
 		return fmt.Errorf("the fault %s did not take effect: %w", in.Name, err)
+	}
+	// Its proof comes when the manager is back. Until then the fault has not lifted.
+	if faults.Kills(in.Name) {
+		r.since = max(r.since, in.proved)
 	}
 	return nil
 }

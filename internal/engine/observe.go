@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/redact"
@@ -60,6 +61,11 @@ func (r *run) observe(ctx, observing context.Context) error {
 		return fmt.Errorf("starting the watches: %w", context.Cause(syncing))
 	}
 
+	if faults.UsesWrites(r.Scenario) {
+		if err := r.observeWrites(observing); err != nil {
+			return err
+		}
+	}
 	r.sampleInventory(ctx)
 	r.background.Go(func() {
 		every(observing, loadEvery, func() { r.sampleLoad(observing) })
@@ -122,6 +128,7 @@ func (r *run) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 	defer r.sampling.Unlock()
 	listing, cancel := r.within(ctx, plan.WaitFault)
 	defer cancel()
+	r.sampleCalls(listing)
 	all, err := r.Provider.List(listing)
 	if err != nil {
 		if ctx.Err() == nil {

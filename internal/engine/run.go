@@ -75,7 +75,9 @@ type run struct {
 	// attentive makes probes frequent, while an outage is being measured.
 	attentive atomic.Bool
 	sampling  sync.Mutex
-	load      loadMeter
+	// calls counts the calls to the cloud that are in the record.
+	calls int
+	load  loadMeter
 
 	injections []*injection
 	// notUndone lists the faults whose Undo failed, for `capsize clean` to try again.

@@ -5,6 +5,8 @@ import (
 	"net"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // Access is what built-in faults need of the runner beyond the public chaos.Target.
@@ -16,6 +18,10 @@ type Access interface {
 	SharedEntries(ctx context.Context) ([]string, error)
 	// InventoryWhenDeleted returns the last listing from before a Machine's deletion began, if it has.
 	InventoryWhenDeleted(machine string) (resources []chaos.Resource, began bool)
+	// Intercept puts a rule in force in the proxy, or lifts it.
+	Intercept(ctx context.Context, rule control.Rule, inForce bool) error
+	// Wrote counts the recorded writes that pass a test.
+	Wrote(test func(timeline.Write) bool) int
 	// Kubeconfig returns the path of the management cluster's kubeconfig.
 	Kubeconfig() string
 	// Dial connects to an address as the controllers would.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -39,7 +40,7 @@ type Catalog struct {
 // with the name of a lever supplies that lever; any other name adds a fault.
 func NewCatalog(provided []chaos.Definition) Catalog {
 	c := Catalog{Definitions: map[string]chaos.Definition{}, Lacking: map[string]string{}}
-	for _, d := range append(contractFaults(), provided...) {
+	for _, d := range slices.Concat(contractFaults(), writeFaults(), provided) {
 		c.Definitions[d.Name] = d
 	}
 	for _, l := range levers() {

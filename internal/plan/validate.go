@@ -10,6 +10,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 var scenarioName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*(/[a-z0-9][a-z0-9-]*)*$`)
@@ -108,7 +109,7 @@ func strayFields(s chaos.Step) error {
 	}
 	return input.First(stray(s.Foreground, "foreground", "delete", string(s.Delete)), stray(len(s.With) > 0, "with", "inject", s.Inject),
 		stray(s.Until != chaos.Trigger{}, "until", "hold", s.Hold), stray(s.Of != "", "of", "expect", string(s.Expect)), stray(s.Mentions != "", "mentions", "expect", string(s.Expect)),
-		stray(s.Within != "", "within", "expect", string(s.Expect)))
+		stray(len(s.Counts) > 0, "counts", "expect", string(s.Expect)), stray(s.Within != "", "within", "expect", string(s.Expect)))
 }
 
 func (v *validator) inject(s chaos.Step) error {
@@ -125,17 +126,22 @@ func (v *validator) inject(s chaos.Step) error {
 			return input.At(err, "with", name)
 		}
 	}
+	if slices.Contains(faults.WriteFaults(), s.Inject) {
+		return input.At(timeline.ValidateWriteName(s.With[faults.WriteParam]), "with", faults.WriteParam)
+	}
 	return nil
 }
 
 func (v *validator) expect(s chaos.Step) error {
-	if err := input.OneOf("invariant to expect", s.Expect, chaos.Terminates, chaos.Recovers, chaos.Visible, chaos.NoCollateral); err != nil {
+	if err := input.OneOf("invariant to expect", s.Expect, chaos.Terminates, chaos.Recovers, chaos.Visible, chaos.NoCollateral, chaos.SameState); err != nil {
 		return input.At(err, "expect")
 	}
 	var err error
 	switch {
 	case s.Within == "":
 		return errors.New("expect needs within, the key of an interval")
+	case (len(s.Counts) > 0) != (s.Expect == chaos.SameState):
+		return errors.New("counts and expect: same-state go together")
 	case s.Mentions != "" && s.Expect != chaos.Visible:
 		return input.At(errors.New("mentions goes with expect: visible"), "mentions")
 	case s.Of == "" && (s.Expect == chaos.Recovers || s.Expect == chaos.Visible):
@@ -143,8 +149,8 @@ func (v *validator) expect(s chaos.Step) error {
 	case s.Of == "" && s.Expect == chaos.Terminates && !v.deleted:
 		return errors.New("nothing has been deleted; delete something first, or name a role with of")
 	case s.Of == "":
-	case s.Expect == chaos.NoCollateral:
-		err = errors.New("no-collateral takes no role")
+	case s.Expect == chaos.NoCollateral || s.Expect == chaos.SameState:
+		err = fmt.Errorf("%s takes no role", s.Expect)
 	case s.Expect == chaos.Recovers:
 		err = input.OneOf("role that can recover", s.Of, chaos.Endpoint, chaos.Cluster, chaos.Machine, chaos.WorkerMachine, chaos.ControlPlaneMachine)
 	case s.Expect == chaos.Visible:
@@ -169,6 +175,8 @@ func trigger(t chaos.Trigger) error {
 	switch {
 	case t == chaos.Trigger{}:
 		return nil
+	case t.Role == chaos.Write:
+		return timeline.ValidateWriteName(string(t.State))
 	case t.Role == chaos.Endpoint:
 		return input.OneOf("state of an endpoint", t.State, chaos.Ready, chaos.Gone)
 	}

@@ -156,7 +156,7 @@ func (p Pattern) validate() error {
 
 func invariant(name chaos.Invariant) error {
 	return input.At(input.OneOf("invariant", name, chaos.Terminates, chaos.NoLeak, chaos.Order, chaos.Recovers,
-		chaos.SameEndpoint, chaos.Visible, chaos.AtMostOne, chaos.NoCollateral), "invariant")
+		chaos.SameEndpoint, chaos.Visible, chaos.AtMostOne, chaos.NoCollateral, chaos.SameState), "invariant")
 }
 
 func validGlob(field, pattern string) error {

@@ -73,8 +73,8 @@ func measured(m framework.Measurement) string {
 	return fmt.Sprintf("%s %.1fs of %.0fs", what, m.Seconds, m.BoundSeconds)
 }
 
-// Summary gives the details of what went wrong, and ends with a short table.
-func (r Report) Summary() string {
+// Troubles gives the details of what went wrong.
+func (r Report) Troubles() string {
 	var text strings.Builder
 	told := map[string]bool{}
 	for _, result := range r.Results {
@@ -84,6 +84,13 @@ func (r Report) Summary() string {
 			text.WriteString(Details(result) + "\n\n")
 		}
 	}
+	return text.String()
+}
+
+// Summary gives the troubles, and ends with a short table.
+func (r Report) Summary() string {
+	var text strings.Builder
+	text.WriteString(r.Troubles())
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "PROVIDER\tSCENARIO\tVERDICT\tTIME\tMEASURED\tNOTE")
 	for _, result := range r.Results {

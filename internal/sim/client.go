@@ -61,6 +61,11 @@ func (c Client) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 	return call[[]chaos.Resource](ctx, c, "inventory", Rule{})
 }
 
+// Calls returns the methods of the tasks that a cluster has started in vCenter, in order.
+func (c Client) Calls(ctx context.Context, cluster string) ([]string, error) {
+	return call[[]string](ctx, c, "calls", Rule{Cluster: cluster})
+}
+
 // Apply puts a rule in force.
 func (c Client) Apply(ctx context.Context, rule Rule) error {
 	_, err := call[int](ctx, c, "apply", rule)

@@ -22,10 +22,13 @@ const (
 	DuplicateVM           Defect = "duplicate-vm"
 	BadSpecBlocksDelete   Defect = "bad-spec-blocks-delete"
 	MissingVMBlocksDelete Defect = "missing-vm-blocks-delete"
+	// These two show only when a fault falls between two particular writes.
+	FinalizerAfterCreate  Defect = "finalizer-after-create"
+	CleanupAfterFinalizer Defect = "cleanup-after-finalizer"
 )
 
 // Defects lists them all.
 func Defects() []Defect {
 	return []Defect{EndpointNotReconciled, EndpointNewAddress, EndpointRemovedEarly, InfraDeletedEarly, ConfigMapLeak,
-		DiskBlocksDelete, DiskDestroyed, VMLeak, DuplicateVM, BadSpecBlocksDelete, MissingVMBlocksDelete}
+		DiskBlocksDelete, DiskDestroyed, VMLeak, DuplicateVM, BadSpecBlocksDelete, MissingVMBlocksDelete, FinalizerAfterCreate, CleanupAfterFinalizer}
 }

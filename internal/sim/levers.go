@@ -17,6 +17,8 @@ import (
 
 const (
 	cloneMethod = "CloneVM_Task"
+	// CallFault is the fault that meets one call to vCenter.
+	CallFault = "vcenter-call"
 	// Refusal is part of the message with which the stand-in blocks the deletion of an endpoint.
 	Refusal = "is the endpoint of a live cluster"
 )
@@ -45,7 +47,7 @@ func Levers() []chaos.Definition {
 		ruled(faults.LoseCreateReply, Rule{Action: LoseReply, Method: cloneMethod, Nth: 1}),
 		ruled(faults.CloudOutage, Rule{Action: DropConnection}),
 		ruled(faults.ExpireSessions, Rule{Action: ExpireSessions}),
-		{Name: "vcenter-call", Armed: true,
+		{Name: CallFault, Armed: true,
 			Params: map[string][]string{
 				"action": {string(FailCall), string(DropConnection), string(LoseReply), string(HoldCall)},
 				"method": {cloneMethod, "PowerOnVM_Task", "PowerOffVM_Task", "Destroy_Task", "AttachDisk_Task", "DetachDisk_Task"},

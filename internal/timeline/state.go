@@ -17,6 +17,7 @@ type State struct {
 	Resources []chaos.Resource
 	// Traces is the latest sweep, and Prepared the one from before any cluster was made.
 	Traces, Prepared []Trace
+	Writes           []Write
 
 	byUID   map[string]*Tracked
 	applied map[string]bool
@@ -52,6 +53,8 @@ func (s *State) Apply(e Event) {
 		}
 		t.Object = *e.Object
 		t.EverFinalized = t.EverFinalized || len(t.Finalizers) > 0
+	case e.Write != nil:
+		s.Writes = append(s.Writes, *e.Write)
 	case e.Probe != nil:
 		s.Probes[e.Probe.Cluster] = *e.Probe
 	case e.Inventory != nil && e.Inventory.Error == "":
@@ -130,6 +133,9 @@ func (s *State) member(o *Tracked, role chaos.Role) *Tracked {
 
 // Holds reports whether a trigger holds for the scenario's objects.
 func (s *State) Holds(t chaos.Trigger) bool {
+	if t.Role == chaos.Write {
+		return slices.ContainsFunc(s.Writes, func(w Write) bool { return w.Is(string(t.State)) })
+	}
 	if t.Role == chaos.Endpoint {
 		return !slices.ContainsFunc(s.Clusters, func(name string) bool {
 			probe, probed := s.Probes[name]

@@ -53,6 +53,9 @@ type Event struct {
 	Load      *Load         `json:"load,omitempty"`
 	Scene     *Scene        `json:"scene,omitempty"`
 	Problem   *Problem      `json:"problem,omitempty"`
+	Write     *Write        `json:"write,omitempty"`
+	// Call is the method of a call to the cloud.
+	Call string `json:"call,omitempty"`
 	// End closes the record. Clean-up comes after it and is not judged.
 	End bool `json:"end,omitempty"`
 }
@@ -104,6 +107,7 @@ type Window struct {
 	Invariant chaos.Invariant `json:"invariant"`
 	Of        chaos.Role      `json:"of,omitempty"`
 	Mentions  string          `json:"mentions,omitempty"`
+	Counts    map[string]int  `json:"counts,omitempty"`
 	// UIDs are the objects that must go.
 	UIDs  []string      `json:"uids,omitempty"`
 	From  time.Duration `json:"from"`

@@ -19,12 +19,15 @@ import (
 	"github.com/capsize-e2e/capsize/internal/backend"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/pki"
+	"github.com/capsize-e2e/capsize/internal/proxy"
 )
 
 const pollEvery = 100 * time.Millisecond
 
 type cluster struct {
 	*group
+	*proxy.Proxy
+	config     *rest.Config
 	layout     Layout
 	authority  pki.Pair
 	admin      *clientcmdapi.AuthInfo
@@ -77,7 +80,7 @@ func (c *cluster) startControlPlane(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	c.config, config.QPS, config.WarningHandler = config, -1, rest.NoWarnings{}
 	if c.clientset, err = kubernetes.NewForConfig(config); err != nil {
 		return err
 	}

@@ -35,6 +35,7 @@ type manager struct {
 	component, deployment, namespace, serviceAccount string
 	// healthAddress is empty for a manager with no flag to set it.
 	healthAddress string
+	holdsState    bool
 }
 
 func (c *cluster) addManager(ctx context.Context, p backend.Provider, o *unstructured.Unstructured, webhookPort string) error {
@@ -58,6 +59,8 @@ func (c *cluster) addManager(ctx context.Context, p backend.Provider, o *unstruc
 	if i >= 0 {
 		m.name, m.restart = p.Role, true
 	}
+	// Here CAPD has only its in-memory machines.
+	m.holdsState = p.Component == "infrastructure-docker" || p.Own != nil && p.Own.HoldsState
 	flags := dialectOf(ctx, p)
 	m.args = flags.adapt(slices.Concat(container.Command[min(1, len(container.Command)):], container.Args))
 	if flags.health != "" {
@@ -94,6 +97,10 @@ func (c *cluster) startControllers(ctx context.Context) error {
 	if err := kube.Poll(ctx, pollEvery, c.rolesAggregated); err != nil {
 		return fmt.Errorf("waiting for kube-controller-manager: %w", err)
 	}
+	address, err := c.startProxy(ctx)
+	if err != nil {
+		return fmt.Errorf("starting the proxy: %w", err)
+	}
 	for _, m := range c.managers {
 		request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenSeconds))}}
 		var token *authenticationv1.TokenRequest
@@ -105,8 +112,9 @@ func (c *cluster) startControllers(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("getting a token for %s: %w", m.name, err)
 		}
+		c.admit(token.Status.Token, m)
 		kubeconfig := c.file(m.name + ".kubeconfig")
-		if err := clientcmd.WriteToFile(*c.kubeconfig(c.apiAddress, &clientcmdapi.AuthInfo{Token: token.Status.Token}), kubeconfig); err != nil {
+		if err := clientcmd.WriteToFile(*c.kubeconfig(address, &clientcmdapi.AuthInfo{Token: token.Status.Token}), kubeconfig); err != nil {
 			return fmt.Errorf("writing the kubeconfig of %s: %w", m.name, err)
 		}
 		m.env = append(m.env, "KUBECONFIG="+kubeconfig)

@@ -1,0 +1,64 @@
+package timeline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capsize-e2e/capsize/internal/input"
+)
+
+// A Write is a controller's request to change an object, by a name that holds from run to run.
+type Write struct {
+	Verb string `json:"verb"`
+	Kind string `json:"kind"`
+	// Role is control-plane, worker, cluster or shared, or for a cluster's Secret the end of its name.
+	Role string `json:"role"`
+	// Changes has the one that matters most first. A create and a delete have none.
+	Changes []string `json:"changes,omitempty"`
+	// By is the manager, as faults call it. Killable means that its death erases nothing.
+	By       string `json:"by"`
+	Killable bool   `json:"killable,omitempty"`
+	// Fault is what was done to the write, if anything was.
+	Fault string `json:"fault,omitempty"`
+}
+
+// Name is "VERB KIND ROLE", and then the change that matters most.
+func (w Write) Name() string {
+	return strings.Join(append([]string{w.Verb, w.Kind, w.Role}, w.Changes[:min(1, len(w.Changes))]...), " ")
+}
+
+// Is reports whether a name fits. Any of the changes will do, since a controller does not always batch them alike.
+func (w Write) Is(name string) bool {
+	words := strings.Fields(name)
+	return len(words) >= 3 && slices.Equal(words[:3], []string{w.Verb, w.Kind, w.Role}) && (len(words) == 3 || slices.Contains(w.Changes, words[3]))
+}
+
+// ValidateWriteName says what is wrong with a name.
+func ValidateWriteName(name string) error {
+	words := strings.Fields(name)
+	if len(words) < 3 || len(words) > 4 {
+		return fmt.Errorf("the write %q must be a verb, a kind, a role and maybe a change, such as \"patch Machine worker +finalizer\"", name)
+	}
+	if len(words) == 4 && (words[0] == "create" || words[0] == "delete") {
+		return fmt.Errorf("the write %q has a change, which only patch and update take", name)
+	}
+	return input.OneOf("verb", words[0], "create", "patch", "update", "delete")
+}
+
+// Census counts the scenario's objects and resources, by KIND, finalized/KIND and inventory/KIND.
+func (s *State) Census() map[string]int {
+	counts := map[string]int{}
+	for _, o := range s.Objects {
+		if o.Gone || o.Namespace != s.Namespace {
+			continue
+		}
+		if counts[o.Kind]++; len(o.Finalizers) > 0 {
+			counts["finalized/"+o.Kind]++
+		}
+	}
+	for _, r := range s.OwnResources() {
+		counts["inventory/"+r.Kind]++
+	}
+	return counts
+}
