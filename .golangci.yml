@@ -7,7 +7,7 @@ linters:
     depguard:
       rules:
         assertions:
-          files: ["!**/e2e/*.go", "!**/examples/**"]
+          files: ["!**/e2e/**", "!**/examples/**"]
           deny:
             - {pkg: github.com/onsi, desc: only e2e asserts through Ginkgo and Gomega}
             - {pkg: sigs.k8s.io/cluster-api/test/framework, desc: it asserts through Gomega}

@@ -18,6 +18,9 @@ GINKGO_NODES ?= $$(bin/capsize internal-parallelism)
 GINKGO_TIMEOUT ?= 2h
 GINKGO_ARGS ?=
 SHARD ?= 1/1
+EXPLORE_BUDGET ?= 15m
+EXPLORE_SEED ?= $$(date -u +%Y%m%d)
+BENCH_ARGS ?=
 
 comma = ,
 example = cd examples/shoebox && GOWORK=$(call absolute,tools/example.work)
@@ -25,7 +28,7 @@ sealed = $(filter 1 true,$(SEALED))
 quote = '$(subst ','\'',$(1))'
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption shard summary nightly
+.PHONY: help build test lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-explore explore bench shard summary nightly
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -83,6 +86,19 @@ e2e-explain: build ## Make real hangs, explain them, and follow the way out
 e2e-adoption: build ## Use Capsize as a provider would: installed, vendored, and on someone else's cluster
 	go test -tags e2e -count=1 -timeout=40m -v -parallel=2 -run '^TestAdoption' ./internal/acceptance
 
+e2e-explore: build ## Have explore find the two defects that no scenario catches, and replay what it writes
+	go test -tags e2e -count=1 -timeout=90m -v -run '^TestExplore' ./internal/acceptance
+
+explore: build ## Explore each provider for EXPLORE_BUDGET, by default with the date as the seed
+	@status=0; for provider in $(subst $(comma), ,$(PROVIDERS)); do \
+		bin/capsize explore --provider="$$provider" --budget=$(EXPLORE_BUDGET) --seed=$(EXPLORE_SEED) \
+			--artifacts=$(call quote,$(ARTIFACTS))/explore-"$$(basename "$$provider" .yaml)" || status=$$?; \
+	done; exit $$status
+
+bench: build ## Time the same lifecycles with Cluster API's helpers and with Capsize
+	go test -tags e2e -c -o e2e/bench/bench.test ./e2e/bench
+	cd e2e/bench && ./bench.test -test.timeout=3h -ginkgo.timeout=3h $(BENCH_ARGS)
+
 shard: build $(if $(sealed),offline-images) ## Run share SHARD of the scenarios with the command
 	$(if $(sealed),scripts/sealed.sh) bin/capsize run --backend=$(call quote,$(BACKEND)) --shard=$(call quote,$(SHARD)) --artifacts=$(call quote,$(ARTIFACTS)) \
 		$(foreach provider,$(subst $(comma), ,$(PROVIDERS)),--provider=$(call quote,$(provider)))
@@ -99,5 +115,8 @@ e2e-kind-runner: offline-images ## Test interruption, clean-up and early failure
 	cd internal/acceptance && ../../scripts/sealed.sh ../../bin/acceptance.test -test.v -test.timeout=30m -test.run='^TestKind'
 
 nightly: ## Run what is too long for .ci/run
+	$(MAKE) e2e-explain
+	$(MAKE) explore
+	$(MAKE) e2e-explore
 	$(MAKE) e2e-kind-runner
 	$(MAKE) e2e BACKEND=kind SEALED=1 GINKGO_TIMEOUT=4h

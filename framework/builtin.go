@@ -15,7 +15,7 @@ func (p *Provider) equip(prepared *engine.Provider, env *engine.Env) (levers []c
 	switch p.base {
 	case sim.Provider:
 		if levers = sim.Levers(); env != nil {
-			cloud := sim.Client{Management: env.Client, Dial: env.Dial}
+			cloud := &sim.Client{Management: env.Client, Dial: env.Dial}
 			inventory, prepared.Calls = cloud.Inventory, cloud.Calls
 		}
 	case docker.Provider:

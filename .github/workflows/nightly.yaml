@@ -12,10 +12,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [e2e, e2e-runner]
+        targets: [e2e, e2e-runner, e2e-explain, e2e-explore, explore]
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup
+      # explore takes the date as its seed.
       - run: make ${{ matrix.targets }}
       - uses: actions/upload-artifact@v4
         if: always()

@@ -83,7 +83,15 @@ func TestInvariants(t *testing.T) {
 		tell func(*story.Story)
 		want []string
 	}{
-		"clean":                         {clean, nil},
+		"clean": {clean, nil},
+		"same state": {func(s *story.Story) {
+			s.Expect(timeline.Window{Invariant: chaos.SameState, Counts: map[string]int{"Machine": 2, "finalized/Machine": 2}}, false, func() {})
+			clean(s)
+		}, nil},
+		"another state": {func(s *story.Story) {
+			s.Expect(timeline.Window{Invariant: chaos.SameState, Counts: map[string]int{"Machine": 1}}, true, func() {})
+			clean(s)
+		}, []string{"same-state Cluster StateDiffers"}},
 		"gone late":                     {func(s *story.Story) { s.Delete(func() { s.Now += story.Bound + time.Second; s.AllGone() }) }, []string{"terminates Cluster FinalizerHeld"}},
 		"infra gone first, then a hang": {hangWithoutInfra, []string{"terminates DevMachine InfraClusterGone", "order DevCluster InfraClusterWentFirst"}},
 		"infra gone first, no hang": {func(s *story.Story) {

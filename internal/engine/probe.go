@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -43,7 +44,7 @@ func (r *run) probe(ctx context.Context, namespace, name string) bool {
 	}
 	result := timeline.Probe{Cluster: name}
 	if err == nil {
-		result.Address, err = config.Host[len("https://"):], request(probing, config)
+		result.Address, err = config.Host[len("https://"):], r.request(probing, name, config)
 	}
 	if err != nil {
 		result.Error = err.Error()
@@ -55,8 +56,21 @@ func (r *run) probe(ctx context.Context, namespace, name string) bool {
 	return err == nil
 }
 
-func request(ctx context.Context, config *rest.Config) error {
+// tlsFor keeps a cluster's parsed keys and its sessions, which would else be most of a probe's cost.
+func (r *run) tlsFor(name string, config *rest.Config) (*tls.Config, error) {
+	if known, ok := r.handshakes.Load(name); ok {
+		return known.(*tls.Config), nil
+	}
 	tlsConfig, err := rest.TLSConfigFor(config)
+	if tlsConfig != nil {
+		tlsConfig.ClientSessionCache = tls.NewLRUClientSessionCache(1)
+		r.handshakes.Store(name, tlsConfig)
+	}
+	return tlsConfig, err
+}
+
+func (r *run) request(ctx context.Context, name string, config *rest.Config) error {
+	tlsConfig, err := r.tlsFor(name, config)
 	if err != nil {
 		return err
 	}

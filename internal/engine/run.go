@@ -72,6 +72,8 @@ type run struct {
 	objects sync.Map
 	// workloads maps cluster names to their *rest.Config, whose Secret may go before the cluster does.
 	workloads sync.Map
+	// handshakes maps cluster names to their *tls.Config.
+	handshakes sync.Map
 	// attentive makes probes frequent, while an outage is being measured.
 	attentive atomic.Bool
 	sampling  sync.Mutex

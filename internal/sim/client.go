@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -54,39 +55,54 @@ const (
 type Client struct {
 	Management client.Reader
 	Dial       func(ctx context.Context, network, address string) (net.Conn, error)
+
+	// known is the Secret, which never changes.
+	known atomic.Pointer[corev1.Secret]
 }
 
 // Inventory lists the VMs, disks and load balancers.
-func (c Client) Inventory(ctx context.Context) ([]chaos.Resource, error) {
+func (c *Client) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 	return call[[]chaos.Resource](ctx, c, "inventory", Rule{})
 }
 
 // Calls returns the methods of the tasks that a cluster has started in vCenter, in order.
-func (c Client) Calls(ctx context.Context, cluster string) ([]string, error) {
+func (c *Client) Calls(ctx context.Context, cluster string) ([]string, error) {
 	return call[[]string](ctx, c, "calls", Rule{Cluster: cluster})
 }
 
 // Apply puts a rule in force.
-func (c Client) Apply(ctx context.Context, rule Rule) error {
+func (c *Client) Apply(ctx context.Context, rule Rule) error {
 	_, err := call[int](ctx, c, "apply", rule)
 	return err
 }
 
 // Hits returns how often a rule has had an effect.
-func (c Client) Hits(ctx context.Context, rule Rule) (int, error) {
+func (c *Client) Hits(ctx context.Context, rule Rule) (int, error) {
 	return call[int](ctx, c, "hits", rule)
 }
 
 // Lift ends a rule, and returns once the calls that it held have been carried out.
-func (c Client) Lift(ctx context.Context, rule Rule) error {
+func (c *Client) Lift(ctx context.Context, rule Rule) error {
 	_, err := call[int](ctx, c, "lift", rule)
 	return err
 }
 
-func call[T any](ctx context.Context, c Client, verb string, rule Rule) (result T, err error) {
+func (c *Client) access(ctx context.Context) (*corev1.Secret, error) {
+	if known := c.known.Load(); known != nil {
+		return known, nil
+	}
 	var access corev1.Secret
 	if err := c.Management.Get(ctx, client.ObjectKey{Namespace: Namespace, Name: AccessSecret}, &access); err != nil {
-		return result, fmt.Errorf("finding the simulated vSphere: %w", err)
+		return nil, fmt.Errorf("finding the simulated vSphere: %w", err)
+	}
+	c.known.Store(&access)
+	return &access, nil
+}
+
+func call[T any](ctx context.Context, c *Client, verb string, rule Rule) (result T, err error) {
+	access, err := c.access(ctx)
+	if err != nil {
+		return result, err
 	}
 	body, err := json.Marshal(rule)
 	if err != nil {

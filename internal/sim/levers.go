@@ -63,9 +63,9 @@ func Levers() []chaos.Definition {
 // ruleFault is a rule in the cloud, proved by the cloud's own count of its effects.
 type ruleFault struct{ Rule }
 
-func (f ruleFault) on(t chaos.Target) (Client, Rule) {
+func (f ruleFault) on(t chaos.Target) (*Client, Rule) {
 	f.Cluster = t.Clusters()[0].Name
-	return Client{Management: t.Management(), Dial: faults.Backstage(t).Dial}, f.Rule
+	return &Client{Management: t.Management(), Dial: faults.Backstage(t).Dial}, f.Rule
 }
 
 func (f ruleFault) Inject(ctx context.Context, t chaos.Target) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/process"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
 
@@ -27,11 +27,8 @@ const (
 // Parallelism is how many scenarios this machine can run at once.
 func Parallelism() int {
 	n := min(scenariosPerCore*runtime.GOMAXPROCS(0), maxScenarios)
-	meminfo, _ := os.ReadFile("/proc/meminfo")
-	_, available, _ := strings.Cut(string(meminfo), "MemAvailable:")
-	var kib int
-	if _, err := fmt.Sscan(available, &kib); err == nil {
-		n = min(n, (kib/1024-baseMiB)/scenarioMiB)
+	if available := process.AvailableMiB(); available > 0 {
+		n = min(n, (available-baseMiB)/scenarioMiB)
 	}
 	return max(n, 1)
 }

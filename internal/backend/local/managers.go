@@ -73,7 +73,7 @@ func (c *cluster) addManager(ctx context.Context, p backend.Provider, o *unstruc
 		}
 		m.args = append(m.args, flags.webhookPort+"="+webhookPort, flags.webhookCerts+"="+c.file("serving"))
 	}
-	m.env = []string{"HOME=" + c.layout.Dir, "TMPDIR=" + c.layout.Dir, "POD_IP=127.0.0.1", "POD_NAMESPACE=" + d.Namespace, "POD_NAME=" + d.Name}
+	m.env = append(c.environment(), "TMPDIR="+c.layout.Dir, "POD_IP=127.0.0.1", "POD_NAMESPACE="+d.Namespace, "POD_NAME="+d.Name)
 	for _, variable := range container.Env {
 		if variable.ValueFrom == nil {
 			m.env = append(m.env, variable.Name+"="+variable.Value)

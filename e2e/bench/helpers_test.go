@@ -1,0 +1,70 @@
+//go:build e2e && linux
+
+package bench
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime"
+	capi "sigs.k8s.io/cluster-api/test/framework"
+	"sigs.k8s.io/cluster-api/test/framework/clusterctl"
+
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/assets"
+	"github.com/capsize-e2e/capsize/internal/backend"
+)
+
+// withHelpers times lifecycles as a provider's suite runs them, with the intervals of Cluster API's test/e2e/config/docker.yaml.
+func withHelpers(ctx context.Context, count, width int) time.Duration {
+	dir := GinkgoT().TempDir()
+	provider, err := framework.LoadProvider("capd-inmemory")
+	Expect(err).NotTo(HaveOccurred())
+	env, err := framework.Start(ctx, framework.Options{Providers: []*framework.Provider{provider}, Executable: executable, Artifacts: dir})
+	Expect(err).NotTo(HaveOccurred())
+	defer func() { Expect(env.Close(ctx)).To(Succeed()) }()
+	scheme := runtime.NewScheme()
+	capi.TryAddDefaultSchemes(scheme)
+	config := repository(ctx, dir, provider.Templates["default"])
+
+	started := time.Now()
+	var running errgroup.Group
+	running.SetLimit(width)
+	for n := range count {
+		running.Go(func() error {
+			defer GinkgoRecover()
+			// A proxy each, as each of Ginkgo's processes would have.
+			name, proxy, made := fmt.Sprint("bench-", n), capi.NewClusterProxy("bootstrap", env.Kubeconfig(), scheme), &clusterctl.ApplyClusterTemplateAndWaitResult{}
+			capi.CreateNamespace(ctx, capi.CreateNamespaceInput{Creator: proxy.GetClient(), Name: name}, "40s", "10s")
+			clusterctl.ApplyClusterTemplateAndWait(ctx, clusterctl.ApplyClusterTemplateAndWaitInput{ClusterProxy: proxy,
+				ConfigCluster: clusterctl.ConfigClusterInput{LogFolder: filepath.Join(dir, name), ClusterctlConfigPath: config, KubeconfigPath: env.Kubeconfig(),
+					InfrastructureProvider: "docker:" + assets.ClusterAPIVersion, Namespace: name, ClusterName: name, KubernetesVersion: assets.KubernetesVersion,
+					ControlPlaneMachineCount: new(int64(1)), WorkerMachineCount: new(int64(1))},
+				WaitForClusterIntervals: []any{"5m", "10s"}, WaitForControlPlaneIntervals: []any{"10m", "10s"}, WaitForMachineDeployments: []any{"5m", "10s"}}, made)
+			capi.DeleteClusterAndWait(ctx, capi.DeleteClusterAndWaitInput{ClusterProxy: proxy, ClusterctlConfigPath: config, Cluster: made.Cluster}, "3m", "10s")
+			capi.DeleteNamespace(ctx, capi.DeleteNamespaceInput{Deleter: proxy.GetClient(), Name: name})
+			return nil
+		})
+	}
+	Expect(running.Wait()).To(Succeed())
+	return time.Since(started)
+}
+
+// repository holds only the template, since nothing is installed from it.
+func repository(ctx context.Context, dir string, template []byte) string {
+	write := func(name string, content []byte) clusterctl.Files {
+		Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
+		return clusterctl.Files{SourcePath: filepath.Join(dir, name), TargetName: name}
+	}
+	metadata := backend.NewProvider("docker", "InfrastructureProvider", assets.ClusterAPIVersion, "").Metadata
+	return clusterctl.CreateRepository(ctx, clusterctl.CreateRepositoryInput{RepositoryFolder: filepath.Join(dir, "repository"), E2EConfig: &clusterctl.E2EConfig{
+		Providers: []clusterctl.ProviderConfig{{Name: "docker", Type: "InfrastructureProvider", Versions: []clusterctl.ProviderVersionSource{{
+			Name: assets.ClusterAPIVersion, Type: clusterctl.URLSource, Value: "file://" + write("components.yaml", nil).SourcePath,
+			Files: []clusterctl.Files{write("cluster-template.yaml", template), write("metadata.yaml", metadata)}}}}}}})
+}

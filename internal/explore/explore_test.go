@@ -1,0 +1,144 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/report"
+	"github.com/capsize-e2e/capsize/internal/sim"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/timeline/story"
+)
+
+func lifecycle() Lifecycle {
+	return Lifecycle{Counts: map[string]int{"Machine": 2}, Points: []Point{
+		{Write: "patch VM worker +finalizer", By: "mine", Killable: true}, {Method: "CloneVM_Task", Nth: 1, Order: 1},
+		{Write: "patch Machine worker spec.providerID", By: "core", Killable: true, Order: 2}, {Write: "delete VM worker", By: "mine", Teardown: true, Order: 3}}}
+}
+
+func TestEveryPlanIsAValidScenarioThatSurvivesItsFile(t *testing.T) {
+	provider, err := framework.LoadProvider(sim.Provider)
+	l := lifecycle()
+	plans := append(l.Singles(1), l.Combinations(1, 100)...)
+	if err != nil || len(l.Singles(1)) != 15 || len(plans) != 115 || !reflect.DeepEqual(plans[15:], l.Combinations(1, 100)) || reflect.DeepEqual(plans[15:], l.Combinations(2, 100)) {
+		t.Fatalf("got %d plans, or they do not follow the seed: %v", len(plans), err)
+	}
+	var scenarios []chaos.Scenario
+	for _, p := range plans {
+		s := l.Scenario(p)
+		text, formatErr := plan.Format(s)
+		read, err := plan.Parse("found.yaml", text, nil)
+		if scenarios = append(scenarios, s); formatErr != nil || err != nil || !reflect.DeepEqual(read[0], s) {
+			t.Fatalf("%s: %v, %v:\n%s", p, formatErr, err, text)
+		}
+	}
+	if _, err := framework.Cases(framework.Options{Providers: []*framework.Provider{provider}}, scenarios...); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOnlyWritesThatReplayBecomePoints(t *testing.T) {
+	record := func(changes ...string) *timeline.Timeline {
+		s := story.Ready()
+		for _, change := range changes {
+			s.Add(timeline.Event{Write: &timeline.Write{Verb: "patch", Kind: "VM", Role: "worker", Changes: strings.Fields(change)}})
+		}
+		s.Delete(s.AllGone)
+		return s.End()
+	}
+	common := Common(record("+finalizer owner", "owner", "+finalizer", "spec.luck"), record("+finalizer owner", "owner"))
+	if got := fmt.Sprint(common.Points, common.Counts["Machine"]); got != "[patch VM worker +finalizer] 2" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// scripted fails the scenarios whose descriptions it picks.
+type scripted struct {
+	mu    sync.Mutex
+	runs  map[string]int
+	fails func(description string, run int) bool
+	// stop ends the budget after some number of runs.
+	stop func(runs int)
+}
+
+func (r *scripted) Run(ctx context.Context, s chaos.Scenario) (framework.Result, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stop(len(r.runs)); ctx.Err() != nil {
+		return framework.Result{Verdict: framework.Inconclusive}, nil
+	}
+	if r.runs[s.Description]++; r.fails(s.Description, r.runs[s.Description]) {
+		return framework.Result{Verdict: framework.Fail, Violations: []framework.Violation{{Invariant: chaos.NoLeak, Kind: "VM", Reason: "ResourceLeft"}}}, nil
+	}
+	return framework.Result{Verdict: framework.Pass}, nil
+}
+
+func (r *scripted) RunTogether(ctx context.Context, scenarios ...chaos.Scenario) (results []framework.Result, _ error) {
+	for _, s := range scenarios {
+		result, _ := r.Run(ctx, s)
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+func explore(t *testing.T, dir string, runner *scripted, limit int) (*State, report.Report) {
+	state, err := LoadState(dir, "mine", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	runner.stop = func(runs int) {
+		if runs >= limit {
+			cancel()
+		}
+	}
+	state.Lifecycle = lifecycle()
+	results, err := (&Search{Runner: runner, State: state, Dir: dir, Seed: 1, Parallel: 1, Progress: func(string) {}}).Explore(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return state, report.Report{Results: results}
+}
+
+func TestAFailureIsCutToItsFewestFaultsAndGrouped(t *testing.T) {
+	dir, runner := t.TempDir(), &scripted{runs: map[string]int{}, fails: func(description string, _ int) bool {
+		return strings.Contains(description, "refuse-write at call 1") && strings.Contains(description, "lose-write-reply at delete VM")
+	}}
+	state, r := explore(t, dir, runner, 200)
+	if len(state.Findings) != 1 || len(state.Findings[0].Plan) != 2 || len(state.Findings[0].Duplicates) == 0 || r.ExitStatus() != report.ExitFail {
+		t.Fatal(state.Summary())
+	}
+	if text, err := os.ReadFile(filepath.Join(dir, state.Findings[0].File)); err != nil || strings.Count(string(text), "inject:") != 2 {
+		t.Errorf("got %v:\n%s", err, text)
+	}
+}
+
+func TestAnExplorationGoesOnAndAFlakeIsUnconfirmed(t *testing.T) {
+	const flaky = "refuse-write at patch VM worker +finalizer."
+	dir, runner := t.TempDir(), &scripted{runs: map[string]int{}, fails: func(description string, run int) bool { return description == flaky && run == 1 }}
+	state, r := explore(t, dir, runner, 6)
+	if !strings.Contains(state.Summary(), "unconfirmed (it did not recur)") || len(state.Findings) != 0 || r.ExitStatus() != report.ExitInconclusive {
+		t.Error(state.Summary())
+	}
+	if state, _ = explore(t, dir, runner, 15); !strings.Contains(state.Summary(), "4 of 4 points, 4 of them with every fault; 15 of 15 single faults") {
+		t.Error(state.Summary())
+	}
+	for description, runs := range runner.runs {
+		if runs > 1 && description != flaky {
+			t.Errorf("%s was run %d times", description, runs)
+		}
+	}
+	if _, err := LoadState(dir, "other", ""); err == nil {
+		t.Error("another provider's exploration was taken up")
+	}
+}

@@ -1,0 +1,139 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+const machines = "/apis/cluster.x-k8s.io/v1beta2/namespaces/%s/machines/m"
+
+// A rig has the proxy before a server that only counts writes and echoes them.
+type rig struct {
+	*Proxy
+	carriedOut, kills atomic.Int32
+	conflict          atomic.Bool
+}
+
+func newRig(t *testing.T) *rig {
+	r := &rig{}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if r.conflict.Swap(false) {
+			w.WriteHeader(http.StatusConflict)
+			return
+		}
+		r.carriedOut.Add(1)
+		_, _ = io.Copy(w, request.Body)
+	}))
+	t.Cleanup(server.Close)
+	address, _ := url.Parse(server.URL)
+	r.Proxy = New(address, server.Client().Transport, []kube.Kind{{Name: "Machine", Resource: schema.GroupVersionResource{Group: kube.CoreGroup, Resource: "machines"}}})
+	r.Admit("token", Manager{Name: "core", Kill: func(context.Context) error { r.kills.Add(1); return nil }, AwaitReady: func(context.Context) error { return nil }})
+	return r
+}
+
+func (r *rig) addFinalizer(ctx context.Context, namespace string) int {
+	request := httptest.NewRequestWithContext(ctx, http.MethodPatch, fmt.Sprintf(machines, namespace), strings.NewReader(`{"metadata": {"finalizers": ["a"]}}`))
+	request.Header.Set("Authorization", "Bearer token")
+	reply := httptest.NewRecorder()
+	r.ServeHTTP(reply, request)
+	return reply.Code
+}
+
+func (r *rig) arm(t *testing.T, namespace, fault string) (next func() (timeline.Write, bool)) {
+	next, stop := iter.Pull(r.Watch(t.Context(), namespace))
+	t.Cleanup(stop)
+	if err := r.Intercept(namespace, control.Rule{Fault: fault, Write: "patch Machine cluster +finalizer"}, true); err != nil {
+		t.Fatal(err)
+	}
+	return next
+}
+
+func TestEachFaultMeetsOneWriteOfOneNamespace(t *testing.T) {
+	for fault, want := range map[string]string{
+		faults.RefuseWrite: "503, carried out 0, kills 0", faults.LoseWriteReply: "504, carried out 1, kills 0",
+		faults.KillBeforeWrite: "200, carried out 0, kills 1", faults.KillAfterWrite: "200, carried out 1, kills 1",
+	} {
+		r := newRig(t)
+		next := r.arm(t, "ours", fault)
+		other := r.addFinalizer(t.Context(), "theirs")
+		got := fmt.Sprintf("%d, carried out %d, kills %d", r.addFinalizer(t.Context(), "ours"), r.carriedOut.Load()-1, r.kills.Load())
+		if write, _ := next(); got != want || write.Fault != fault || write.By != "core" || other != http.StatusOK || r.addFinalizer(t.Context(), "ours") != http.StatusOK {
+			t.Errorf("%s: got %s and %+v", fault, got, write)
+		}
+	}
+}
+
+func TestAWriteThatFailsByItselfDoesNotSpendTheFault(t *testing.T) {
+	r := newRig(t)
+	r.arm(t, "ours", faults.LoseWriteReply)
+	r.conflict.Store(true)
+	if first, second := r.addFinalizer(t.Context(), "ours"), r.addFinalizer(t.Context(), "ours"); first != http.StatusConflict || second != http.StatusGatewayTimeout {
+		t.Errorf("got %d and %d", first, second)
+	}
+}
+
+func TestAHeldWriteGoesOnWhenLifted(t *testing.T) {
+	r, done := newRig(t), make(chan int)
+	next := r.arm(t, "ours", faults.HoldWrite)
+	go func() { done <- r.addFinalizer(t.Context(), "ours") }()
+	if write, _ := next(); write.Fault != faults.HoldWrite || r.carriedOut.Load() != 0 {
+		t.Fatalf("got %+v", write)
+	}
+	if err := r.Intercept("ours", control.Rule{Fault: faults.HoldWrite, Write: "patch Machine cluster +finalizer"}, false); err != nil || <-done != http.StatusOK || r.carriedOut.Load() != 1 {
+		t.Errorf("it was not carried out: %v", err)
+	}
+}
+
+func TestOneKillServesEveryClusterThatWaitsForIt(t *testing.T) {
+	r, namespaces := newRig(t), []string{"one", "two", "three"}
+	for _, namespace := range namespaces {
+		r.arm(t, namespace, faults.KillBeforeWrite)
+	}
+	var writing sync.WaitGroup
+	for _, namespace := range namespaces {
+		writing.Go(func() { r.addFinalizer(t.Context(), namespace) })
+	}
+	if writing.Wait(); r.kills.Load() != 1 || r.carriedOut.Load() != 0 {
+		t.Errorf("%d kills, and %d writes carried out", r.kills.Load(), r.carriedOut.Load())
+	}
+}
+
+func TestWritesAreNamedByWhatTheyChange(t *testing.T) {
+	object := func(text string) fields { return decode([]byte(text), "") }
+	m := memory{
+		{"Machine", "m-x7k2"}: {Object: object(`{"metadata": {"labels": {"cluster.x-k8s.io/set-name": "s"}, "finalizers": ["a"]}, "spec": {"version": "v1"}}`)},
+		{"Infra", "i-9q"}:     {Object: object(`{"metadata": {"ownerReferences": [{"kind": "Machine", "name": "m-x7k2"}]}}`)},
+	}
+	const apply = "application/apply-patch+yaml"
+	for want, r := range map[string]request{
+		"patch Machine worker -finalizer":      {method: "PATCH", kind: "Machine", name: "m-x7k2", body: object(`{"metadata": {"finalizers": null}}`)},
+		"patch Machine worker spec.providerID": {method: "PATCH", contentType: apply, kind: "Machine", name: "m-x7k2", body: object(`{"spec": {"version": "v1", "providerID": "p"}}`)},
+		"patch Infra worker progress":          {method: "PATCH", kind: "Infra", name: "i-9q", body: object(`{"status": {"conditions": [], "phase": "x"}}`)},
+		"create Machine control-plane":         {method: "PATCH", contentType: apply, kind: "Machine", name: "new", body: object(`{"metadata": {"labels": {"cluster.x-k8s.io/control-plane": ""}}}`)},
+		"create VM worker":                     {method: "POST", kind: "VM", name: "v", body: object(`{"metadata": {"ownerReferences": [{"kind": "Infra", "name": "i-9q"}]}}`)},
+		"create Secret kubeconfig":             {method: "POST", kind: "Secret", name: "c-abc-kubeconfig", body: fields{}},
+		"patch ConfigMap shared -entry":        {method: "PATCH", namespace: "system", kind: "ConfigMap", name: "all", body: object(`{"data": {"key.ns": null}}`)},
+	} {
+		r.namespace = cmp.Or(r.namespace, "ns")
+		if got := m.describe(r, "ns"); got.Name() != want || !got.Is(want) {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+}
