@@ -23,6 +23,15 @@ func TestValidateTellsKindsApart(t *testing.T) {
 	}
 }
 
+func TestValidateAcceptsTheExamples(t *testing.T) {
+	examples, err := filepath.Abs("../../examples")
+	for _, name := range []string{"capv-supervisor", "shoebox"} {
+		if out, validateErr := capsize(t, "", "validate "+filepath.Join(examples, name, "capsize.yaml")); err != nil || validateErr != nil || !strings.Contains(out, "a valid profile") {
+			t.Errorf("%s: got %q, %v", name, out, validateErr)
+		}
+	}
+}
+
 func TestValidateAcceptsRealProvidersFiles(t *testing.T) {
 	dir := os.Getenv("CAPSIZE_PROVIDER_FILES")
 	if dir == "" {
