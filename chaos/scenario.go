@@ -53,7 +53,7 @@ type Step struct {
 	Within string    `yaml:"within,omitempty"`
 	// Mentions makes Visible ask for a condition on Of itself that has these words.
 	Mentions string `yaml:"mentions,omitempty"`
-	// Counts is what SameState asks for: how many there are of KIND, finalized/KIND and inventory/KIND.
+	// Counts is what SameState asks for: how many there are of KIND, finalized/KIND and inventory/KIND, and in "total".
 	Counts map[string]int `yaml:"counts,omitempty"`
 }
 

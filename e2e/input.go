@@ -78,9 +78,6 @@ func (in ChaosSpecInput) options(templates bool) (framework.Options, error) {
 			return nil
 		}
 	}
-	if !templates {
-		return options, nil
-	}
 	source, err := openRepository(in.ClusterctlConfigPath, configured, version)
 	if err != nil {
 		return options, err
@@ -88,6 +85,9 @@ func (in ChaosSpecInput) options(templates bool) (framework.Options, error) {
 	options.Config.Variables = map[string]string{}
 	maps.Copy(options.Config.Variables, in.E2EConfig.Variables)
 	maps.Copy(options.Config.Variables, source.variables)
+	if !templates {
+		return options, nil
+	}
 	return options, source.addTemplates(provider, in.Flavor)
 }
 

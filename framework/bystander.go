@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/ledger"
 	"github.com/capsize-e2e/capsize/internal/plan"
@@ -57,7 +55,7 @@ func (e *Environment) removeBystander(ctx context.Context, b bystander) error {
 			e.options.Progress(notes)
 		}
 	}
-	return errors.Join(err, b.claim.Close(c.Settled || e.site == nil))
+	return errors.Join(err, b.claim.Close(c.Settled))
 }
 
 // claim writes a job's namespace down, for `capsize clean`.
@@ -68,6 +66,6 @@ func (e *Environment) claim(p *Provider, job engine.Job) (*ledger.Claim, error) 
 	if job.Scenario.Name == "" {
 		going = max(going, coming)
 	}
-	return ledger.NewClaim(ledger.Dir(), ledger.Holdings{Site: ptr.Deref(e.site, ledger.Site{Kubeconfig: e.Kubeconfig(), Ephemeral: true}),
+	return ledger.NewClaim(ledger.Dir(), ledger.Holdings{Site: e.site, Real: !p.builtin(),
 		Profile: p.source, Namespace: job.Namespace, Token: job.Token, Clusters: job.ClusterNames, Bound: going})
 }

@@ -26,10 +26,13 @@ func Clean(ctx context.Context, options Options) error {
 		for i, claim := range claims {
 			if h := claim.Entries(); (h.Token == h.Namespace) == bystanders {
 				cleaning.Go(func() {
-					if errs[i] = options.reclaim(ctx, claim); errs[i] != nil {
-						errs[i] = fmt.Errorf("the namespace %s on %s: %w\nit is written down in %s", h.Namespace, h.Server, errs[i], claim.Path())
+					err := options.reclaim(ctx, claim)
+					// Nothing more can be done about what is stranded than to say so once.
+					settled := err == nil || errors.Is(err, errStranded)
+					if !settled {
+						err = fmt.Errorf("the namespace %s on %s: %w\nit is written down in %s", h.Namespace, h.Server, err, claim.Path())
 					}
-					errs[i] = errors.Join(errs[i], claim.Close(errs[i] == nil))
+					errs[i] = errors.Join(err, claim.Close(settled))
 				})
 			}
 		}
@@ -37,6 +40,8 @@ func Clean(ctx context.Context, options Options) error {
 	}
 	return errors.Join(append(errs, err)...)
 }
+
+var errStranded = errors.New("a management cluster has gone before its clusters")
 
 func (o Options) reclaim(ctx context.Context, claim *ledger.Claim) error {
 	h := claim.Entries()
@@ -49,6 +54,9 @@ func (o Options) reclaim(ctx context.Context, claim *ledger.Claim) error {
 		err = errors.New("the kubeconfig now leads to another cluster, which is left alone")
 	}
 	if err != nil && h.Ephemeral && ctx.Err() == nil {
+		if h.Real {
+			return fmt.Errorf("%w: look in your cloud for the machines of %s", errStranded, strings.Join(h.Clusters, ", "))
+		}
 		progress("it went with its management cluster")
 		return nil
 	}
@@ -56,10 +64,11 @@ func (o Options) reclaim(ctx context.Context, claim *ledger.Claim) error {
 		return err
 	}
 	provider := &Provider{Name: "unnamed"}
-	if h.Profile != "" {
-		if provider, err = LoadProvider(h.Profile); err != nil {
-			return err
-		}
+	// Only the undoing of a provider's own faults needs its profile.
+	if loaded, err := LoadProvider(h.Profile); err == nil {
+		provider = loaded
+	} else if h.Profile != "" {
+		progress(err.Error())
 	}
 	prepared, err := provider.prepare(Config{}, env)
 	if err != nil {

@@ -25,8 +25,7 @@ func (o Options) withheld(p *Provider, prepared *engine.Provider, s chaos.Scenar
 	switch {
 	case p.builtin():
 		return ""
-	case !o.AllowSharedFaults && (prepared.Serial(s) || injects(s, faults.DenyDelete) || injects(s, faults.UnknownInfraKind)):
-		// A Cluster with an unknown kind cannot be converted, so nobody can list Clusters as v1beta1 while it exists.
+	case !o.AllowSharedFaults && (prepared.Serial(s) || injects(s, faults.DenyDelete)):
 		return "its fault reaches beyond its namespace; opt in with --allow-shared-faults"
 	case !o.AllowStranding && mayStrand(s):
 		return "it may strand real machines; opt in with --allow-stranding"

@@ -23,8 +23,7 @@ type Environment struct {
 	options Options
 	handle  handle
 	engine  *engine.Env
-	// site is set for an existing cluster, on which all that is made is first written down.
-	site *ledger.Site
+	site    ledger.Site
 	// alive ends, with the cause, when the management cluster dies.
 	alive  context.Context
 	detach context.CancelCauseFunc
@@ -169,8 +168,8 @@ func (e *Environment) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if e.engine = env; e.options.Backend == Existing {
-		e.site = &site
+	if e.engine, e.site = env, site; e.options.Backend == Existing {
+		env.Kubectl = append(env.Kubectl, "--kubeconfig="+site.Kubeconfig)
 		if err := e.refuseRealVSphere(ctx); err != nil {
 			return err
 		}

@@ -64,7 +64,7 @@ type Options struct {
 func (o Options) complete() (Options, error) {
 	for _, p := range o.Providers {
 		if !p.has(engine.DefaultFlavor) {
-			return o, errors.New("the provider " + p.Name + " has no default template")
+			return o, errors.New("the provider " + p.Name + " has no default template: its profile needs templates.default, or a base")
 		}
 	}
 	return o.withDefaults()

@@ -161,9 +161,6 @@ func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Pr
 			return nil, input.At(err, "templates", flavor)
 		}
 	}
-	if !p.has(engine.DefaultFlavor) {
-		return nil, input.At(errors.New("templates.default is required"), "templates")
-	}
 	p.Name, p.component, p.note = f.Name, cmp.Or(f.Component, p.component), cmp.Or(f.Note, p.note)
 	if len(f.Backends) > 0 {
 		p.backends = f.Backends

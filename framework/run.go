@@ -141,7 +141,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 	slug := strings.ReplaceAll(job.Scenario.Name, "/", "-")
 	job.Token, job.Namespace, job.Timeline = a.Token, slug[:min(len(slug), 40)]+"-"+a.Token, record
 	job.ClusterNames = engine.NameClusters(a.Token, job.Scenario.Cluster)
-	if e.site != nil {
+	if !e.options.disposable(provider) {
 		if job.Claim, err = e.claim(provider, job); err != nil {
 			return a, err
 		}

@@ -12,11 +12,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [lint vet test, e2e-defects, e2e-adoption]
+        targets: [lint vet test, e2e-defects, e2e-adoption, explore]
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup
       - run: make ${{ matrix.targets }}
+        env: {EXPLORE_BUDGET: 4m, EXPLORE_SEED: 1}
   scenarios:
     uses: ./.github/workflows/scenarios.yaml
     with:

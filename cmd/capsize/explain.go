@@ -47,9 +47,9 @@ Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not loo
 				return exitError{status: report.ExitInconclusive, cause: err}
 			}
 			if output == "json" {
-				encoder := json.NewEncoder(cmd.OutOrStdout())
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(answer)
+				data, err := json.MarshalIndent(answer, "", "  ")
+				fmt.Fprintln(cmd.OutOrStdout(), report.PlainJSON(data))
+				return err
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), report.Plain(strings.TrimSpace(answer.Note+"\n"+answer.String())))
 			return nil

@@ -42,7 +42,7 @@ func (j *Judgement) diagnose(t *timeline.Timeline) {
 	if len(j.Violations) == 0 {
 		return
 	}
-	var q explain.Inquiry
+	q := explain.Inquiry{Kubectl: t.Kubectl}
 	diagnosed := map[*timeline.Window]bool{}
 	for i, v := range j.Violations {
 		w := v.span
@@ -52,7 +52,7 @@ func (j *Judgement) diagnose(t *timeline.Timeline) {
 		scene, s := sceneAt(t, w)
 		q.Resources = s.OwnResources()
 		if at := slices.IndexFunc(scene.Objects, func(o timeline.Sighting) bool { return o.String() == v.Object }); at >= 0 {
-			j.Violations[i].said = scene.Objects[at].Error + "\n" + scene.Objects[at].Event
+			j.Violations[i].said = scene.Objects[at].Error + scene.Objects[at].OldError + "\n" + scene.Objects[at].Event
 		}
 		first := !diagnosed[w]
 		if diagnosed[w] = true; v.Invariant == chaos.Terminates {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/sweep"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -22,6 +24,8 @@ func (e *Env) TearDown(ctx context.Context, job Job) Outcome {
 	defer stop()
 	r.adopted = true
 	return r.record(ctx, func() error {
+		// Before any condition that could quote one of them is recorded.
+		r.redactor.Add(r.secretsIn(ctx, r.Namespace)...)
 		if err := r.observe(ctx, observing); err != nil {
 			return err
 		}
@@ -42,7 +46,7 @@ func (r *run) adopt(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("listing what the management cluster holds: %w", err)
 	}
-	authors := appliers(clusters[0])
+	authors := appliers(clusters[0], snapshot)
 	applied := timeline.Action{Verb: timeline.Created, Subject: string(chaos.Manifest)}
 	for _, o := range snapshot {
 		if o.GetKind() == "Cluster" && o.GetUID() != clusters[0].GetUID() && strings.Contains(o.GetName(), r.Token) {
@@ -55,20 +59,26 @@ func (r *run) adopt(ctx context.Context) error {
 	}
 	r.recorder.Record(timeline.Event{Action: &applied})
 	if ready := (chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}); r.Holds(ready) {
-		return r.awaitTrigger(ctx, ready)
+		r.sampleInventory(ctx)
+		r.act(timeline.Action{Verb: timeline.Saw, Subject: ready.String()})
 	}
 	return nil
 }
 
-// appliers names the field managers of a Cluster that are not controllers. Those write its status, or serve its topology.
-func appliers(cluster *unstructured.Unstructured) (names []string) {
-	fields := cluster.GetManagedFields()
-	for _, f := range fields {
-		if !strings.HasPrefix(f.Manager, "capi-") && !slices.ContainsFunc(fields, func(other metav1.ManagedFieldsEntry) bool {
-			return other.Manager == f.Manager && other.Subresource != ""
-		}) {
+// appliers names the field managers that say what a Cluster is made of, and that are no controllers: those write statuses.
+func appliers(cluster *unstructured.Unstructured, all sweep.Snapshot) (names []string) {
+	controllers := map[string]bool{"capi-topology": true}
+	for _, o := range all {
+		for _, f := range o.GetManagedFields() {
+			controllers[f.Manager] = controllers[f.Manager] || f.Subresource == "status"
+		}
+	}
+	for _, f := range cluster.GetManagedFields() {
+		if f.FieldsV1 != nil && definition.Match(f.FieldsV1.GetRawBytes()) && !controllers[f.Manager] {
 			names = append(names, f.Manager)
 		}
 	}
 	return names
 }
+
+var definition = regexp.MustCompile(`"f:(infrastructureRef|controlPlaneRef|topology)"`)

@@ -70,7 +70,7 @@ func (r *run) removeClusters(ctx context.Context) (notes []string, removed bool)
 		}
 	}
 	if r.hung && !r.MayForce {
-		return append(notes, "left in place, since stripping finalizers would strand real machines: "+strings.Join(r.held(), ", ")), false
+		return append(notes, r.leftInPlace()), false
 	}
 	notes = append(notes, r.removeNamespace(ctx)...)
 	if r.MayForce && r.Provider.Purge != nil {
@@ -85,7 +85,7 @@ func (r *run) removeClusters(ctx context.Context) (notes []string, removed bool)
 	return notes, true
 }
 
-// removeOutside removes what the template made at cluster scope. On a cluster that outlives
+// removeOutside removes what the template made outside the namespace. On a cluster that outlives
 // the run, it first sees the namespace go.
 func (r *run) removeOutside(ctx context.Context) error {
 	if r.Claim == nil && len(r.outside) == 0 {
@@ -108,7 +108,7 @@ func (r *run) removeOutside(ctx context.Context) error {
 		o := &unstructured.Unstructured{}
 		o.SetAPIVersion(ref.APIVersion)
 		o.SetKind(ref.Kind)
-		err := r.Client.Get(ctx, client.ObjectKey{Name: ref.Name}, o)
+		err := r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, o)
 		if err == nil && o.GetLabels()[OwnedLabel] == r.Namespace {
 			if len(owned.Items) > 0 && !strings.Contains(ref.Name, r.Token) {
 				return fmt.Errorf("left %s for `capsize clean`, since %w", kube.Name(o), errInUse)
@@ -128,9 +128,15 @@ func (r *run) removeNamespace(ctx context.Context) (notes []string) {
 	if err := r.Client.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace}}); client.IgnoreNotFound(err) != nil {
 		return []string{fmt.Sprintf("deleting the namespace %s: %v", r.Namespace, err)}
 	}
-	if !r.hung {
+	// What outlasts its cluster can still hold the namespace.
+	if !r.hung && (r.Claim == nil || r.recorder.Await(ctx, func() bool { return len(r.Objects(chaos.Namespace)) == 0 }) == nil) {
 		return nil
 	}
+	if !r.MayForce {
+		return []string{r.leftInPlace()}
+	}
+	ctx, cancel = r.within(context.WithoutCancel(ctx), plan.WaitDeleteCluster)
+	defer cancel()
 	var forced []string
 	// Objects start to go one after another, and a controller can put a finalizer back.
 	err := kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
@@ -173,6 +179,10 @@ func (r *run) present() []*unstructured.Unstructured {
 
 func (r *run) finalized() []*unstructured.Unstructured {
 	return slices.DeleteFunc(r.present(), func(o *unstructured.Unstructured) bool { return len(o.GetFinalizers()) == 0 || !r.isWatched(o) })
+}
+
+func (r *run) leftInPlace() string {
+	return "left in place, since stripping finalizers would strand real machines: " + strings.Join(r.held(), ", ")
 }
 
 func (r *run) held() (names []string) {

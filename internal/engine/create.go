@@ -47,12 +47,16 @@ func (r *run) createNamespace(ctx context.Context) error {
 	return err
 }
 
-// createManifest leaves in the manifest only what it made. An object at cluster scope, such as an identity, may be there already.
+// createManifest leaves in the manifest only what it made. An object outside the namespace, such as an identity, may be there already.
 func (r *run) createManifest(ctx context.Context) error {
 	var made []*unstructured.Unstructured
 	for _, o := range r.manifest {
 		namespaced, err := r.Client.IsObjectNamespaced(o)
-		if err == nil && !namespaced {
+		if !namespaced {
+			o.SetNamespace("")
+		}
+		outside := o.GetNamespace() != r.Namespace
+		if err == nil && outside {
 			err = r.claimOutside(o)
 		}
 		if err == nil {
@@ -60,7 +64,7 @@ func (r *run) createManifest(ctx context.Context) error {
 		}
 		if err == nil {
 			made = append(made, o)
-		} else if namespaced || !apierrors.IsAlreadyExists(err) {
+		} else if !outside || !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("creating %s: %w", kube.Name(o), err)
 		}
 	}
@@ -69,9 +73,8 @@ func (r *run) createManifest(ctx context.Context) error {
 }
 
 func (r *run) claimOutside(o *unstructured.Unstructured) error {
-	o.SetNamespace("")
 	o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{OwnedLabel: r.Namespace}))
-	r.outside = append(r.outside, ledger.Object{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName()})
+	r.outside = append(r.outside, ledger.Object{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()})
 	return r.Claim.Note(func(h *ledger.Holdings) { h.Outside = r.outside })
 }
 

@@ -33,6 +33,10 @@ type Env struct {
 	scene.Camera
 	// KubeconfigPath is for the commands of a profile.
 	KubeconfigPath string
+	// credentials are the data of the Secrets in the providers' namespaces.
+	credentials []string
+	// Kubectl starts the commands of a diagnosis.
+	Kubectl []string
 	// Versions maps the installed components to their versions, where those are known.
 	Versions map[string]string
 }
@@ -63,7 +67,14 @@ func Open(ctx context.Context, path, contextName string, announce func(string)) 
 	if err := e.Client.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
 		return nil, site, fmt.Errorf("identifying %s: %w", config.Host, err)
 	}
-	e.KubeconfigPath = path
+	var provided corev1.NamespaceList
+	if err := e.Client.List(ctx, &provided, client.HasLabels{kube.ProviderLabel}); err != nil {
+		return nil, site, fmt.Errorf("listing the providers' namespaces: %w", err)
+	}
+	for _, namespace := range provided.Items {
+		e.credentials = append(e.credentials, e.secretsIn(ctx, namespace.Name)...)
+	}
+	e.KubeconfigPath, e.Kubectl = path, []string{"kubectl", "--context=" + kubeconfig.CurrentContext}
 	return e, ledger.Site{Kubeconfig: path, Context: kubeconfig.CurrentContext, Server: config.Host, ID: string(system.UID), Ephemeral: host != nil}, nil
 }
 
@@ -107,6 +118,16 @@ func (e *Env) clusterctlVersions(ctx context.Context) (map[string]string, error)
 	return versions, nil
 }
 
+// secretsIn returns the data of a namespace's Secrets. If they cannot be listed, the search for leftovers fails and says so.
+func (e *Env) secretsIn(ctx context.Context, namespace string) (values []string) {
+	if secrets, err := e.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace).List(ctx, metav1.ListOptions{}); err == nil {
+		for _, secret := range secrets.Items {
+			values = append(values, redact.SecretData(&secret)...)
+		}
+	}
+	return values
+}
+
 // CoreVersion returns the API version that is preferred for a Cluster.
 func (e *Env) CoreVersion() string {
 	if i := slices.IndexFunc(e.Kinds, func(k kube.Kind) bool { return k.Qualified() == "Cluster."+kube.CoreGroup }); i >= 0 {
@@ -132,6 +153,8 @@ func (e *Env) Dial(ctx context.Context, network, address string) (net.Conn, erro
 type Provider struct {
 	Name string
 	Note string
+	// Builtin means that no controller reads Clusters as v1beta1, which an unknown kind would make impossible for all.
+	Builtin bool
 	// Templates maps flavors to templates.
 	Templates map[string][]byte
 	// Absent maps flavors to the files that should have held them.
@@ -177,5 +200,7 @@ func (p *Provider) List(ctx context.Context) (resources []chaos.Resource, err er
 
 // Serial reports whether a scenario has a fault that disturbs other clusters.
 func (p *Provider) Serial(s chaos.Scenario) bool {
-	return slices.ContainsFunc(s.Steps, func(step chaos.Step) bool { return p.Catalog.Definitions[step.Inject].Shared })
+	return slices.ContainsFunc(s.Steps, func(step chaos.Step) bool {
+		return p.Catalog.Definitions[step.Inject].Shared || step.Inject == faults.UnknownInfraKind && !p.Builtin
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
@@ -39,10 +40,13 @@ func (p *Provider) Render(shape chaos.Shape, namespace string, clusters []string
 		if err != nil {
 			return nil, fmt.Errorf("the %s template of %s: %w", flavor, p.Name, err)
 		}
+		// Templates often name a namespace and rely on clusterctl to replace it.
+		ours := []string{"", metav1.NamespaceDefault, find(objects, "Cluster", name).GetNamespace()}
 		for _, o := range objects {
-			// As with clusterctl, all goes in the one namespace, whatever the template says.
-			o.SetNamespace(namespace)
-			if o.GetKind() != "Namespace" && !slices.ContainsFunc(all, func(earlier *unstructured.Unstructured) bool { return kube.Name(earlier) == kube.Name(o) }) {
+			if slices.Contains(ours, o.GetNamespace()) {
+				o.SetNamespace(namespace)
+			}
+			if (o.GetKind() != "Namespace" || !slices.Contains(ours, o.GetName())) && !slices.ContainsFunc(all, func(earlier *unstructured.Unstructured) bool { return kube.Name(earlier) == kube.Name(o) }) {
 				all = append(all, o)
 			}
 		}

@@ -38,6 +38,7 @@ func (e *Env) Reclaim(ctx context.Context, provider *Provider, claim *ledger.Cla
 		definition, known := provider.Catalog.Definitions[f.Name]
 		if _, lacking := provider.Catalog.Lacking[f.Name]; !known || lacking {
 			notes = append(notes, fmt.Sprintf("the fault %s %v is not in the profile, so only its author can undo it", f.Name, f.Params))
+			r.notUndone = append(r.notUndone, f)
 			continue
 		}
 		r.injections = append(r.injections, &injection{Definition: definition, params: f.Params, fault: definition.New(f.Params)})

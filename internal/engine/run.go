@@ -62,7 +62,7 @@ type run struct {
 	recorder *timeline.Recorder
 	redactor *redact.Redactor
 	manifest []*unstructured.Unstructured
-	// outside lists the manifest's objects that have no namespace.
+	// outside lists the manifest's objects that are outside the namespace.
 	outside []ledger.Object
 	// adopted means that the cluster is the caller's, in a namespace that may hold others.
 	adopted bool
@@ -108,10 +108,10 @@ func NameClusters(token string, shape chaos.Shape) []string {
 
 // begin starts a job's record. Observers outlast an interruption, since clean-up needs them, and so end only with stop.
 func (e *Env) begin(ctx context.Context, job Job) (r *run, observing context.Context, stop func()) {
-	r = &run{Env: e, Job: job, redactor: redact.New(redact.Credentials(job.Provider.Variables)...)}
+	r = &run{Env: e, Job: job, redactor: redact.New(slices.Concat(e.credentials, redact.Credentials(job.Provider.Variables))...)}
 	r.Progress = func(text string) { job.Progress(r.redactor.Text(text)) }
 	header := timeline.Header{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Namespace: job.Namespace, Clusters: job.ClusterNames,
-		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy, Note: job.Provider.Note, Repeat: job.Repeat}
+		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy, Note: job.Provider.Note, Repeat: job.Repeat, Kubectl: e.Kubectl}
 	for _, kind := range e.Kinds {
 		if kind.Custom {
 			header.Kinds = append(header.Kinds, kind.Qualified())

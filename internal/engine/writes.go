@@ -28,6 +28,9 @@ func (r *run) observeWrites(observing context.Context) error {
 				r.problem(observing, fmt.Errorf("watching the controllers' writes: %w", err), false)
 				return
 			}
+			if w.Error != "" {
+				r.problem(observing, fmt.Errorf("the fault %s: %s", w.Fault, w.Error), true)
+			}
 			r.recorder.Record(timeline.Event{Write: &w})
 		}
 	})

@@ -69,6 +69,9 @@ func (s *study) foreignFinalizers(o *object) (found bool) {
 		if foreign(o, finalizer) {
 			found = true
 			author := cmp.Or(o.SetBy[finalizer], "someone else")
+			if author == "manager" {
+				author = "another controller"
+			}
 			s.cause(o, "ForeignFinalizer", fmt.Sprintf("the finalizer %s is not its own controller's: %s added it", finalizer, author))
 			s.offer(harmless, fmt.Sprintf("Have %s finish with %s, and remove %s.", author, o, finalizer), "none.")
 			s.offerFinalizerRemoval(o, finalizer)
@@ -220,7 +223,7 @@ func (s *study) missingParents(o *object) bool {
 		// A provider's object finds its Machine or Cluster by that reference, and would do nothing without it.
 		if o.Group == kube.CoreGroup {
 			s.offer(mild, "Remove the reference from "+o.String()+" to its lost owner.", "none: its own deletion goes on in good order.",
-				s.removeAt(o, fmt.Sprint("/metadata/ownerReferences/", owner), "/uid", o.Owners[owner].UID)...)
+				s.patch(o, "json", "["+removal(fmt.Sprint("/metadata/ownerReferences/", owner), "/uid", o.Owners[owner].UID)+"]")...)
 		}
 	case !s.lostInfraCluster(o):
 		return false
@@ -250,9 +253,12 @@ func (s *study) hooks(o *object) (found bool) {
 		s.offer(harmless, "Find out why the BeforeClusterDelete hook blocks.", "none.", s.command("get", "extensionconfigs.runtime.cluster.x-k8s.io")...)
 		return true
 	}
+	// A hook is a cause only at its own stage, and the control plane's only when it is the last.
+	atHook := strings.Contains(stage, "Hook") || stage == "" && o.Condition("DrainingSucceeded").Status != "False" && o.Condition("VolumeDetachSucceeded").Status != "False" ||
+		o.Condition("PreTerminateDeleteHookSucceeded").Status == "False"
 	for _, hook := range o.Hooks {
-		// The control plane's hook is no cause while others stand before it.
-		if hook != kubeadmHook || len(o.Hooks) == 1 && (stage == "" || strings.Contains(stage, "Hook")) {
+		early := stage == "WaitingForPreDrainHook" && !strings.HasPrefix(hook, "pre-drain")
+		if atHook && !early && (hook != kubeadmHook || len(o.Hooks) == 1) {
 			found = true
 			s.cause(o, "Hook", "it has the deletion hook "+hook)
 			s.offer(risky, "Remove the hook from "+o.String()+".", "whatever its owner does before a Machine goes, such as leaving etcd, is not done.", s.kubectl(o, "annotate", hook+"-")...)
@@ -263,12 +269,21 @@ func (s *study) hooks(o *object) (found bool) {
 
 func (s *study) blockedNode(o *object) bool {
 	deleting, drained, detached := o.Condition("Deleting"), o.Condition("DrainingSucceeded"), o.Condition("VolumeDetachSucceeded")
+	// On v1beta1 a drain that was given up stays False, so the later stages are asked first.
+	stage := deleting.Reason
 	switch {
-	case deleting.Reason == "DrainingNode" || drained.Status == "False":
-		s.cause(o, "DrainBlocked", "its Node cannot be drained: "+cmp.Or(deleting.Message, drained.Message))
+	case stage != "" || o.Condition("PreTerminateDeleteHookSucceeded").Type != "":
+	case detached.Status == "False":
+		stage = "WaitingForVolumeDetach"
+	case drained.Status == "False":
+		stage = "DrainingNode"
+	}
+	switch stage {
+	case "DrainingNode":
+		s.cause(o, "DrainBlocked", "the drain of its Node has not finished: "+cmp.Or(deleting.Message, drained.Message))
 		s.offer(harmless, "In the workload cluster, let the pods on "+o.Node+" be evicted: look at their disruption budgets.", "none.")
 		s.offer(risky, "Skip the drain of "+o.String()+".", "its pods die with the machine, whatever their budgets say.", s.kubectl(o, "annotate", annotations+"exclude-node-draining=true")...)
-	case deleting.Reason == "WaitingForVolumeDetach" || detached.Status == "False":
+	case "WaitingForVolumeDetach":
 		s.cause(o, "VolumeAttached", "a volume is still attached to its Node: "+cmp.Or(deleting.Message, detached.Message))
 		s.offer(harmless, "In the workload cluster, get the CSI driver to detach the volumes of "+o.Node+".", "none.")
 		s.offer(risky, "Stop waiting for the volumes of "+o.String()+".", "some providers destroy a disk with the machine that holds it.",
@@ -290,7 +305,7 @@ func (s *study) missingSecrets(o *object) (found bool) {
 		missing = append(missing, match[1])
 	}
 	for _, name := range missing {
-		s.cause(o, "SecretMissing", "the Secret "+name+", which it needs, does not exist")
+		s.cause(o, "SecretMissing", "the Secret "+name+", which it needs, "+map[bool]string{true: "is not in its namespace", false: "was last reported missing"}[slices.Contains(s.Listed, "Secret.")])
 		s.offer(harmless, "Create the Secret "+name+" again.", "none.")
 	}
 	return len(missing) > 0

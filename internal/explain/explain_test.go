@@ -104,6 +104,16 @@ func TestEachRuleFindsItsCauseAndNoOther(t *testing.T) {
 			s.remove("net")
 			s.get("vm").Finalizers, s.get("vm").SetBy = []string{"example.com/backup"}, map[string]string{"example.com/backup": "velero"}
 		}, "vm ForeignFinalizer", "velero added it"},
+		"foreign finalizer named after the kind": {func(s *stage) {
+			s.remove("m", "vm", "net")
+			c := s.get("c")
+			c.Finalizers, c.SetBy, c.Reporters = []string{"backup.example.com/cluster"}, map[string]string{"backup.example.com/cluster": "manager"}, []string{"manager"}
+		}, "c ForeignFinalizer", "another controller added it"},
+		"volume on v1beta1, after a drain that was given up": {func(s *stage) {
+			s.get("vm").Deleting, s.get("m").Hooks = false, []string{"pre-terminate/mine"}
+			s.get("m").Conditions = []timeline.Condition{{Type: "DrainingSucceeded", Status: "False"}, {Type: "VolumeDetachSucceeded", Status: "False"}}
+		}, "m VolumeAttached", ""},
+		"old error":            {func(s *stage) { s.get("vm").OldError = "failed calling webhook" }, "vm Unexplained", "logged: (long ago) failed calling"},
 		"denied delete":        {func(s *stage) { denied(s); s.get("net").Gates = []timeline.Gate{policy} }, "net DeleteDenied", "delete validatingadmissionpolicybindings/keep-all"},
 		"denial with no log":   {func(s *stage) { s.remove("m", "vm"); s.LogsSeen, s.get("net").Gates = false, []timeline.Gate{policy} }, "net DeleteDenied", "may be refusing"},
 		"denial that has gone": {denied, "c ControllerError", ""},

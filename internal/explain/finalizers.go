@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/capsize-e2e/capsize/diagnosis"
+	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -20,10 +21,17 @@ func collectors(finalizer string) bool {
 // foreign holds for a finalizer that is not for the kind's own controller to remove: it has
 // neither the kind's name nor its domain, and whoever added it does not write the status.
 func foreign(o *object, finalizer string) bool {
-	words := strings.Split(o.Group, ".")
-	domain := strings.Join(words[max(0, len(words)-2):], ".")
-	named := strings.Contains(finalizer, cmp.Or(domain, "kubernetes.io")) || slices.Contains(strings.FieldsFunc(strings.ToLower(finalizer), func(r rune) bool { return r == '.' || r == '/' }), strings.ToLower(o.Kind))
-	return !named && !collectors(finalizer) && !slices.Contains(o.Reporters, o.SetBy[finalizer])
+	groupWords := strings.Split(o.Group, ".")
+	inDomain := strings.Contains(finalizer, cmp.Or(strings.Join(groupWords[max(0, len(groupWords)-2):], "."), "kubernetes.io"))
+	words := strings.FieldsFunc(strings.ToLower(strings.Replace(finalizer, kube.CoreGroup, "", 1)), func(r rune) bool { return r == '.' || r == '/' })
+	named := slices.Contains(words, strings.ToLower(o.Kind))
+	if o.Group == kube.CoreGroup {
+		// Many put finalizers on Cluster API's own kinds, and call them after those.
+		return !collectors(finalizer) && (!named || !strings.Contains(finalizer, kube.CoreGroup))
+	}
+	// Most controllers' programs are called manager.
+	reports := o.SetBy[finalizer] != "manager" && slices.Contains(o.Reporters, o.SetBy[finalizer])
+	return !named && !inDomain && !collectors(finalizer) && !reports
 }
 
 // controllersOf returns the controllers that should remove a finalizer, as far as they can be told.

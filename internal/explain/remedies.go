@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/capsize-e2e/capsize/diagnosis"
+	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -53,9 +54,9 @@ func (q *Inquiry) patch(o *object, patchType, patch string) []string {
 	return q.kubectl(o, "patch", "--type="+patchType, "-p", patch)
 }
 
-// removeAt removes an item of a list, provided that it is still the one that was seen there.
-func (q *Inquiry) removeAt(o *object, path, field, value string) []string {
-	return q.patch(o, "json", fmt.Sprintf(`[{"op":"test","path":%q,"value":%s},{"op":"remove","path":%q}]`, path+field, inJSON(value), path))
+// removal is the part of a JSON patch that removes an item of a list, provided that it is still the one that was seen there.
+func removal(path, field, value string) string {
+	return fmt.Sprintf(`{"op":"test","path":%q,"value":%s},{"op":"remove","path":%q}`, path+field, inJSON(value), path)
 }
 
 func inJSON(text string) []byte {
@@ -63,20 +64,33 @@ func inJSON(text string) []byte {
 	return data
 }
 
+// offerStrip offers nothing while Machines or an object's parts are out of sight, since it may only be waiting for those.
 func (s *study) offerStrip(o *object) {
-	if !slices.ContainsFunc(o.Finalizers, func(f string) bool { return !foreign(o, f) }) {
+	others := slices.DeleteFunc(slices.Clone(o.Finalizers), func(f string) bool { return !foreign(o, f) })
+	blind := s.Unlisted["Machine."+kube.CoreGroup] + s.Unlisted[qualified(o.Infrastructure)] + s.Unlisted[qualified(o.ControlPlane)]
+	if len(others) == len(o.Finalizers) || blind != "" {
 		return
 	}
-	s.offer(stripping, "As a last resort, strip the finalizers of "+o.String()+".", "it strands "+s.stranded(o)+", for you to remove by hand.", s.patch(o, "merge", `{"metadata":{"finalizers":null}}`)...)
+	command := s.patch(o, "merge", `{"metadata":{"finalizers":null}}`)
+	if len(others) > 0 {
+		command = s.removeFinalizers(o, slices.DeleteFunc(slices.Clone(o.Finalizers), func(f string) bool { return foreign(o, f) }))
+	}
+	s.offer(stripping, "As a last resort, strip the finalizer of "+o.String()+".", "it strands "+s.stranded(o)+", for you to remove by hand.", command...)
 }
 
 func (s *study) offerFinalizerRemoval(o *object, finalizer string) {
-	// By value, since its place in the list changes as others go.
-	others := slices.DeleteFunc(slices.Clone(o.Finalizers), func(f string) bool { return f == finalizer })
-	all, _ := json.Marshal(o.Finalizers) //nolint:errchkjson // They are strings.
-	rest, _ := json.Marshal(others)      //nolint:errchkjson // They are strings.
-	s.offer(stripping, "As a last resort, remove "+finalizer+" alone from "+o.String()+".", "it strands whatever that finalizer's owner would have cleaned up.",
-		s.patch(o, "json", fmt.Sprintf(`[{"op":"test","path":"/metadata/finalizers","value":%s},{"op":"replace","path":"/metadata/finalizers","value":%s}]`, all, rest))...)
+	s.offer(stripping, "As a last resort, remove "+finalizer+" alone from "+o.String()+".", "it strands whatever that finalizer's owner would have cleaned up.", s.removeFinalizers(o, []string{finalizer})...)
+}
+
+// removeFinalizers fails if the list has changed. Explaining again then gives a new command.
+func (s *study) removeFinalizers(o *object, unwanted []string) []string {
+	var operations []string
+	for i, finalizer := range slices.Backward(o.Finalizers) {
+		if slices.Contains(unwanted, finalizer) {
+			operations = append(operations, removal(fmt.Sprint("/metadata/finalizers/", i), "", finalizer))
+		}
+	}
+	return s.patch(o, "json", "["+strings.Join(operations, ",")+"]")
 }
 
 // stranded names what an object's controller would have removed.

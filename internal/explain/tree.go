@@ -138,6 +138,9 @@ func (s *study) attach(parent, child *object) {
 
 func (s *study) node(o *object) *diagnosis.Node {
 	n := &diagnosis.Node{Object: o.String(), Kind: o.Kind, Event: o.Event, LoggedError: o.Error}
+	if o.OldError != "" {
+		n.LoggedError = "(long ago) " + o.OldError
+	}
 	if o.Deleting {
 		n.DeletingSeconds = new(max(s.Taken.Sub(o.DeletedAt), 0).Round(time.Second).Seconds())
 	}

@@ -3,6 +3,8 @@ package explore
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -65,7 +67,13 @@ func (s *Search) Start(ctx context.Context, options framework.Options, budget ti
 	if err == nil && !slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Outcome != Unreached }) {
 		err = errors.New("no plan was judged within the budget")
 	}
-	if err = errors.Join(err, <-died, context.Cause(ctx), env.Close(context.WithoutCancel(ctx))); err != nil {
+	all, finishErr := env.Finish(ctx)
+	r.Results = append(r.Results, slices.DeleteFunc(all, func(result framework.Result) bool { return result.Scenario != "suite/leftovers" })...)
+	// Only now, since Finish reads them to learn whose the clusters that remain are.
+	for _, folder := range s.cutShort {
+		finishErr = errors.Join(finishErr, os.RemoveAll(filepath.Join(s.Dir, folder)))
+	}
+	if err = errors.Join(err, finishErr, <-died, context.Cause(ctx), env.Close(context.WithoutCancel(ctx))); err != nil {
 		r.Error = err.Error()
 	}
 	return r

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +15,8 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/sim"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -41,7 +42,8 @@ type Search struct {
 
 	mu sync.Mutex
 	// results has one for each run that was not cut short.
-	results []framework.Result
+	results  []framework.Result
+	cutShort []string
 	// took holds how long the plans that held took, by which it is told whether another would end in time.
 	took []float64
 }
@@ -61,6 +63,8 @@ func (s *Search) Explore(ctx context.Context) ([]framework.Result, error) {
 	for _, t := range s.Trials {
 		if tried[t.Plan.String()] = true; t.Outcome == Suspect {
 			suspects = append(suspects, t)
+		} else if t.Outcome == Unconfirmed {
+			s.results = append(s.results, s.unconfirmed(t, nil))
 		}
 	}
 	plans := slices.DeleteFunc(append(s.Lifecycle.Singles(s.Seed), s.Lifecycle.Combinations(s.Seed, combinations)...), func(p Plan) bool { return tried[p.String()] })
@@ -172,9 +176,12 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 		return s.confirm(ctx, p, violationOf(result), &result)
 	case result.Verdict == framework.Pass || result.Verdict == framework.Known:
 		return s.note(Trial{Plan: p, Outcome: Held}, result)
+	case ctx.Err() != nil && len(result.Violations) > 0:
+		return s.note(Trial{Plan: p, Outcome: Suspect, Violation: violationOf(result)}, result)
 	case ctx.Err() != nil:
-		return s.discard(result)
-	case result.Verdict == framework.Skipped || strings.Contains(result.Reason, "did not take effect"):
+		s.discard(result)
+		return nil
+	case result.Verdict == framework.Skipped || strings.Contains(result.Reason, faults.NeverWritten) || strings.Contains(result.Reason, sim.NeverMet):
 		result.Verdict = framework.Skipped
 		return s.note(Trial{Plan: p, Outcome: Unreached}, result)
 	}
@@ -182,12 +189,13 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 	return s.note(Trial{Plan: p}, result)
 }
 
-// discard removes the record of a run that the budget cut short, which would only read as inconclusive.
-func (s *Search) discard(result framework.Result) error {
-	if result.Folder == "" {
-		return nil
+// discard marks for removal the record of a run that the budget cut short, which would only read as inconclusive.
+func (s *Search) discard(result framework.Result) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if result.Folder != "" {
+		s.cutShort = append(s.cutShort, result.Folder)
 	}
-	return os.RemoveAll(filepath.Join(s.Dir, result.Folder))
 }
 
 // note keeps a trial, unless it has no outcome, and some results.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/atomicfile"
 	"github.com/capsize-e2e/capsize/internal/plan"
@@ -22,11 +24,14 @@ func violationOf(result framework.Result) string {
 	return fmt.Sprintf("%s %s %s", v.Invariant, v.Kind, v.Reason)
 }
 
-// recurs runs a plan and reports whether it gave a violation. If the budget ran out first there is no result.
+// recurs runs a plan and reports whether it gave a violation. A run that proves nothing has no result.
 func (s *Search) recurs(ctx context.Context, p Plan, violation string) (result *framework.Result, recurred bool, err error) {
 	ran, err := s.Run(ctx, s.Lifecycle.Scenario(p))
-	if err != nil || ctx.Err() != nil && ran.Verdict == framework.Inconclusive {
-		return nil, false, cmp.Or(err, s.discard(ran))
+	if err != nil || ran.Verdict == framework.Inconclusive {
+		if ctx.Err() != nil {
+			s.discard(ran)
+		}
+		return nil, false, err
 	}
 	return &ran, ran.Verdict == framework.Fail && violationOf(ran) == violation, nil
 }
@@ -40,11 +45,7 @@ func (s *Search) confirm(ctx context.Context, p Plan, violation string, first *f
 	}
 	if !recurred {
 		t := Trial{Plan: p, Outcome: map[bool]Outcome{true: Suspect, false: Unconfirmed}[result == nil], Violation: violation}
-		if first == nil {
-			first = &framework.Result{Scenario: s.Lifecycle.Scenario(p).Name, Provider: s.Provider, Violations: []framework.Violation{}}
-		}
-		first.Verdict, first.Reason = framework.Inconclusive, "unconfirmed: "+cmp.Or(first.Reason, violation)
-		return s.note(t, *first)
+		return s.note(t, s.unconfirmed(t, first))
 	}
 	smallest := p
 	for _, subset := range p.subsets() {
@@ -55,7 +56,7 @@ func (s *Search) confirm(ctx context.Context, p Plan, violation string, first *f
 		if recurred {
 			smallest, result = subset, smaller
 		}
-		if recurred || smaller == nil {
+		if recurred || ctx.Err() != nil {
 			break
 		}
 	}
@@ -63,6 +64,12 @@ func (s *Search) confirm(ctx context.Context, p Plan, violation string, first *f
 		return err
 	}
 	return s.note(Trial{Plan: p, Outcome: Confirmed, Violation: violation}, *result)
+}
+
+func (s *Search) unconfirmed(t Trial, first *framework.Result) framework.Result {
+	result := ptr.Deref(first, framework.Result{Scenario: s.Lifecycle.Scenario(t.Plan).Name, Provider: s.Provider, Violations: []framework.Violation{}})
+	result.Verdict, result.Reason = framework.Inconclusive, "unconfirmed: "+cmp.Or(result.Reason, t.Violation)
+	return result
 }
 
 // keep groups a finding with those of its violation. The group's file has its smallest plan.

@@ -123,7 +123,7 @@ func (s *State) Summary() string {
 	fmt.Fprintf(&text, "%d plans: %d held, %d confirmed to fail, %d unconfirmed, %d never reached their point.\n",
 		len(s.Trials), outcomes[Held], outcomes[Confirmed], outcomes[Unconfirmed]+outcomes[Suspect], outcomes[Unreached])
 	for _, t := range s.Trials {
-		if why := map[Outcome]string{Unconfirmed: "it did not recur", Suspect: "no time was left to run it again"}[t.Outcome]; why != "" {
+		if why := map[Outcome]string{Unconfirmed: "it did not recur", Suspect: "it has yet to be run again"}[t.Outcome]; why != "" {
 			fmt.Fprintf(&text, "unconfirmed (%s): %s: %s\n", why, t.Violation, t.Plan)
 		}
 	}

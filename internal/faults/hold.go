@@ -91,7 +91,6 @@ func (f pause) set(paused bool) func(*unstructured.Unstructured) error {
 
 // forceDelete removes objects past their finalizers, as an impatient operator would.
 type forceDelete struct {
-	permanent
 	role    chaos.Role
 	victims []*unstructured.Unstructured
 }
@@ -120,4 +119,12 @@ func (f *forceDelete) Verify(ctx context.Context, t chaos.Target) error {
 			return slices.ContainsFunc(f.victims, func(v *unstructured.Unstructured) bool { return v.GetUID() == o.GetUID() })
 		})
 	})
+}
+
+// Undo is for an Inject that got no further than the pause.
+func (f *forceDelete) Undo(ctx context.Context, t chaos.Target) error {
+	paused := slices.DeleteFunc(t.Objects(f.role), func(o *unstructured.Unstructured) bool {
+		return !kube.Has(o, "metadata", "annotations", kube.PausedAnnotation)
+	})
+	return editAll(ctx, t, paused, pause{role: f.role}.set(false))
 }

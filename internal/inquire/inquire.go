@@ -106,7 +106,7 @@ func (q Question) OfSaved() (Answer, error) {
 		}
 		d := check.Judge(t).Diagnosis
 		if d == nil || q.Name != "" {
-			inquiry, scene := explain.Inquiry{Resources: t.Replay(t.Duration(), nil).OwnResources()}, check.LastScene(t)
+			inquiry, scene := explain.Inquiry{Kubectl: t.Kubectl, Resources: t.Replay(t.Duration(), nil).OwnResources()}, check.LastScene(t)
 			inquiry.Stuck(scene, q.subjects(scene))
 			d = new(inquiry.Diagnosis())
 		}

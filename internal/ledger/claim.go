@@ -17,9 +17,11 @@ type Holdings struct {
 	Namespace string   `json:"namespace"`
 	Token     string   `json:"token"`
 	Clusters  []string `json:"clusters"`
+	// Real means that the machines outlive the management cluster.
+	Real bool `json:"real,omitempty"`
 	// Bound is how long the clusters may take to go.
 	Bound time.Duration `json:"bound"`
-	// Outside lists the template's objects that have no namespace.
+	// Outside lists the template's objects that are outside the namespace.
 	Outside []Object `json:"outside,omitempty"`
 	// Faults lists those that have not been undone, oldest first.
 	Faults []Fault `json:"faults,omitempty"`
@@ -35,8 +37,9 @@ type Site struct {
 	Ephemeral bool `json:"ephemeral,omitempty"`
 }
 
-// An Object is one at cluster scope.
+// An Object is one at cluster scope, or in a namespace that is not the run's.
 type Object struct {
+	Namespace  string `json:"namespace,omitempty"`
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Name       string `json:"name"`
@@ -70,6 +73,16 @@ func (c *Claim) Note(change func(*Holdings)) error {
 
 // Path returns the claim's file.
 func (c *Claim) Path() string { return c.path }
+
+// claimed holds if clusters are still written down for the management cluster whose private folder is dir.
+func claimed(cache, dir string) (found bool) {
+	journals, _ := abandoned[Holdings](claims(cache)) // Whoever settles claims reports those that cannot be read.
+	for _, j := range journals {
+		found = found || filepath.Dir(j.entries.Kubeconfig) == dir
+		_ = j.Close(false)
+	}
+	return found
+}
 
 // AbandonedClaims takes over the claims of runs that have ended. The caller must close them.
 func AbandonedClaims(cache string) ([]*Claim, error) {

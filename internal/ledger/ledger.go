@@ -85,6 +85,11 @@ func (e Entries) removeContainers(ctx context.Context) (removed []string, err er
 func Clean(ctx context.Context, cache string) (removed []string, err error) {
 	journals, err := abandoned[Entries](folder(cache))
 	for _, j := range journals {
+		// Without their management cluster they could never be removed.
+		if claimed(cache, j.entries.Folder) {
+			err = errors.Join(err, fmt.Errorf("%s is kept until its clusters have gone", j.entries.Folder), j.Close(false))
+			continue
+		}
 		more, settleErr := (&Ledger{j}).Settle(ctx)
 		if removed = append(removed, more...); settleErr != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", j.path, settleErr))

@@ -40,9 +40,10 @@ func (p *Proxy) kill(w *watch, write timeline.Write, sender Manager) {
 		}
 	}
 	p.mu.Unlock()
-	if <-d.back; d.err == nil {
-		w.publish(write)
+	if <-d.back; d.err != nil {
+		write.Error = d.err.Error()
 	}
+	w.publish(write)
 }
 
 // killsExpected holds while some cluster has yet to reach the write at which it wants a kill.

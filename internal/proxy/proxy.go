@@ -109,6 +109,7 @@ func (p *Proxy) intercept(w http.ResponseWriter, r *http.Request, watch *watch, 
 		return
 	case faults.KillBeforeWrite:
 		p.kill(watch, write, sender)
+		fail(w, http.StatusServiceUnavailable, "capsize killed this manager")
 		return
 	case faults.HoldWrite:
 		watch.publish(write)
@@ -134,6 +135,7 @@ func (p *Proxy) intercept(w http.ResponseWriter, r *http.Request, watch *watch, 
 	switch write.Fault {
 	case faults.KillAfterWrite:
 		p.kill(watch, write, sender)
+		fail(w, http.StatusServiceUnavailable, "capsize killed this manager")
 	case faults.LoseWriteReply:
 		watch.publish(write)
 		fail(w, http.StatusGatewayTimeout, "capsize lost the reply to this write")

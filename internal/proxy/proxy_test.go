@@ -68,7 +68,7 @@ func (r *rig) arm(t *testing.T, namespace, fault string) (next func() (timeline.
 func TestEachFaultMeetsOneWriteOfOneNamespace(t *testing.T) {
 	for fault, want := range map[string]string{
 		faults.RefuseWrite: "503, carried out 0, kills 0", faults.LoseWriteReply: "504, carried out 1, kills 0",
-		faults.KillBeforeWrite: "200, carried out 0, kills 1", faults.KillAfterWrite: "200, carried out 1, kills 1",
+		faults.KillBeforeWrite: "503, carried out 0, kills 1", faults.KillAfterWrite: "503, carried out 1, kills 1",
 	} {
 		r := newRig(t)
 		next := r.arm(t, "ours", fault)

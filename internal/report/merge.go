@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,9 @@ func Merge(out string, dirs ...string) (Report, error) {
 	out, err := filepath.Abs(out)
 	if err != nil {
 		return merged, err
+	}
+	if _, isOwn := runsOwn(filepath.Join(out, "report.json")); isOwn {
+		return merged, errors.New(out + " holds a run's own report, which says things that no timeline does; write the merged one elsewhere")
 	}
 	for _, given := range dirs {
 		dir, err := filepath.Abs(given)
@@ -59,22 +61,21 @@ func Merge(out string, dirs ...string) (Report, error) {
 
 // carryOver takes from the runs' own reports what no timeline holds, such as an environment that never started.
 func (r *Report) carryOver(dir string, judged []framework.Result) error {
-	root := os.DirFS(dir)
-	return fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Name() != "report.json" {
 			return err
 		}
-		var own Report
-		if data, err := fs.ReadFile(root, name); err != nil || json.Unmarshal(data, &own) != nil || own.SchemaVersion == 0 || own.Merged {
-			return err // It is some other tool's, or ours with nothing to add.
+		own, isOwn := runsOwn(filepath.Join(dir, name))
+		if !isOwn {
+			return nil
 		}
 		if own.Error != "" {
 			r.Error = strings.TrimSpace(r.Error + "\n" + filepath.Join(dir, name) + ": " + own.Error)
 		}
 		r.Defect = cmp.Or(r.Defect, own.Defect)
 		for _, result := range own.Results {
-			_, missing := fs.Stat(root, path.Join(path.Dir(name), filepath.ToSlash(result.Folder)))
-			if result.Folder != "" && missing != nil {
+			folder := filepath.Join(filepath.Dir(name), result.Folder)
+			if result.Folder != "" && !slices.ContainsFunc(judged, func(other framework.Result) bool { return other.Folder == folder }) {
 				result = framework.Result{Scenario: result.Scenario, Provider: result.Provider, Verdict: framework.Inconclusive,
 					Reason: "its record, " + result.Folder + ", is missing", Violations: []framework.Violation{}}
 			}
@@ -86,4 +87,11 @@ func (r *Report) carryOver(dir string, judged []framework.Result) error {
 		}
 		return nil
 	})
+}
+
+// runsOwn reads a report.json, unless it is some other tool's or a merged one.
+func runsOwn(path string) (own Report, ok bool) {
+	data, err := os.ReadFile(path)
+	ok = err == nil && json.Unmarshal(data, &own) == nil && own.SchemaVersion > 0 && !own.Merged
+	return own, ok
 }

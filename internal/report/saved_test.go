@@ -85,18 +85,19 @@ func TestNoDamageToASavedRunPasses(t *testing.T) {
 		}
 	}
 	for want, damage := range map[string]func(*testing.T, string){
-		"exit 0 pass pass":              func(*testing.T, string) {},
-		"exit 1 pass fail":              replace(`"bound":60000000000`, `"bound":1000000000`),
-		"exit 3 pass inconclusive":      func(t *testing.T, dir string) { must(t, os.Remove(filepath.Join(dir, record))) },
-		"exit 3 inconclusive pass pass": write("abc.unfinished", ""),
-		"exit 3 pass pass":              write("report.json", `{"schemaVersion": 1, "error": "etcd died"}`),
-		"exit 1 fail pass pass":         write("report.json", `{"schemaVersion": 1, "results": [{"scenario": "suite/leftovers", "provider": "all", "verdict": "fail"}]}`),
-		"this release reads 1":          replace(`"formatVersion":1`, `"formatVersion":2`),
-		"holds no saved run":            func(t *testing.T, dir string) { must(t, os.RemoveAll(filepath.Join(dir, "pass"))) },
+		"exit 0 pass pass":               func(*testing.T, string) {},
+		"exit 1 pass fail":               replace(`"bound":60000000000`, `"bound":1000000000`),
+		"exit 3 pass inconclusive":       func(t *testing.T, dir string) { must(t, os.Remove(filepath.Join(dir, record))) },
+		"exit 3 inconclusive pass pass":  write("abc.unfinished", ""),
+		"exit 3 pass pass":               write("report.json", `{"schemaVersion": 1, "error": "etcd died"}`),
+		"exit 1 fail pass pass":          write("report.json", `{"schemaVersion": 1, "results": [{"scenario": "suite/leftovers", "provider": "all", "verdict": "fail"}]}`),
+		"exit 3 inconclusive pass pass ": write("report.json", `{"schemaVersion": 1, "results": [{"scenario": "a/lost", "provider": "a", "verdict": "fail", "folder": "."}]}`),
+		"this release reads 1":           replace(`"formatVersion":1`, `"formatVersion":2`),
+		"holds no saved run":             func(t *testing.T, dir string) { must(t, os.RemoveAll(filepath.Join(dir, "pass"))) },
 	} {
 		shard := saved(t, "pass")
 		damage(t, shard)
-		if got := verdicts(t, saved(t, "outage"), shard, shard); !strings.HasSuffix(got, want) {
+		if got := verdicts(t, saved(t, "outage"), shard, shard); !strings.HasSuffix(got, strings.TrimSpace(want)) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

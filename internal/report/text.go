@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+	"unicode/utf16"
 
 	"github.com/capsize-e2e/capsize/framework"
 )
@@ -19,6 +20,21 @@ func Plain(text string) string {
 			plain.WriteRune(r)
 		} else {
 			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return plain.String()
+}
+
+// PlainJSON is Plain in the escapes of JSON.
+func PlainJSON(data []byte) string {
+	var plain strings.Builder
+	for _, r := range string(data) {
+		if r == '\n' || unicode.IsGraphic(r) {
+			plain.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&plain, `\u%04x`, unit)
 		}
 	}
 	return plain.String()

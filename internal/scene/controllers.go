@@ -47,12 +47,22 @@ func (s *shot) readControllers(ctx context.Context) {
 	for _, line := range lines {
 		// A conflict is retried at once, and says nothing.
 		if object, cause, ok := line.Failure(); ok && byName[object] != nil && current(byName[object], line.At) && !strings.Contains(cause, "the object has been modified") {
-			byName[object].Error = cause
+			o := byName[object]
+			if o.Error, o.OldError = cause, ""; s.outlived(o, line.At) {
+				o.Error, o.OldError = "", cause
+			}
 		}
 	}
 	for _, line := range lines[max(0, len(lines)-keptLines):] {
 		s.Log = append(s.Log, line.Text)
 	}
+}
+
+// outlived holds for an error that would have been logged again by now. A back-off is never longer than
+// the failing has lasted, nor than 1000 s.
+func (s *shot) outlived(o *timeline.Sighting, at time.Time) bool {
+	const slack, longestBackoff = time.Minute, 1000 * time.Second
+	return !at.IsZero() && s.Taken.Sub(at) > min(at.Sub(o.DeletedAt), longestBackoff)+slack
 }
 
 func (s *shot) index() map[string]*timeline.Sighting {

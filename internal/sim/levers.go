@@ -19,6 +19,8 @@ const (
 	cloneMethod = "CloneVM_Task"
 	// CallFault is the fault that meets one call to vCenter.
 	CallFault = "vcenter-call"
+	// NeverMet is the reason of a fault that no call came to.
+	NeverMet = "nothing has run into it"
 	// Refusal is part of the message with which the stand-in blocks the deletion of an endpoint.
 	Refusal = "is the endpoint of a live cluster"
 )
@@ -78,7 +80,7 @@ func (f ruleFault) Verify(ctx context.Context, t chaos.Target) error {
 	return kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
 		hits, err := cloud.Hits(ctx, rule)
 		if err == nil && hits == 0 {
-			return errors.New("nothing has run into it")
+			return errors.New(NeverMet)
 		}
 		return err
 	})

@@ -42,6 +42,8 @@ type Sighting struct {
 	// Event is the last warning, and Error the last logged error, since its deletion began.
 	Event string `json:"event,omitempty"`
 	Error string `json:"error,omitempty"`
+	// OldError takes the place of Error if a retry must have come since, and did not fail.
+	OldError string `json:"oldError,omitempty"`
 }
 
 // A Controller is a provider's Deployment, or the process that stands for it.
@@ -91,7 +93,7 @@ func (s *Scene) Redact(hide func(string) string) {
 	for i := range s.Objects {
 		o := &s.Objects[i]
 		Event{Object: &o.Object}.redact(hide)
-		o.Event, o.Error, o.ProviderID = hide(o.Event), hide(o.Error), hide(o.ProviderID)
+		o.Event, o.Error, o.OldError, o.ProviderID = hide(o.Event), hide(o.Error), hide(o.OldError), hide(o.ProviderID)
 	}
 	for i, line := range s.Log {
 		s.Log[i] = hide(line)

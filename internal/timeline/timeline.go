@@ -29,7 +29,9 @@ type Header struct {
 	// Note is the profile's word on what the provider is.
 	Note string `json:"note,omitempty"`
 	// Repeat is the command that runs the scenario again.
-	Repeat    string    `json:"repeat,omitempty"`
+	Repeat string `json:"repeat,omitempty"`
+	// Kubectl starts a command that is aimed at the run's management cluster, and at no other.
+	Kubectl   []string  `json:"kubectl,omitempty"`
 	Started   time.Time `json:"started"`
 	Namespace string    `json:"namespace"`
 	Clusters  []string  `json:"clusters"`

@@ -19,6 +19,7 @@ import (
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/backend"
 	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/template"
 )
@@ -115,6 +116,9 @@ func (f Files) profile(path string) (Finding, error) {
 	}
 	absent := slices.DeleteFunc(files, func(name string) bool { _, err := os.Stat(input.Beside(path, name)); return err == nil })
 	finding.Warnings = listed(absentFiles, absent)
+	if _, ok := provider.Templates[engine.DefaultFlavor]; !ok {
+		finding.Warnings = append(finding.Warnings, "it has no templates.default, so it can serve only the library")
+	}
 	for _, flavor := range input.Keys(provider.Templates) {
 		if slices.Contains(absent, own.Templates[flavor]) {
 			continue
