@@ -87,8 +87,8 @@ func diagnoseBroken(q *explain.Inquiry, t *timeline.Timeline, scene *timeline.Sc
 				lost = append(lost, r)
 			}
 		})
-		for _, infra := range s.InRole(chaos.InfraCluster) {
-			if !q.Unnoticed(scene, &infra.Object, lost) {
+		if infras := s.InRole(chaos.InfraCluster); len(infras) > 0 {
+			if infra := infras[0]; !q.Unnoticed(scene, &infra.Object, lost) {
 				q.Broken(scene, infra.String(), infra.Kind, cause)
 			}
 			return

@@ -24,7 +24,7 @@ type Plan []Fault
 func (p Plan) String() string {
 	var parts []string
 	for _, f := range p {
-		parts = append(parts, f.Action+" at "+f.Point.String())
+		parts = append(parts, f.Action+" at "+f.String())
 	}
 	return strings.Join(parts, ", and ")
 }

@@ -180,7 +180,7 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 		return s.note(Trial{Plan: p, Outcome: Suspect, Violation: violationOf(result)}, result)
 	case ctx.Err() != nil:
 		s.discard(result)
-		return nil
+		return nil //nolint:nilerr // The end of the budget is no error.
 	case result.Verdict == framework.Skipped || strings.Contains(result.Reason, faults.NeverWritten) || strings.Contains(result.Reason, sim.NeverMet):
 		result.Verdict = framework.Skipped
 		return s.note(Trial{Plan: p, Outcome: Unreached}, result)

@@ -120,9 +120,7 @@ func (p *Proxy) intercept(w http.ResponseWriter, r *http.Request, watch *watch, 
 		}
 		write.Fault = ""
 	}
-	reply := httptest.NewRecorder()
-	r.Header.Del("Accept-Encoding")
-	p.forward.ServeHTTP(reply, r)
+	reply := p.carry(r, watch, sent, write)
 	if reply.Code >= http.StatusMultipleChoices {
 		// A write that failed by itself, as in a conflict, was not the one.
 		if write.Fault != "" {
@@ -131,7 +129,6 @@ func (p *Proxy) intercept(w http.ResponseWriter, r *http.Request, watch *watch, 
 		relay(w, reply)
 		return
 	}
-	p.remember(watch, sent, decode(reply.Body.Bytes(), reply.Header().Get("Content-Type")))
 	switch write.Fault {
 	case faults.KillAfterWrite:
 		p.kill(watch, write, sender)

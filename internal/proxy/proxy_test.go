@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"path"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -98,6 +100,38 @@ func TestAHeldWriteGoesOnWhenLifted(t *testing.T) {
 	}
 	if err := r.Intercept("ours", control.Rule{Fault: faults.HoldWrite, Write: "patch Machine cluster +finalizer"}, false); err != nil || <-done != http.StatusOK || r.carriedOut.Load() != 1 {
 		t.Errorf("it was not carried out: %v", err)
+	}
+}
+
+type transport func(*http.Request) (*http.Response, error)
+
+func (f transport) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestAWriteThatOvertakesTheReplyToItsCreateStillHasItsRole(t *testing.T) {
+	r := newRig(t)
+	next, stop := iter.Pull(r.Watch(t.Context(), "ours"))
+	defer stop()
+	var patching sync.WaitGroup
+	server := r.forward.Transport
+	r.forward.Transport = transport(func(request *http.Request) (*http.Response, error) {
+		if request.Method == http.MethodPost {
+			patching.Go(func() { r.addFinalizer(t.Context(), "ours") })
+			// Until the patch waits for this create, or has gone by.
+			for creating := &r.watches["ours"].creating; r.carriedOut.Load() == 0 && creating.TryRLock(); runtime.Gosched() {
+				creating.RUnlock()
+			}
+		}
+		return server.RoundTrip(request)
+	})
+	create := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path.Dir(fmt.Sprintf(machines, "ours")),
+		strings.NewReader(`{"metadata": {"name": "m", "uid": "1", "labels": {"cluster.x-k8s.io/control-plane": ""}}}`))
+	create.Header.Set("Authorization", "Bearer token")
+	r.ServeHTTP(httptest.NewRecorder(), create)
+	patching.Wait()
+	for range 2 {
+		if write, _ := next(); write.Role != "control-plane" {
+			t.Errorf("got %+v", write)
+		}
 	}
 }
 

@@ -5,8 +5,12 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"net/http"
+	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -23,6 +27,8 @@ type watch struct {
 	writes    chan timeline.Write
 	memory    memory
 	rules     []*rule
+	// creating is held for reading while a create is on its way.
+	creating sync.RWMutex
 }
 
 type rule struct {
@@ -108,6 +114,11 @@ func (p *Proxy) watchFor(namespace, name string, body []byte) *watch {
 
 // match names a write, and spends the first rule that fits it.
 func (p *Proxy) match(w *watch, sent request, sender Manager) (timeline.Write, *rule) {
+	// A controller can hear of a new object before the reply to its create has come by, and with it the object's role.
+	if !p.knows(w, sent) {
+		w.creating.Lock()
+		w.creating.Unlock() //nolint:staticcheck // It only waits.
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	write := w.memory.describe(sent, w.namespace)
@@ -119,6 +130,26 @@ func (p *Proxy) match(w *watch, sent request, sender Manager) (timeline.Write, *
 		}
 	}
 	return write, nil
+}
+
+func (p *Proxy) knows(w *watch, sent request) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return w.memory[[2]string{sent.kind, sent.name}] != nil
+}
+
+// carry passes a write on, and remembers what the API server stored.
+func (p *Proxy) carry(r *http.Request, w *watch, sent request, write timeline.Write) *httptest.ResponseRecorder {
+	if write.Verb == "create" {
+		w.creating.RLock()
+		defer w.creating.RUnlock()
+	}
+	reply := httptest.NewRecorder()
+	r.Header.Del("Accept-Encoding")
+	if p.forward.ServeHTTP(reply, r); reply.Code < http.StatusMultipleChoices {
+		p.remember(w, sent, decode(reply.Body.Bytes(), reply.Header().Get("Content-Type")))
+	}
+	return reply
 }
 
 func (p *Proxy) rearm(r *rule) {
@@ -133,6 +164,14 @@ func (p *Proxy) remember(w *watch, sent request, stored fields) {
 		o.SetManagedFields(nil)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		w.memory[[2]string{sent.kind, o.GetName()}] = o
+		// Replies can overtake each other.
+		if key := [2]string{sent.kind, o.GetName()}; w.memory[key] == nil || revision(w.memory[key]) <= revision(o) {
+			w.memory[key] = o
+		}
 	}
+}
+
+func revision(o *unstructured.Unstructured) int64 {
+	n, _ := strconv.ParseInt(o.GetResourceVersion(), 10, 64)
+	return n
 }
