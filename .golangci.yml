@@ -36,7 +36,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: '^cmd/|(^|/)main\.go$|_test\.go$', linters: [forbidigo]}
-      - {path: '^e2e/', text: dot-imports, linters: [revive]}
+      - {path: '(^|/)e2e/', text: dot-imports, linters: [revive]}
       - {path: 'internal/', text: '^exported: ', linters: [revive]}
 formatters:
   enable: [gofmt, goimports]
