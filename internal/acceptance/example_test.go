@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -78,27 +79,24 @@ func TestAdoptionFromOutsideTheCheckout(t *testing.T) {
 	provider.run("go", "build", "./...")
 	provider.run("go", "test", "-run", "^$", "./...")
 
-	// The rest mostly waits, and so runs beside other tests. Each suite has a cloud of its own.
-	t.Parallel()
-	suite := func(args ...string) (string, error) {
-		dir := t.TempDir()
-		if err := os.CopyFS(dir, os.DirFS(provider.dir)); err != nil {
-			return "", err
-		}
-		return shell{T: t, dir: dir, env: provider.env}.try(args...)
-	}
+	// These mostly wait, and so run at once. Each suite has a cloud of its own.
+	leaky := shell{T: t, dir: t.TempDir(), env: append(slices.Clone(provider.env), "SHOEBOX_LEAK=true")}
+	check(t, os.CopyFS(leaky.dir, os.DirFS(provider.dir)))
 	var running sync.WaitGroup
-	expect := func(try func(...string) (string, error), passes bool, text string, args ...string) {
+	expect := func(s shell, passes bool, pattern string, args ...string) {
 		running.Go(func() {
-			if out, err := try(args...); (err == nil) != passes || !strings.Contains(out, text) {
-				t.Errorf("%s: want %q, got %v:\n%s", args, text, err, out)
+			if out, err := s.try(args...); (err == nil) != passes || !regexp.MustCompile("(?s)"+pattern).MatchString(out) {
+				t.Errorf("%s: want %q, got %v:\n%s", args, pattern, err, out)
 			}
 		})
 	}
-	expect(empty.try, true, "1 pass, 0 known, 0 fail", "capsize", "run", "infraref/missing-object")
-	expect(suite, true, "2 Passed", "make", "e2e", "GINKGO_FOCUS=teardown/clean|node/control-plane-lost|order/namespace|quick start")
-	expect(suite, true, "1 Passed", "make", "e2e", "GINKGO_FOCUS=network is lost")
-	expect(suite, false, "(ResourceLeft): VM c-", "SHOEBOX_LEAK=true", "make", "e2e", "GINKGO_FOCUS=teardown/clean")
-	expect(suite, false, "(ResourceLeft): VM quick-start-", "SHOEBOX_LEAK=true", "make", "e2e", "GINKGO_FOCUS=quick start")
+	expect(empty, true, "1 pass, 0 known, 0 fail", "capsize", "run", "infraref/missing-object")
+	expect(provider, true, "3 Passed", "make", "e2e", "GINKGO_FOCUS=teardown/clean|node/control-plane-lost|order/namespace|network is lost|quick start")
+	expect(leaky, false, `\(ResourceLeft\): VM c-.*0 Passed.*2 Failed`, "make", "e2e", "GINKGO_FOCUS=teardown/clean|quick start")
 	running.Wait()
+	for dir, want := range map[string]string{provider.dir: "3 pass, 0 known, 0 fail, 0 inconclusive", leaky.dir: "0 pass, 0 known, 2 fail, 0 inconclusive"} {
+		if summary, err := os.ReadFile(filepath.Join(dir, "_artifacts", "capsize", "summary.md")); err != nil || !strings.Contains(string(summary), want) {
+			t.Errorf("want %s, got %v:\n%s", want, err, summary)
+		}
+	}
 }
