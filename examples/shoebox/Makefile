@@ -1,3 +1,5 @@
+# As Capsize is built, so that what they share compiles once.
+export CGO_ENABLED ?= 0
 GINKGO_FOCUS ?=
 
 .PHONY: build chaos e2e
