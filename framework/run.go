@@ -156,7 +156,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 	a.Result = resultOf(outcome.Timeline, judgement)
 	a.Result.Folder, a.Result.Notes = folder, append(a.Result.Notes, outcome.Notes...)
 	if crashed := e.crashes(ctx); len(crashed) > len(crashedBefore) {
-		a.Result.Notes = append(a.Result.Notes, "crashed and restarted meanwhile: "+strings.Join(crashed[len(crashedBefore):], ", "))
+		a.Result.Notes = append(a.Result.Notes, "crashed and restarted meanwhile: "+strings.Join(slices.Compact(crashed[len(crashedBefore):]), ", "))
 	}
 	if retry != "" {
 		a.Result.Notes = append(a.Result.Notes, retry)
