@@ -19,7 +19,6 @@ const (
 	WaitDeleteCluster = "wait-delete-cluster"
 	WaitNoLeak        = "wait-no-leak"
 	WaitFault         = "wait-fault"
-	WaitVisible       = "wait-visible"
 )
 
 // Intervals are those of an e2e config: SPEC/KEY to [timeout, poll]. Capsize waits
