@@ -114,7 +114,7 @@ func (r Report) Summary() string {
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.
 	text.WriteString("\n" + r.tally() + "\n")
-	if r.Backend == framework.Local {
+	if slices.ContainsFunc(r.Results, func(result framework.Result) bool { return result.Provider == "capd-inmemory" }) && r.Backend == framework.Local {
 		text.WriteString(needKind())
 	}
 	if r.Error != "" {
