@@ -135,6 +135,21 @@ func TestAWriteThatOvertakesTheReplyToItsCreateStillHasItsRole(t *testing.T) {
 	}
 }
 
+func TestAWriteWhoseManagerDiesOnTheWayStillMeetsItsFault(t *testing.T) {
+	r := newRig(t)
+	r.arm(t, "ours", faults.LoseWriteReply)
+	alive, die := context.WithCancel(t.Context())
+	defer die()
+	server := r.forward.Transport
+	r.forward.Transport = transport(func(request *http.Request) (*http.Response, error) {
+		die()
+		return server.RoundTrip(request)
+	})
+	if code := r.addFinalizer(alive, "ours"); code != http.StatusGatewayTimeout || r.carriedOut.Load() != 1 {
+		t.Errorf("got %d, with %d carried out", code, r.carriedOut.Load())
+	}
+}
+
 func TestOneKillServesEveryClusterThatWaitsForIt(t *testing.T) {
 	r, namespaces := newRig(t), []string{"one", "two", "three"}
 	for _, namespace := range namespaces {

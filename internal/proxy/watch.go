@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -19,6 +20,9 @@ import (
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
+
+// writeLimit is the API server's own limit for a request.
+const writeLimit = time.Minute
 
 // A watch is one scenario's interest in its namespace. Proxy.mu guards its memory and its rules.
 type watch struct {
@@ -144,9 +148,12 @@ func (p *Proxy) carry(r *http.Request, w *watch, sent request, write timeline.Wr
 		w.creating.RLock()
 		defer w.creating.RUnlock()
 	}
+	// The write may be stored even if its manager is killed meanwhile, so the reply is awaited all the same.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), writeLimit)
+	defer cancel()
 	reply := httptest.NewRecorder()
 	r.Header.Del("Accept-Encoding")
-	if p.forward.ServeHTTP(reply, r); reply.Code < http.StatusMultipleChoices {
+	if p.forward.ServeHTTP(reply, r.WithContext(ctx)); reply.Code < http.StatusMultipleChoices {
 		p.remember(w, sent, decode(reply.Body.Bytes(), reply.Header().Get("Content-Type")))
 	}
 	return reply
