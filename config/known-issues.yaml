@@ -36,6 +36,54 @@ knownIssues:
     link: https://github.com/kubernetes-sigs/cluster-api/issues/13405
     workaround: Remove the Machine's owner reference to the MachineSet.
 
+  - id: capi-cluster-gone-before-finalizer
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [explore/delete-cluster-patch-cluster-cluster-add-finalizer]
+    violation: {invariant: terminates, kind: MachineDeployment, reason: ClusterGone}
+    racy: true
+    cause: >-
+      A Cluster that is deleted before it has its finalizer goes at once. Its MachineDeployment may have one by then,
+      and Reconcile (core/reconcilers/machinedeployment/machinedeployment_controller.go) returns the error of
+      GetClusterByName before it reaches the delete path. The link is to the same hang in a Machine.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/1218
+    workaround: Remove the MachineDeployment's finalizer. It has made no machine.
+
+  - id: capi-machine-loses-its-parts
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [explore/lose-write-reply-create-machine-control-plane, explore/lose-write-reply-create-machine-worker]
+    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered}
+    consequences:
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers}
+    cause: >-
+      createMachines (core/reconcilers/machineset/machineset_controller.go) and cloneConfigsAndGenerateMachine
+      (controlplane/kubeadm/reconcilers/kubeadmcontrolplane/helpers.go) take any error from creating a Machine to mean
+      that none was stored, and delete its infrastructure machine and bootstrap config. After a timeout it may have
+      been stored, and it then counts as a replica for ever. The link is to work on that clean-up; no report was found.
+    link: https://github.com/kubernetes-sigs/cluster-api/pull/13812
+    workaround: Delete the Machine, and its owner makes another.
+
+  - id: capi-control-plane-orphans
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios:
+      - explore/lose-write-reply-create-devmachine-control-plane
+      - explore/lose-write-reply-create-vspheremachine-control-plane
+      - explore/lose-write-reply-create-kubeadmconfig-control-plane
+      - explore/kill-after-write-create-devmachine-control-plane
+      - explore/kill-after-write-create-vspheremachine-control-plane
+      - explore/kill-before-write-create-kubeadmconfig-control-plane
+      - explore/kill-after-write-create-kubeadmconfig-control-plane
+      - explore/kill-before-write-create-machine-control-plane
+    violation: {invariant: same-state, kind: Cluster, reason: StateDiffers}
+    cause: >-
+      cloneConfigsAndGenerateMachine (controlplane/kubeadm/reconcilers/kubeadmcontrolplane/helpers.go) makes an
+      infrastructure machine, a KubeadmConfig and a Machine in turn, and starts again under a new name if it is stopped.
+      Nothing removes what the first try stored. The link is to the fix for MachineSets.
+    link: https://github.com/kubernetes-sigs/cluster-api/pull/13812
+    workaround: Delete those that no Machine owns. They also go with the control plane.
+
   - id: capd-infra-cluster-goes-first
     component: infrastructure-docker
     versions: ">=v1.14.0 <v1.15.0"

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/explore"
 	"github.com/capsize-e2e/capsize/internal/sim"
@@ -46,6 +47,37 @@ func TestExploreFindsTheHiddenDefects(t *testing.T) {
 func TestExploreIsNeededForTheHiddenDefects(t *testing.T) {
 	for defect := range hiddenDefects {
 		prepare(t, nil, "run", "--provider=vsphere-sim", "--defect="+string(defect)).start().expectExit(0)
+	}
+}
+
+// These go by the names of the plans that found the issues. The first waits for the write that its plan
+// only races with, and the second tries the workaround.
+var foundInClusterAPI = map[string]string{
+	"early.yaml": `{formatVersion: 1, kind: Scenario, name: explore/delete-cluster-patch-cluster-cluster-add-finalizer, steps: [
+  {inject: hold-write, with: {write: patch Cluster cluster +finalizer}}, {create: Manifest}, {confirm: hold-write},
+  {when: Write patch MachineDeployment cluster +finalizer, delete: Cluster}, {when: Cluster gone, lift: hold-write}]}`,
+	"parts.yaml": `{formatVersion: 1, kind: Scenario, name: explore/lose-write-reply-create-machine-worker, steps: [
+  {inject: lose-write-reply, with: {write: create Machine worker}}, {create: Manifest}, {expect: recovers, of: Cluster, within: wait-cluster-recovery},
+  {delete: WorkerMachine}, {expect: recovers, of: Cluster, within: wait-cluster-recovery}]}`,
+	"orphan.yaml": `{formatVersion: 1, kind: Scenario, name: explore/lose-write-reply-create-devmachine-control-plane, steps: [
+  {inject: lose-write-reply, with: {write: create DevMachine control-plane}}, {create: Manifest},
+  {when: Cluster ready, expect: same-state, counts: {DevMachine: 2}, within: wait-no-leak}]}`,
+}
+
+func TestExploreHasItsKnownIssuesExplained(t *testing.T) {
+	r := prepare(t, foundInClusterAPI, "run", "early.yaml", "parts.yaml", "orphan.yaml").start()
+	r.expectExit(0)
+	for _, test := range []struct{ scenario, kind, reason, text string }{
+		{"delete-cluster-patch-cluster-cluster-add-finalizer", "MachineDeployment", "ClusterGone", "is gone"},
+		{"lose-write-reply-create-machine-worker", "Machine", "InfraMachineGone", "its DevMachine"},
+		{"lose-write-reply-create-devmachine-control-plane", "Cluster", "StateDiffers", "3 of DevMachine"},
+	} {
+		result := r.result("explore/" + test.scenario)
+		if result.Verdict != framework.Known {
+			t.Fatalf("want a known issue:\n%s", r.report().Summary())
+		}
+		trees := result.Diagnosis.Trees
+		expectRoot(t, &diagnosis.Diagnosis{Trees: trees[len(trees)-1:]}, test.kind, test.reason, test.text)
 	}
 }
 

@@ -123,6 +123,8 @@ func diagnoseUnready(q *explain.Inquiry, scene *timeline.Scene, s *timeline.Stat
 		switch {
 		case m.Deleting:
 			q.Stuck(scene, []string{m.UID})
+		case infra != nil && infra.Gone:
+			q.Broken(scene, m.String(), m.Kind, diagnosis.Cause{Reason: "InfraMachineGone", Message: "its " + infra.Kind + ", " + infra.Name + ", is gone"})
 		case infra != nil && !infra.Provisioned:
 			q.Broken(scene, infra.String(), infra.Kind, diagnosis.Cause{Reason: "NotReady", Message: "it is not provisioned"})
 		case !s.Ready(m):

@@ -66,6 +66,8 @@ type scripted struct {
 	mu    sync.Mutex
 	runs  map[string]int
 	fails func(description string, run int) bool
+	// known is the description of the one scenario whose failure is a known issue.
+	known string
 	// stop ends the budget after some number of runs.
 	stop func(runs int)
 }
@@ -76,7 +78,10 @@ func (r *scripted) Run(ctx context.Context, s chaos.Scenario) (framework.Result,
 	if r.stop(len(r.runs)); ctx.Err() != nil {
 		return framework.Result{Verdict: framework.Inconclusive}, nil
 	}
-	if r.runs[s.Description]++; r.fails(s.Description, r.runs[s.Description]) {
+	if r.runs[s.Description]++; s.Description == r.known {
+		return framework.Result{Verdict: framework.Known, Reason: "upstream-bug"}, nil
+	}
+	if r.fails(s.Description, r.runs[s.Description]) {
 		return framework.Result{Verdict: framework.Fail, Violations: []framework.Violation{{Invariant: chaos.NoLeak, Kind: "VM", Reason: "ResourceLeft"}}}, nil
 	}
 	return framework.Result{Verdict: framework.Pass}, nil
@@ -120,6 +125,15 @@ func TestAFailureIsCutToItsFewestFaultsAndGrouped(t *testing.T) {
 	}
 	if text, err := os.ReadFile(filepath.Join(dir, state.Findings[0].File)); err != nil || strings.Count(string(text), "inject:") != 2 {
 		t.Errorf("got %v:\n%s", err, text)
+	}
+}
+
+func TestAKnownIssueIsCountedApartAndNotFoundAgainInACombination(t *testing.T) {
+	const fault = "refuse-write at patch VM worker +finalizer"
+	runner := &scripted{runs: map[string]int{}, known: fault + ".", fails: func(description string, _ int) bool { return strings.Contains(description, fault) }}
+	state, r := explore(t, t.TempDir(), runner, 60)
+	if summary := state.Summary(); !strings.Contains(summary, " 1 met a known issue") || len(state.Findings) != 0 || r.ExitStatus() != 0 {
+		t.Error(summary)
 	}
 }
 

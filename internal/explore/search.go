@@ -147,6 +147,12 @@ func (s *Search) timeFor(ctx context.Context) bool {
 }
 
 func (s *Search) try(ctx context.Context, wave []Plan) (err error) {
+	s.mu.Lock()
+	wave = slices.DeleteFunc(wave, s.failsAlready)
+	s.mu.Unlock()
+	if len(wave) == 0 {
+		return nil
+	}
 	var scenarios []chaos.Scenario
 	for _, p := range wave {
 		scenarios = append(scenarios, s.Lifecycle.Scenario(p))
@@ -174,8 +180,10 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 			return err
 		}
 		return s.confirm(ctx, p, violationOf(result), &result)
-	case result.Verdict == framework.Pass || result.Verdict == framework.Known:
+	case result.Verdict == framework.Pass:
 		return s.note(Trial{Plan: p, Outcome: Held}, result)
+	case result.Verdict == framework.Known:
+		return s.note(Trial{Plan: p, Outcome: Known, Violation: violationOf(result)}, result)
 	case ctx.Err() != nil && len(result.Violations) > 0:
 		return s.note(Trial{Plan: p, Outcome: Suspect, Violation: violationOf(result)}, result)
 	case ctx.Err() != nil:

@@ -25,6 +25,7 @@ type Outcome string
 // The outcomes. Only Suspect is not final: it is a failure that has yet to be run again.
 const (
 	Held        Outcome = "held"
+	Known       Outcome = "known"
 	Unreached   Outcome = "unreached"
 	Suspect     Outcome = "suspect"
 	Unconfirmed Outcome = "unconfirmed"
@@ -102,6 +103,14 @@ func (s *State) trial(p Plan) *Trial {
 	return nil
 }
 
+// failsAlready holds if some of a plan's faults are known to fail without the rest, so that it can tell nothing new.
+func (s *State) failsAlready(p Plan) bool {
+	return slices.ContainsFunc(p.subsets(), func(subset Plan) bool {
+		t := s.trial(subset)
+		return t != nil && (t.Outcome == Known || t.Outcome == Confirmed)
+	})
+}
+
 // Summary says how much has been covered, and what was found.
 func (s *State) Summary() string {
 	outcomes, singles, touched, untried := map[Outcome]int{}, s.Lifecycle.Singles(0), map[int]bool{}, map[int]bool{}
@@ -120,8 +129,8 @@ func (s *State) Summary() string {
 	points := len(s.Lifecycle.Points)
 	fmt.Fprintf(&text, "%d writes and cloud calls make %d points. Covered: %d of %d points, %d of them with every fault; %d of %d single faults.\n",
 		s.Lifecycle.Observed, points, len(touched), points, points-len(untried), judged, len(singles))
-	fmt.Fprintf(&text, "%d plans: %d held, %d confirmed to fail, %d unconfirmed, %d never reached their point.\n",
-		len(s.Trials), outcomes[Held], outcomes[Confirmed], outcomes[Unconfirmed]+outcomes[Suspect], outcomes[Unreached])
+	fmt.Fprintf(&text, "%d plans: %d held, %d met a known issue, %d confirmed to fail, %d unconfirmed, %d never reached their point.\n",
+		len(s.Trials), outcomes[Held], outcomes[Known], outcomes[Confirmed], outcomes[Unconfirmed]+outcomes[Suspect], outcomes[Unreached])
 	for _, t := range s.Trials {
 		if why := map[Outcome]string{Unconfirmed: "it did not recur", Suspect: "it has yet to be run again"}[t.Outcome]; why != "" {
 			fmt.Fprintf(&text, "unconfirmed (%s): %s: %s\n", why, t.Violation, t.Plan)

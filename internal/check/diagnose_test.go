@@ -1,0 +1,25 @@
+package check_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/diagnosis"
+	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/timeline/story"
+)
+
+func TestAMachineWhoseInfrastructureIsGoneIsWhyItsClusterIsNotBack(t *testing.T) {
+	s := story.Ready()
+	s.Change("c", func(o *timeline.Object) { o.Conditions = nil })
+	s.Change("worker-vm", func(o *timeline.Object) { o.Provisioned = false })
+	s.Gone("worker-vm")
+	s.Expect(timeline.Window{Invariant: chaos.Recovers, Of: chaos.Cluster}, true, func() {})
+	clean(s)
+	d := check.Judge(s.End()).Diagnosis
+	if !slices.ContainsFunc(d.Roots(), func(n *diagnosis.Node) bool { return n.Kind == "Machine" && n.Causes[0].Reason == "InfraMachineGone" }) {
+		t.Errorf("got:\n%s", d)
+	}
+}
