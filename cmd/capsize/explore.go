@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,7 +43,7 @@ Exit status: 0 nothing failed; 1 a failure is confirmed; 2 bad input;
 				return err
 			}
 			r := search.Start(cmd.Context(), options, budget)
-			fmt.Fprint(cmd.OutOrStdout(), "\n"+r.Troubles()+report.Plain(search.Summary()+r.Error))
+			fmt.Fprintln(cmd.OutOrStdout(), "\n"+r.Troubles()+report.Plain(strings.TrimSpace(search.Summary()+r.Error)))
 			return save(r, options.Artifacts)
 		},
 	}
