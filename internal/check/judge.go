@@ -32,6 +32,8 @@ type Judgement struct {
 	Notes        []string
 	// Starved means that a bound was missed while the machine was too busy to blame anything else.
 	Starved bool
+	// Listed means that a known issue explains the violations so far, even in a run that proves nothing.
+	Listed bool
 }
 
 // A Violation is one broken invariant.
@@ -91,11 +93,12 @@ func (j *Judgement) hangWaived() bool {
 }
 
 func (j *Judgement) decide(problems []timeline.Problem, issues []policy.KnownIssue) {
+	explained := slices.IndexFunc(issues, func(issue policy.KnownIssue) bool { return explains(issue, j.Violations) })
+	j.Listed = explained >= 0
 	if i := slices.IndexFunc(problems, func(p timeline.Problem) bool { return p.Fatal }); i >= 0 {
 		j.Verdict, j.Reason = Inconclusive, problems[i].Message
 		return
 	}
-	explained := slices.IndexFunc(issues, func(issue policy.KnownIssue) bool { return explains(issue, j.Violations) })
 	forced := slices.IndexFunc(issues, func(issue policy.KnownIssue) bool { return !issue.Racy })
 	switch {
 	case len(j.Violations) > 0 && explained < 0:

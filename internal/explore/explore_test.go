@@ -1,7 +1,10 @@
 package explore
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +16,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/sim"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -134,6 +138,35 @@ func TestAKnownIssueIsCountedApartAndNotFoundAgainInACombination(t *testing.T) {
 	state, r := explore(t, t.TempDir(), runner, 60)
 	if summary := state.Summary(); !strings.Contains(summary, " 1 met a known issue") || len(state.Findings) != 0 || r.ExitStatus() != 0 {
 		t.Error(summary)
+	}
+}
+
+func save(t *testing.T, record *timeline.Timeline, dir string) {
+	var text bytes.Buffer
+	lines := json.NewEncoder(&text)
+	err := lines.Encode(record.Header)
+	for _, e := range record.Events {
+		err = errors.Join(err, lines.Encode(e))
+	}
+	if err = errors.Join(err, os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, timeline.File), text.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAPlanThatIsCutShortIsASuspectUnlessItsViolationIsListed(t *testing.T) {
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	for kind, suspects := range map[string]int{"Cluster": 0, "Machine": 1} {
+		run := story.Ready()
+		run.Policy.KnownIssues = []policy.KnownIssue{{Violation: policy.Pattern{Invariant: chaos.SameState, Kind: kind, Reason: "StateDiffers"}}}
+		run.Expect(timeline.Window{Invariant: chaos.SameState, Counts: map[string]int{"Machine": 5}}, true, func() {})
+		run.Add(timeline.Event{Problem: &timeline.Problem{Message: "interrupted", Fatal: true}})
+		s := &Search{State: &State{}, Dir: t.TempDir(), Progress: func(string) {}}
+		save(t, run.End(), filepath.Join(s.Dir, "run"))
+		result := framework.Result{Verdict: framework.Inconclusive, Folder: "run", Violations: []framework.Violation{{}}}
+		if err := s.judge(ended, lifecycle().Singles(0)[0], result); err != nil || len(s.Trials) != suspects {
+			t.Errorf("with an issue listed for a %s: got %v and %+v", kind, err, s.Trials)
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/sim"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -184,7 +185,7 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 		return s.note(Trial{Plan: p, Outcome: Held}, result)
 	case result.Verdict == framework.Known:
 		return s.note(Trial{Plan: p, Outcome: Known, Violation: violationOf(result)}, result)
-	case ctx.Err() != nil && len(result.Violations) > 0:
+	case ctx.Err() != nil && len(result.Violations) > 0 && !s.listed(result):
 		return s.note(Trial{Plan: p, Outcome: Suspect, Violation: violationOf(result)}, result)
 	case ctx.Err() != nil:
 		s.discard(result)
@@ -195,6 +196,12 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 	}
 	// It proves nothing, and stays to be tried when the exploration goes on.
 	return s.note(Trial{Plan: p}, result)
+}
+
+// listed holds if a known issue explains what a run had met when it was cut short.
+func (s *Search) listed(result framework.Result) bool {
+	record, err := timeline.ReadFile(filepath.Join(s.Dir, result.Folder, timeline.File))
+	return err == nil && check.Judge(record).Listed
 }
 
 // discard marks for removal the record of a run that the budget cut short, which would only read as inconclusive.
