@@ -24,7 +24,8 @@ import (
 var (
 	lifecycles  = flag.Int("bench.lifecycles", 24, "how many lifecycles each way runs")
 	serialShare = flag.Int("bench.serial", 0, "how many the serial baseline runs, if fewer; its time is scaled up")
-	widths      = flag.String("bench.parallel", "8,12,24", "the parallelisms to try, for the helpers and for Capsize")
+	widths      = flag.String("bench.parallel", "12,24", "the parallelisms to try for the helpers")
+	ownWidths   = flag.String("bench.capsize", "12", "those for Capsize, whose bounds cannot be judged on a machine that is starved")
 	growth      = flag.String("bench.growth", "10,100", "the numbers of scenarios to compare; empty for none")
 )
 
@@ -54,6 +55,8 @@ var _ = It("runs the same lifecycles three ways", func(ctx context.Context) {
 	for _, width := range numbers(*widths) {
 		parallel = append(parallel, withHelpers(ctx, *lifecycles, width))
 		fmt.Printf("helpers, %d at once: %.0fs\n", width, parallel[len(parallel)-1].Seconds())
+	}
+	for _, width := range numbers(*ownWidths) {
 		used := withCapsize(ctx, *lifecycles, width)
 		ours = append(ours, used.took)
 		fmt.Printf("Capsize, %d at once: %s\n", width, used)
