@@ -21,18 +21,18 @@ const (
 // weighStarvation returns a fatal problem if starvation could explain a violation, unless another
 // has nothing to do with time and is no known issue's. That one stands: a retry might not meet it again.
 func (j *Judgement) weighStarvation(t *timeline.Timeline, issues []policy.KnownIssue) []timeline.Problem {
-	starved := slices.IndexFunc(j.Violations, func(v Violation) bool { return starvation(t, v.span) != "" })
+	starved := slices.IndexFunc(j.Violations, func(v Violation) bool { return starvation(t, v) != "" })
 	if starved < 0 {
 		return nil
 	}
 	v := j.Violations[starved]
-	message := fmt.Sprintf("the machine was starved while %s was judged: %s", v.Invariant, starvation(t, v.span))
+	message := fmt.Sprintf("the machine was starved while %s was judged: %s", v.Invariant, starvation(t, v))
 	if slices.ContainsFunc(j.Violations, func(v Violation) bool {
 		return v.span == nil && !slices.ContainsFunc(issues, func(k policy.KnownIssue) bool {
 			return v.matches(k.Violation) || slices.ContainsFunc(k.Consequences, v.matches)
 		})
 	}) {
-		j.Violations = slices.DeleteFunc(j.Violations, func(v Violation) bool { return starvation(t, v.span) != "" })
+		j.Violations = slices.DeleteFunc(j.Violations, func(v Violation) bool { return starvation(t, v) != "" })
 		j.Notes = append(j.Notes, message)
 		return nil
 	}
@@ -40,9 +40,10 @@ func (j *Judgement) weighStarvation(t *timeline.Timeline, issues []policy.KnownI
 	return []timeline.Problem{{Fatal: true, Message: message}}
 }
 
-// starvation says why a window is not to be trusted, or returns "".
+// starvation says why a violation is not to be trusted, or returns "".
 // Busy CPUs alone are no excuse: a teardown that has stopped moving is stuck on any machine.
-func starvation(t *timeline.Timeline, w *timeline.Window) string {
+func starvation(t *timeline.Timeline, v Violation) string {
+	w := v.span
 	if w == nil {
 		return ""
 	}
@@ -73,6 +74,9 @@ func starvation(t *timeline.Timeline, w *timeline.Window) string {
 	// Slow progress can explain a missed bound, but not an endpoint that stopped answering.
 	case w.Invariant != chaos.Order && pressure/samples > busyPressure && lastProgress > w.From+w.Bound/2:
 		return fmt.Sprintf("tasks waited for a CPU %.0f%% of the time, and the cluster was still changing", 100*pressure/samples)
+	// Kubernetes empties a namespace with hundreds of requests in turn, and no watched object shows how far it is.
+	case v.Invariant == chaos.Terminates && v.Kind == "Namespace" && pressure/samples > busyPressure:
+		return fmt.Sprintf("tasks waited for a CPU %.0f%% of the time, and only the namespace was left", 100*pressure/samples)
 	}
 	return ""
 }

@@ -34,6 +34,20 @@ func hangUnder(load timeline.Load, progress bool) func(*story.Story) {
 	}
 }
 
+// namespaceStaysUnder has a clean teardown, and then a namespace that outlasts its bound with nothing watched in it.
+func namespaceStaysUnder(load timeline.Load) func(*story.Story) {
+	return func(s *story.Story) {
+		clean(s)
+		s.Expect(timeline.Window{Invariant: chaos.Terminates, Of: chaos.Namespace, UIDs: []string{story.Namespace}}, true, func() {
+			s.Add(timeline.Event{Object: &timeline.Object{Ref: timeline.Ref{Kind: "Namespace", Name: story.Namespace, UID: story.Namespace}, Deleting: true}})
+			for range 50 {
+				s.Now += time.Second
+				s.Add(timeline.Event{Load: &load})
+			}
+		})
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	for name, test := range map[string]struct {
 		tell          func(*story.Story)
@@ -93,7 +107,9 @@ func TestVerdicts(t *testing.T) {
 				s.AllGone()
 			})
 		}, check.Fail, "stopped answering"},
-		"idle and merely too slow": {hangUnder(timeline.Load{Pressure: 0.1}, true), check.Fail, ""},
+		"busy while a namespace is emptied": {namespaceStaysUnder(timeline.Load{Pressure: 0.7, Runnable: 6}), check.Inconclusive, "starved"},
+		"idle while a namespace stays":      {namespaceStaysUnder(timeline.Load{Pressure: 0.1}), check.Fail, "Namespace ns"},
+		"idle and merely too slow":          {hangUnder(timeline.Load{Pressure: 0.1}, true), check.Fail, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := story.Ready()
