@@ -47,7 +47,10 @@ func TestDefects(t *testing.T) {
 			continue
 		}
 		t.Run(string(defect), func(t *testing.T) {
-			t.Parallel()
+			// Its hang begins late in the bound, after a wait for the volume, so on a busy machine it reads as starvation.
+			if defect != sim.DiskBlocksDelete {
+				t.Parallel()
+			}
 			row, ok := table[defect]
 			if !ok {
 				t.Fatal("no scenario is listed for it")
