@@ -25,7 +25,8 @@ const (
 	// Manifest is every object of the cluster template.
 	Manifest Role = "Manifest"
 	// Write is for triggers on the local backend. Its State names a controller's write,
-	// such as "patch Machine worker +finalizer", and holds from when that is first made.
+	// such as "patch Machine worker +finalizer", and holds once that is made
+	// after the last delete or inject step.
 	Write Role = "Write"
 )
 
@@ -34,6 +35,7 @@ type State string
 
 // Ready and Gone hold while they are true of all objects in a role. The others
 // hold from the moment they are true of one, so a brief state is never missed.
+// What went before the last delete or inject step does not count.
 const (
 	Exists State = "exists"
 	// Reconciled means that a controller has put its finalizer on the object.

@@ -43,6 +43,12 @@ intervals:
   default/wait-machine-deleted: ["75s", "1s"]
   default/wait-machine-remediation: ["3m", "1s"]
   default/wait-visible: ["15s", "1s"]
+  default/wait-writes-stop: ["45s", "1s"]
+  # How long edits may trail a cluster's becoming ready, or being paused.
+  default/wait-trailing-writes: ["3s", "1s"]
+  # How long after a cluster has gone the search for its leftovers begins.
+  default/wait-late-leftovers: ["3s", "1s"]
+  teardown/clean/wait-late-leftovers: ["20s", "1s"]
   # How long a temporary fault lasts.
   default/wait-hold: ["12s", "1s"]
   # How long a write is held for a deletion to overtake it.

@@ -22,6 +22,7 @@ verdicts:
   node/hung-kubelet-pdb:                                 [skipped, pass, pass, pass]
   node/hung-kubelet-teardown:                            [skipped, pass, pass, pass]
   node/hung-kubelet:                                     [skipped, pass, pass, pass]
+  node/worker-deleted:                                   [pass, pass, unrun, unrun]
   order/foreground:                                      [known, pass, pass, unrun]
   order/infra-first:                                     [known, pass, pass, known]
   order/namespace:                                       [known, pass, pass, unrun]

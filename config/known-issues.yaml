@@ -7,6 +7,7 @@ knownIssues:
     component: cluster-api
     versions: ">=v1.14.0 <v1.15.0"
     scenarios: [infraref/unknown-kind]
+    after: [unknown-infra-kind]
     violation: {invariant: terminates, kind: Cluster, reason: UnknownKind}
     cause: >-
       reconcileInfrastructure (core/reconcilers/cluster/cluster_controller_phases.go) takes only a missing
@@ -18,7 +19,8 @@ knownIssues:
     component: cluster-api
     versions: ">=v1.14.0 <v1.15.0"
     scenarios: [infraref/delete-forbidden]
-    violation: {invariant: visible, kind: "*", reason: NoCondition}
+    after: [deny-delete InfraCluster]
+    violation: {invariant: visible, kind: "*", reason: NoCondition, mentions: 'Deleting=True/InternalError "Please check controller logs'}
     cause: >-
       When deleting the infrastructure cluster fails, reconcileDelete (core/reconcilers/cluster/cluster_controller.go)
       logs the error and sets the Deleting condition to a fixed text that names neither the object nor the error.
@@ -29,7 +31,8 @@ knownIssues:
     component: cluster-api
     versions: ">=v1.14.0 <v1.15.0"
     scenarios: [order/orphaned-machine]
-    violation: {invariant: terminates, kind: Machine, reason: OwnerGone}
+    after: [force-delete MachineSet]
+    violation: {invariant: terminates, kind: Machine, reason: OwnerGone, mentions: "its owner, MachineSet"}
     cause: >-
       Reconcile (core/reconcilers/machine/machine_controller.go) returns the error of getOwnerMachineSet
       before it reaches the delete path.
@@ -39,8 +42,8 @@ knownIssues:
   - id: capi-cluster-gone-before-finalizer
     component: cluster-api
     versions: ">=v1.14.0 <v1.15.0"
-    scenarios: [explore/delete-cluster-patch-cluster-cluster-add-finalizer]
-    violation: {invariant: terminates, kind: MachineDeployment, reason: ClusterGone}
+    after: ["*"]
+    violation: {invariant: terminates, kind: MachineDeployment, reason: ClusterGone, cause: NeverFinalized}
     racy: true
     cause: >-
       A Cluster that is deleted before it has its finalizer goes at once. Its MachineDeployment may have one by then,
@@ -53,9 +56,10 @@ knownIssues:
     component: cluster-api
     versions: ">=v1.14.0 <v1.15.0"
     scenarios: [explore/lose-write-reply-create-machine-control-plane, explore/lose-write-reply-create-machine-worker]
-    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered}
+    after: [lose-write-reply create Machine *]
+    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered, cause: InfraMachineGone}
     consequences:
-      - {invariant: same-state, kind: Cluster, reason: StateDiffers}
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers, cause: InfraMachineGone}
     cause: >-
       createMachines (core/reconcilers/machineset/machineset_controller.go) and cloneConfigsAndGenerateMachine
       (controlplane/kubeadm/reconcilers/kubeadmcontrolplane/helpers.go) take any error from creating a Machine to mean
@@ -76,7 +80,8 @@ knownIssues:
       - explore/kill-before-write-create-kubeadmconfig-control-plane
       - explore/kill-after-write-create-kubeadmconfig-control-plane
       - explore/kill-before-write-create-machine-control-plane
-    violation: {invariant: same-state, kind: Cluster, reason: StateDiffers}
+    after: [lose-write-reply create * control-plane, kill-*-write * control-plane*, kill-controller control-plane]
+    violation: {invariant: same-state, kind: Cluster, reason: StateDiffers, cause: ControlPlaneOrphans}
     cause: >-
       cloneConfigsAndGenerateMachine (controlplane/kubeadm/reconcilers/kubeadmcontrolplane/helpers.go) makes an
       infrastructure machine, a KubeadmConfig and a Machine in turn, and starts again under a new name if it is stopped.
@@ -88,6 +93,7 @@ knownIssues:
     component: infrastructure-docker
     versions: ">=v1.14.0 <v1.15.0"
     scenarios: [order/infra-first, order/foreground, order/namespace, order/whole-manifest]
+    after: [delete InfraCluster*, delete Cluster foreground, delete Namespace, delete Manifest*]
     violation: {invariant: terminates, kind: DevMachine, reason: InfraClusterGone}
     consequences:
       - {invariant: order, kind: DevCluster, reason: InfraClusterWentFirst}
@@ -105,7 +111,8 @@ knownIssues:
     component: infrastructure-docker
     versions: ">=v1.14.0 <v1.15.0"
     scenarios: [endpoint/deleted]
-    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered}
+    after: [destroy-endpoint]
+    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered, cause: LossUnnoticed}
     consequences:
       - {invariant: terminates, kind: DevMachine, reason: FinalizerHeld, mentions: load balancer}
     cause: >-
@@ -119,6 +126,7 @@ knownIssues:
     component: infrastructure-docker
     versions: ">=v1.14.0 <v1.15.0"
     scenarios: [endpoint/deleted-then-teardown]
+    after: [destroy-endpoint]
     violation: {invariant: terminates, kind: DevMachine, reason: FinalizerHeld, mentions: load balancer}
     cause: >-
       ReconcileDelete (test/infrastructure/docker/internal/controllers/backends/docker/dockermachine_backend.go)

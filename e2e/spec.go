@@ -75,9 +75,14 @@ func runScenario(ctx context.Context, in ChaosSpecInput, s chaos.Scenario) {
 	env, err := framework.Start(ctx, options)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func(ctx context.Context) error { return env.Close(context.WithoutCancel(ctx)) }, GracePeriod(cleanupTime))
-	result, err := env.Run(ctx, c.Provider, c.Scenario)
+	_, err = env.Run(ctx, c.Provider, c.Scenario)
 	Expect(err).NotTo(HaveOccurred())
-	conclude(result)
+	// The scenario's result comes first, and then those for what it could not judge itself.
+	results, err := env.Finish(ctx)
+	Expect(err).NotTo(HaveOccurred())
+	for _, result := range results {
+		conclude(result)
+	}
 }
 
 // DeleteClusterAndCheck deletes a Cluster that your own spec made, and fails that spec unless the cluster goes

@@ -122,7 +122,7 @@ var _ = SynchronizedAfterSuite(func() {}, func(ctx context.Context) {
 	Expect(outcome.Write(*artifacts)).To(Succeed())
 	Expect(outcome.Error).To(BeEmpty())
 	for _, result := range outcome.Results {
-		if result.Scenario == "suite/leftovers" && result.Verdict != framework.Pass {
+		if strings.HasPrefix(result.Scenario, "suite/") && result.Verdict != framework.Pass && result.Verdict != framework.Known {
 			Fail(report.Details(result))
 		}
 	}

@@ -30,3 +30,8 @@ func (p *Provider) equip(prepared *engine.Provider, env *engine.Env) (levers []c
 	}
 	return levers
 }
+
+// hasInventory is known before the environment that a built-in inventory needs.
+func (p *Provider) hasInventory() bool {
+	return p.Inventory != nil || p.base == sim.Provider || p.base == docker.Provider
+}

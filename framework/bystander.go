@@ -21,7 +21,7 @@ type bystander struct {
 
 // bystanderName is that of both the cluster and its namespace. No such name is part of another.
 func (e *Environment) bystanderName(p *Provider) string {
-	return fmt.Sprintf("bystander-%s%.2x", e.handle.RunID, sha256.Sum256([]byte(p.Name)))
+	return fmt.Sprintf("%s%s%.2x", engine.BystanderPrefix, e.handle.RunID, sha256.Sum256([]byte(p.Name)))
 }
 
 func (e *Environment) createBystander(ctx context.Context, provider *Provider) error {

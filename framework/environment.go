@@ -87,6 +87,11 @@ func Attach(ctx context.Context, handle []byte, options Options) (*Environment, 
 	if err := e.connect(ctx); err != nil {
 		return nil, err
 	}
+	objects, err := e.engine.Sweep(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("listing what the management cluster holds: %w", err)
+	}
+	e.engine.Baseline = objects.Words()
 	return e, nil
 }
 

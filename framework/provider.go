@@ -67,6 +67,7 @@ func (p *Provider) prepare(c Config, env *engine.Env) (*engine.Provider, error) 
 	prepared := &engine.Provider{
 		Name:          p.Name,
 		Note:          p.note,
+		Component:     p.component,
 		Builtin:       p.builtin(),
 		Templates:     p.Templates,
 		Absent:        p.absent,

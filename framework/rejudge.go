@@ -66,5 +66,6 @@ func rejudge(dir, folder string) (result Result, found bool, err error) {
 			result.Notes = append(result.Notes, note)
 		}
 	}
-	return result, !saved.Superseded, nil
+	// A violation that was seen stays seen, whatever a retry came to.
+	return result.withLate(saved.Late), !saved.Superseded || result.Verdict == Fail, nil
 }

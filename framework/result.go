@@ -1,11 +1,14 @@
 package framework
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -43,7 +46,7 @@ type Result struct {
 	Diagnosis *diagnosis.Diagnosis `json:"diagnosis,omitempty"`
 	// Repeat is the command that runs the scenario again.
 	Repeat string `json:"repeat,omitempty"`
-	// Notes tell what was not checked, waived, allowed, retried or forced.
+	// Notes tell what was not checked, waived, allowed, given more time or forced.
 	Notes []string `json:"notes,omitempty"`
 	// Folder holds the run's timeline. It is relative to the artifacts folder.
 	Folder string `json:"folder,omitempty"`
@@ -103,18 +106,44 @@ func resultOf(t *timeline.Timeline, j check.Judgement) Result {
 			r.Faults = append(r.Faults, Injection{Fault: e.Action.Subject, AtSeconds: seconds(e.At)})
 		}
 	}
-	if k := j.KnownIssue; k != nil {
-		r.KnownIssue = &KnownIssue{ID: k.ID, Link: k.Link, Workaround: k.Workaround}
+	r.KnownIssue = knownIssueOf(j.KnownIssue)
+	return r
+}
+
+func knownIssueOf(k *policy.KnownIssue) *KnownIssue {
+	if k == nil {
+		return nil
 	}
+	return &KnownIssue{ID: k.ID, Link: k.Link, Workaround: k.Workaround}
+}
+
+// withLate fails a result for the leaks that showed only after its record had closed.
+func (r Result) withLate(late []Violation) Result {
+	if len(late) == 0 {
+		return r
+	}
+	if r.Verdict != Fail {
+		r.Verdict, r.KnownIssue = Fail, nil
+		r.Reason = fmt.Sprintf("%s: %s: %s", late[0].Invariant, late[0].Object, late[0].Message)
+	}
+	r.Violations = slices.Concat(r.Violations, late)
 	return r
 }
 
 func violationsOf(found []check.Violation) []Violation {
 	violations := []Violation{} // An empty list in JSON, not null.
 	for _, v := range found {
-		violations = append(violations, Violation{Invariant: v.Invariant, Object: v.Object, Kind: v.Kind, Reason: v.Reason, Message: v.Message})
+		violations = append(violations, Violation{Invariant: v.Invariant, Object: v.Object, Kind: v.Kind, Reason: v.Reason, Message: v.Message + causeOf(v)})
 	}
 	return violations
+}
+
+// causeOf shows the word that a known issue would name.
+func causeOf(v check.Violation) string {
+	if v.Cause == "" {
+		return ""
+	}
+	return " (cause: " + v.Cause + ")"
 }
 
 func seconds(d time.Duration) float64 {

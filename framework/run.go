@@ -21,7 +21,7 @@ import (
 )
 
 // Run runs a scenario with one of the environment's providers, in a namespace of its own,
-// and cleans up after it. If the machine was starved it runs the scenario again, alone.
+// and cleans up after it. Call Finish after the last, for what no one scenario can judge.
 // An error means that the scenario is invalid, or that its result could not be saved.
 func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chaos.Scenario) (Result, error) {
 	job, err := e.job(provider, scenario)
@@ -30,16 +30,8 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 	}
 	ctx, stop := e.whileAlive(ctx, e.options.disposable(provider))
 	defer stop()
-	turn := func(alone bool) turn {
-		return func() (func(), error) { return e.takeTurn(ctx, provider, alone) }
-	}
-	first, err := e.attempt(ctx, provider, job, turn(job.Provider.Serial(scenario)), "", true)
-	if err != nil || !first.Superseded {
-		return first.Result, err
-	}
-	job.Progress(first.Result.Reason + "; it will run again, alone")
-	second, err := e.attempt(ctx, provider, job, turn(true), "retried alone, since at the first try "+first.Result.Reason, false)
-	return second.Result, err
+	a, err := e.attempt(ctx, provider, job, func() (func(), error) { return e.takeTurn(ctx, provider, job.Provider.Serial(scenario)) })
+	return a.Result, err
 }
 
 // RunTogether runs scenarios all at once and with no other, even those that Run would keep apart, so that
@@ -59,7 +51,7 @@ func (e *Environment) RunTogether(ctx context.Context, provider *Provider, scena
 			if err != nil {
 				return err
 			}
-			a, err := e.attempt(ctx, provider, job, func() (func(), error) { return func() {}, turnErr }, "", false)
+			a, err := e.attempt(ctx, provider, job, func() (func(), error) { return func() {}, turnErr })
 			results[i] = a.Result
 			return err
 		})
@@ -113,7 +105,7 @@ func (e *Environment) whileAlive(ctx context.Context, disposable bool) (context.
 	return joined, func() { stopDied(); stopInterrupted(); cancel(nil) }
 }
 
-func (e *Environment) attempt(ctx context.Context, provider *Provider, job engine.Job, await turn, retry string, mayRetry bool) (attempt, error) {
+func (e *Environment) attempt(ctx context.Context, provider *Provider, job engine.Job, await turn) (attempt, error) {
 	a := attempt{RunID: e.handle.RunID, Token: uniqueID(), Result: Result{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Violations: []Violation{}}}
 	folder, err := e.newFolder(job.Provider.Name, job.Scenario.Name)
 	if err != nil {
@@ -146,35 +138,32 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 			return a, err
 		}
 	}
-	crashedBefore := e.crashes(ctx)
 	outcome := e.engine.Run(ctx, job)
 	if job.Claim != nil {
 		_ = job.Claim.Close(outcome.Settled) // A claim that stays costs `capsize clean` a look.
 	}
-	judgement := check.Judge(outcome.Timeline)
-
-	a.Result = resultOf(outcome.Timeline, judgement)
+	a.Result = resultOf(outcome.Timeline, check.Judge(outcome.Timeline))
 	a.Result.Folder, a.Result.Notes = folder, append(a.Result.Notes, outcome.Notes...)
-	if crashed := e.crashes(ctx); len(crashed) > len(crashedBefore) {
-		a.Result.Notes = append(a.Result.Notes, "crashed and restarted meanwhile: "+strings.Join(slices.Compact(crashed[len(crashedBefore):]), ", "))
-	}
-	if retry != "" {
-		a.Result.Notes = append(a.Result.Notes, retry)
-	}
 	if a.Result.Verdict == Inconclusive && errors.Is(context.Cause(ctx), engine.ErrDoomed) {
 		// A failed call can be recorded just before the news that explains it.
 		a.Result.Reason = context.Cause(ctx).Error()
 	}
-	a.Superseded = judgement.Starved && mayRetry && ctx.Err() == nil
-	a.Excused = a.Result.Verdict != Pass || len(outcome.Notes) > 0 ||
-		slices.ContainsFunc(job.Provider.Policy.Waivers, func(w policy.Waiver) bool { return w.Invariant == chaos.NoLeak || w.Invariant == chaos.Terminates })
+	a.account(job, outcome)
 	return a, e.save(folder, a)
 }
 
-func (e *Environment) crashes(ctx context.Context) []string {
-	if e.engine.Host == nil {
-		return nil
+// account notes what Finish must know so as to judge nothing twice.
+func (a *attempt) account(job engine.Job, outcome engine.Outcome) {
+	a.Marks = outcome.Marks
+	if !outcome.TornDown {
+		a.Stranded = len(job.ClusterNames)
 	}
-	names, _ := e.engine.Host.Crashes(ctx) // A host that is gone is reported by other means.
-	return names
+	leaked := slices.ContainsFunc(a.Result.Violations, func(v Violation) bool { return v.Invariant == chaos.NoLeak })
+	waived := slices.ContainsFunc(job.Provider.Policy.Waivers, func(w policy.Waiver) bool { return w.Invariant == chaos.NoLeak })
+	a.Excused = !outcome.TornDown || leaked || waived || len(outcome.Notes) > 0
+	for _, event := range outcome.Timeline.Events {
+		if event.Crash != nil && event.Crash.Ours {
+			a.Crashes = append(a.Crashes, event.Crash.ID)
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/capsize-e2e/capsize/internal/atomicfile"
+	"github.com/capsize-e2e/capsize/internal/sweep"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -23,11 +24,18 @@ type attempt struct {
 	FormatVersion int    `json:"formatVersion"`
 	RunID         string `json:"runID"`
 	Token         string `json:"token"`
-	// Superseded means that a retry's result stands in its place.
+	// Superseded is in runs from before revision 1 of the record, where a retry's result stood in a starved one's place.
 	Superseded bool `json:"superseded,omitempty"`
 	// Excused means that its leftovers are accounted for, and are not judged again at the end.
-	Excused bool   `json:"excused,omitempty"`
-	Result  Result `json:"result"`
+	Excused bool `json:"excused,omitempty"`
+	// Stranded counts its clusters that did not go by themselves.
+	Stranded int         `json:"stranded,omitempty"`
+	Marks    sweep.Marks `json:"marks,omitzero"`
+	// Crashes holds the IDs of those that it was judged on.
+	Crashes []string `json:"crashes,omitempty"`
+	// Late holds the leaks that Finish traced to it, which are in no timeline.
+	Late   []Violation `json:"late,omitempty"`
+	Result Result      `json:"result"`
 }
 
 // newFolder makes the next numbered folder for a scenario, so that no earlier run is overwritten.
@@ -72,9 +80,9 @@ func (e *Environment) markUnfinished() error {
 	return nil
 }
 
-// attempts reads those of this run, whichever process made them.
-func (e *Environment) attempts() ([]attempt, error) {
-	var attempts []attempt
+// attempts reads those of this run, whichever process made them, and those that other runs in its folder have made meanwhile.
+func (e *Environment) attempts() ([]*attempt, error) {
+	var attempts []*attempt
 	root := os.DirFS(e.options.Artifacts)
 	err := fs.WalkDir(root, "scenarios", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Name() != attemptFile {
@@ -85,10 +93,15 @@ func (e *Environment) attempts() ([]attempt, error) {
 			return err
 		}
 		// Ours were written whole, so one that does not parse is from some other run.
-		if a := (attempt{}); json.Unmarshal(data, &a) == nil && a.RunID == e.handle.RunID {
-			attempts = append(attempts, a)
+		var a attempt
+		if json.Unmarshal(data, &a) != nil {
+			return nil //nolint:nilerr // See above.
 		}
-		return nil
+		info, err := entry.Info()
+		if err == nil && (a.RunID == e.handle.RunID || info.ModTime().After(e.baseline.taken)) {
+			attempts = append(attempts, &a)
+		}
+		return err
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("reading the results: %w", err)

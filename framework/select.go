@@ -95,6 +95,9 @@ func (o Options) skipReason(p *Provider, prepared *engine.Provider, s chaos.Scen
 	if faults.UsesWrites(s) && o.Backend != Local {
 		return "only the local backend has a proxy for the controllers' writes"
 	}
+	if engine.CountsInventory(s) && !p.hasInventory() {
+		return p.Name + " has no inventory to count"
+	}
 	for _, step := range s.Steps {
 		if purpose, lacking := prepared.Catalog.Lacking[step.Inject]; lacking {
 			return fmt.Sprintf("%s has no way to %s", p.Name, purpose)

@@ -53,5 +53,6 @@ func CheckTeardown(ctx context.Context, options Options, cluster types.Namespace
 		Namespace: cluster.Namespace, ClusterNames: []string{cluster.Name}, Timeline: record, DumpDir: e.dumpDir(), Progress: options.Progress})
 	result = resultOf(outcome.Timeline, check.Judge(outcome.Timeline))
 	result.Folder, result.Notes = folder, append(result.Notes, outcome.Notes...)
-	return result, e.save(folder, attempt{RunID: e.handle.RunID, Token: cluster.Name, Result: result})
+	// Its name is no token: it may be part of anything's.
+	return result, e.save(folder, attempt{RunID: e.handle.RunID, Marks: outcome.Marks, Result: result})
 }

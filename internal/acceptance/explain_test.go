@@ -250,7 +250,7 @@ func TestExplainHangsThatNoScenarioHas(t *testing.T) {
 	expectRoot(t, d, "Cluster", "ForeignFinalizer", "example.com/backup")
 	t.Log(d)
 
-	bystander := strings.TrimSpace(o.run("kubectl", "get", "namespaces", "-l", engine.OwnedLabel, "-o", "jsonpath={.items[0].metadata.name}"))
+	bystander := strings.TrimSpace(o.run("kubectl", "get", "namespaces", "-l", kube.OwnedLabel, "-o", "jsonpath={.items[0].metadata.name}"))
 	awaitAvailable(t, management, bystander)
 	cluster.signal("kubeadm-control-plane-manager", syscall.SIGSTOP)
 	o.run("kubectl", "-n", bystander, "delete", "kubeadmcontrolplanes", "--all", "--wait=false")

@@ -97,11 +97,11 @@ func TestShapeOnSomeoneElsesCluster(t *testing.T) {
 	check(t, management.Create(t.Context(), configMap("theirs", "key")))
 	// The bystander of `up` is the Cluster that is not the runs'. Its owner's mark would say otherwise.
 	var theirs corev1.NamespaceList
-	check(t, management.List(t.Context(), &theirs, client.HasLabels{engine.OwnedLabel}))
-	delete(theirs.Items[0].Labels, engine.OwnedLabel)
+	check(t, management.List(t.Context(), &theirs, client.HasLabels{kube.OwnedLabel}))
+	delete(theirs.Items[0].Labels, kube.OwnedLabel)
 	check(t, management.Update(t.Context(), &theirs.Items[0]))
 	defer func() {
-		theirs.Items[0].Labels[engine.OwnedLabel] = "true"
+		theirs.Items[0].Labels[kube.OwnedLabel] = "true"
 		check(t, management.Update(context.WithoutCancel(t.Context()), &theirs.Items[0]))
 	}()
 	awaitAvailable(t, management, theirs.Items[0].Name)

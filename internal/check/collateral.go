@@ -13,6 +13,23 @@ func collateral(object, kind, reason, message string) Violation {
 	return Violation{Invariant: chaos.NoCollateral, Object: object, Kind: kind, Reason: reason, Message: message}
 }
 
+// A resourceKey tells one resource from all others.
+type resourceKey struct{ kind, id string }
+
+// Without returns the resources that are not among some others.
+func Without(resources, others []chaos.Resource) (rest []chaos.Resource) {
+	listed := make(map[resourceKey]bool, len(others))
+	for _, r := range others {
+		listed[resourceKey{r.Kind, r.ID}] = true
+	}
+	for _, r := range resources {
+		if !listed[resourceKey{r.Kind, r.ID}] {
+			rest = append(rest, r)
+		}
+	}
+	return rest
+}
+
 // vanished calls visit for each resource that one inventory listed and the next did not.
 func vanished(t *timeline.Timeline, visit func(at time.Duration, r chaos.Resource)) {
 	var last []chaos.Resource
@@ -20,54 +37,11 @@ func vanished(t *timeline.Timeline, visit func(at time.Duration, r chaos.Resourc
 		if e.Inventory == nil || e.Inventory.Error != "" {
 			continue
 		}
-		for _, r := range last {
-			if !slices.ContainsFunc(e.Inventory.Resources, func(now chaos.Resource) bool { return now.Kind == r.Kind && now.ID == r.ID }) {
-				visit(e.At, r)
-			}
+		for _, r := range Without(last, e.Inventory.Resources) {
+			visit(e.At, r)
 		}
 		last = e.Inventory.Resources
 	}
-}
-
-func bystanderHarmed(t *timeline.Timeline) []Violation {
-	var violations []Violation
-	if t.Bystander == "" {
-		return nil
-	}
-	// Specs change while a cluster comes up, so changes count from when it is ready.
-	var generations map[string]int64
-	s := t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
-		if generations != nil || e.Object == nil || e.Object.Namespace != t.Bystander || !s.BystanderReady() {
-			return
-		}
-		generations = map[string]int64{}
-		for _, o := range s.Objects {
-			if o.Is("Cluster") || o.Is("MachineDeployment") || o.Is("Machine") {
-				generations[o.UID] = o.Generation
-			}
-		}
-	})
-	for _, o := range s.Objects {
-		if o.Namespace != t.Bystander {
-			continue
-		}
-		if o.Leaving() {
-			violations = append(violations, collateral(o.String(), o.Kind, "BystanderDeleted", "an object of the bystander cluster was deleted"))
-		} else if generation, watched := generations[o.UID]; watched && generation != o.Generation {
-			violations = append(violations, collateral(o.String(), o.Kind, "BystanderChanged", "the spec of an object of the bystander cluster was changed"))
-		}
-	}
-	vanished(t, func(_ time.Duration, r chaos.Resource) {
-		if s.IsBystanders(r) {
-			violations = append(violations, collateral(describe(r), r.Kind, "BystanderDeleted", "a resource of the bystander cluster left the inventory"))
-		}
-	})
-	if p := s.Probes[t.Bystander]; generations != nil && p.Error != "" {
-		v := collateral("Cluster "+t.Bystander+"/"+t.Bystander, "Cluster", "BystanderDown", fmt.Sprintf("the bystander's endpoint %s gives %q", p.Address, p.Error))
-		v.span = &timeline.Window{Invariant: chaos.NoCollateral, Bound: t.Duration()}
-		violations = append(violations, v)
-	}
-	return violations
 }
 
 func userDataLost(t *timeline.Timeline) []Violation {
@@ -81,17 +55,19 @@ func userDataLost(t *timeline.Timeline) []Violation {
 }
 
 // destroyedMeanwhile judges a window in which nothing may go but what the runner deleted,
-// and even that must stay.
+// and even that must stay. The last listing of the inventory ends a moment after the deadline.
 func destroyedMeanwhile(t *timeline.Timeline, w timeline.Window) []Violation {
 	var violations []Violation
 	s := t.Replay(w.Deadline(), nil)
 	for _, o := range s.Objects {
-		if o.Namespace == t.Namespace && o.Leaving() && o.LeavingSince >= w.From && (o.Gone || !slices.Contains(w.UIDs, o.UID)) {
+		went := o.Gone && o.GoneSince >= w.From
+		beganToGo := o.Deleting && o.LeavingSince >= w.From && !slices.Contains(w.UIDs, o.UID)
+		if o.Namespace == t.Namespace && (went || beganToGo) {
 			violations = append(violations, collateral(o.String(), o.Kind, "DestroyedMeanwhile", "it was deleted while nothing should have been"))
 		}
 	}
 	vanished(t, func(at time.Duration, r chaos.Resource) {
-		if at >= w.From && at <= w.Deadline() && !s.IsBystanders(r) {
+		if at >= w.From && at <= max(w.Deadline(), w.Closed) && !s.IsBystanders(r) {
 			violations = append(violations, collateral(describe(r), r.Kind, "DestroyedMeanwhile", "it was destroyed while nothing should have been"))
 		}
 	})

@@ -46,13 +46,10 @@ func (j *Judgement) diagnose(t *timeline.Timeline) {
 	diagnosed := map[*timeline.Window]bool{}
 	for i, v := range j.Violations {
 		w := v.span
-		if v.Invariant == chaos.Order || v.Invariant == chaos.NoCollateral {
-			w = nil // Their spans are no windows of the record's.
-		}
 		scene, s := sceneAt(t, w)
 		q.Resources = s.OwnResources()
 		if at := slices.IndexFunc(scene.Objects, func(o timeline.Sighting) bool { return o.String() == v.Object }); at >= 0 {
-			j.Violations[i].said = scene.Objects[at].Error + scene.Objects[at].OldError + "\n" + scene.Objects[at].Event
+			j.Violations[i].said += scene.Objects[at].Error + scene.Objects[at].OldError + "\n" + scene.Objects[at].Event
 		}
 		first := !diagnosed[w]
 		if diagnosed[w] = true; v.Invariant == chaos.Terminates {

@@ -25,7 +25,7 @@ func outages(t *timeline.Timeline) []Outage {
 		var answered string
 		open := -1
 		t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
-			if e.Probe == nil || e.Probe.Cluster != name {
+			if e.Probe == nil || e.Probe.Cluster != name || clusterGone(s, name) {
 				return
 			}
 			up := e.Probe.Error == ""
@@ -45,6 +45,10 @@ func outages(t *timeline.Timeline) []Outage {
 		})
 	}
 	return all
+}
+
+func clusterGone(s *timeline.State, name string) bool {
+	return slices.ContainsFunc(s.InRole(chaos.Cluster), func(c *timeline.Tracked) bool { return c.Name == name && c.Gone })
 }
 
 func tearingDown(s *timeline.State) bool {

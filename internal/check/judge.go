@@ -30,10 +30,14 @@ type Judgement struct {
 	KnownIssue   *policy.KnownIssue
 	Diagnosis    *diagnosis.Diagnosis
 	Notes        []string
-	// Starved means that a bound was missed while the machine was too busy to blame anything else.
-	Starved bool
-	// Listed means that a known issue explains the violations so far, even in a run that proves nothing.
+	// Listed means that known issues explain the violations so far, even in a run that proves nothing.
 	Listed bool
+	// Unreached means that the run is inconclusive only because a fault never met what it lay in wait for.
+	Unreached bool
+
+	// problems rule out pass and known. gaps rule out only pass.
+	problems []timeline.Problem
+	gaps     []string
 }
 
 // A Violation is one broken invariant.
@@ -42,15 +46,17 @@ type Violation struct {
 	Object    string
 	Kind      string
 	Reason    string
-	Message   string
-	// span is the stretch of time that the violation rests on, if starvation could explain it.
+	// Cause is set where the record shows one that a known issue can name.
+	Cause   string
+	Message string
+	// span is the window that was missed, if one was.
 	span *timeline.Window
+	// doubt says how the machine was starved, if that could explain the violation.
+	doubt string
 	// said is the last logged error and warning about the object.
 	said string
-}
-
-func (v Violation) matches(p policy.Pattern) bool {
-	return v.Invariant == p.Invariant && (v.Kind == p.Kind || p.Kind == "*") && v.Reason == p.Reason && strings.Contains(v.Message+"\n"+v.said, p.Mentions)
+	// component is set for a crash.
+	component string
 }
 
 func (v Violation) String() string {
@@ -60,11 +66,17 @@ func (v Violation) String() string {
 // Judge gives the verdict on a run.
 func Judge(t *timeline.Timeline) Judgement {
 	var j Judgement
+	j.findProblems(t)
 	j.judgeWindows(t)
 	j.Violations = slices.Concat(j.Violations, order(t), sameEndpoint(t), atMostOne(t), bystanderHarmed(t), userDataLost(t), notRefused(t))
+	j.addUnlessReported(landedLate(t))
+	j.addUnlessReported(actedWhilePaused(t))
+	j.judgeCrashes(t)
+	j.findGaps(t)
 	j.Outages = outages(t)
 	j.noteStranded(t)
-	j.waive(t.Policy.Waivers)
+	j.noteUnseenNodes(t)
+	issues := j.waive(t.Policy)
 	j.diagnose(t)
 	if t.Note != "" {
 		j.Notes = append(j.Notes, t.Note)
@@ -72,65 +84,83 @@ func Judge(t *timeline.Timeline) Judgement {
 	if !t.HasInventory {
 		j.Notes = append(j.Notes, "cloud not checked")
 	}
-
-	problems := problemsOf(t)
-	if j.hangWaived() {
-		problems = append(problems, timeline.Problem{Message: "the teardown hung, so nothing after it was judged"})
-	}
-	// A waived violation cannot be seen to occur, so its issue says nothing either way.
-	issues := slices.DeleteFunc(slices.Clone(t.Policy.KnownIssues), func(k policy.KnownIssue) bool {
-		return slices.ContainsFunc(t.Policy.Waivers, func(w policy.Waiver) bool { return w.Invariant == k.Violation.Invariant })
-	})
-	j.decide(append(problems, j.weighStarvation(t, issues)...), issues)
+	j.decide(issues, stepsDone(t))
+	j.Unreached = j.Verdict == Inconclusive && j.unreached(t)
 	return j
 }
 
-// hangWaived holds if a teardown hung, which ends a scenario early, and a waiver hides that.
-func (j *Judgement) hangWaived() bool {
-	return slices.ContainsFunc(j.Measurements, func(m Measurement) bool { return m.Invariant == chaos.Terminates && !m.Met }) &&
-		!slices.ContainsFunc(j.Measurements, func(m Measurement) bool { return m.Invariant == chaos.NoLeak }) &&
-		!slices.ContainsFunc(j.Violations, func(v Violation) bool { return v.Invariant == chaos.Terminates })
+// addUnlessReported leaves out what a window has already reported of the same object.
+func (j *Judgement) addUnlessReported(violations []Violation) {
+	reported := map[string]bool{}
+	for _, v := range j.Violations {
+		reported[string(v.Invariant)+" "+v.Object] = true
+	}
+	for _, v := range violations {
+		if !reported[string(v.Invariant)+" "+v.Object] {
+			j.Violations = append(j.Violations, v)
+		}
+	}
 }
 
-func (j *Judgement) decide(problems []timeline.Problem, issues []policy.KnownIssue) {
-	explained := slices.IndexFunc(issues, func(issue policy.KnownIssue) bool { return explains(issue, j.Violations) })
-	j.Listed = explained >= 0
-	if i := slices.IndexFunc(problems, func(p timeline.Problem) bool { return p.Fatal }); i >= 0 {
-		j.Verdict, j.Reason = Inconclusive, problems[i].Message
-		return
+// decide takes the issues that apply to the scenario, and what its steps did.
+func (j *Judgement) decide(issues []policy.KnownIssue, done []string) {
+	occurred, unexplained := explainViolations(issues, j.Violations, done)
+	j.Listed = len(occurred) > 0 && len(unexplained) == 0
+	for _, v := range j.Violations {
+		if v.doubt != "" {
+			j.addProblem("the machine was starved while %s was judged: %s", v.Invariant, v.doubt)
+		}
 	}
+	fatal := slices.IndexFunc(j.problems, func(p timeline.Problem) bool { return p.Fatal })
+	certain := slices.IndexFunc(unexplained, func(v Violation) bool { return v.doubt == "" })
 	forced := slices.IndexFunc(issues, func(issue policy.KnownIssue) bool { return !issue.Racy })
 	switch {
-	case len(j.Violations) > 0 && explained < 0:
-		j.Verdict, j.Reason = Fail, j.Violations[0].String()
-		for _, p := range problems {
-			j.Notes = append(j.Notes, p.Message)
-		}
-	case len(problems) > 0:
-		j.Verdict, j.Reason = Inconclusive, problems[0].Message
-	case explained >= 0:
-		j.Verdict, j.KnownIssue = Known, &issues[explained]
-		j.Reason = j.KnownIssue.ID
+	case fatal >= 0:
+		j.Verdict, j.Reason = Inconclusive, j.problems[fatal].Message
+	case certain >= 0:
+		j.fail(unexplained[certain])
+	case len(j.problems) > 0:
+		j.Verdict, j.Reason = Inconclusive, j.problems[0].Message
+	case len(occurred) > 0:
+		j.know(occurred)
+	case len(j.gaps) > 0:
+		j.Verdict, j.Reason = Inconclusive, j.gaps[0]
 	case forced >= 0:
 		j.Verdict = Fail
 		j.Reason = fmt.Sprintf("known issue %s did not occur although its conditions were met: remove this entry", issues[forced].ID)
 	default:
 		j.Verdict = Pass
 	}
+	j.Notes = unique(j.Notes)
 }
 
-// explains holds if the issue's violation occurred and every other one follows from it.
-// The same violation in a later window, after a workaround, does not follow.
-func explains(issue policy.KnownIssue, violations []Violation) bool {
-	root := slices.IndexFunc(violations, func(v Violation) bool { return v.matches(issue.Violation) })
-	if root < 0 {
-		return false
+// fail puts the violation that decided the verdict first, and drops those that are in doubt.
+func (j *Judgement) fail(first Violation) {
+	j.Verdict, j.Reason = Fail, first.String()
+	others := slices.DeleteFunc(j.Violations, func(v Violation) bool { return v.doubt != "" || v == first })
+	j.Violations = append([]Violation{first}, others...)
+	for _, p := range j.problems {
+		j.Notes = append(j.Notes, p.Message)
 	}
-	return !slices.ContainsFunc(violations, func(v Violation) bool {
-		if v.matches(issue.Violation) {
-			return v.span != violations[root].span
+}
+
+// know names the issue that the scenario forces, if that is among them.
+func (j *Judgement) know(occurred []policy.KnownIssue) {
+	main := max(slices.IndexFunc(occurred, func(issue policy.KnownIssue) bool { return !issue.Racy }), 0)
+	j.Verdict, j.KnownIssue, j.Reason = Known, &occurred[main], occurred[main].ID
+	for i, issue := range occurred {
+		if i != main {
+			j.Notes = append(j.Notes, "it also met the known issue "+issue.ID)
 		}
-		return !slices.ContainsFunc(issue.Consequences, v.matches)
+	}
+}
+
+func unique(notes []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(notes, func(note string) bool {
+		repeated := seen[note]
+		seen[note] = true
+		return repeated
 	})
 }
 
@@ -146,8 +176,10 @@ func (j *Judgement) noteStranded(t *timeline.Timeline) {
 	}
 }
 
-func (j *Judgement) waive(waivers []policy.Waiver) {
-	for _, w := range waivers {
+// waive sets the waived violations aside, and returns the issues that can still be seen to occur.
+func (j *Judgement) waive(p policy.Policy) []policy.KnownIssue {
+	issues := slices.Clone(p.KnownIssues)
+	for _, w := range p.Waivers {
 		j.Notes = append(j.Notes, fmt.Sprintf("%s is waived: %s", w.Invariant, w.Reason))
 		j.Violations = slices.DeleteFunc(j.Violations, func(v Violation) bool {
 			if v.Invariant == w.Invariant {
@@ -155,50 +187,7 @@ func (j *Judgement) waive(waivers []policy.Waiver) {
 			}
 			return v.Invariant == w.Invariant
 		})
+		issues = slices.DeleteFunc(issues, func(k policy.KnownIssue) bool { return k.Violation.Invariant == w.Invariant })
 	}
-}
-
-// problemsOf lists the reasons why the record cannot support a pass.
-func problemsOf(t *timeline.Timeline) []timeline.Problem {
-	var problems []timeline.Problem
-	add := func(format string, args ...any) {
-		problems = append(problems, timeline.Problem{Message: fmt.Sprintf(format, args...)})
-	}
-	var unproved []string
-	var ended, teardownJudged, wasReady, listedOwn, listedAny bool
-	t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
-		switch {
-		case e.Problem != nil:
-			problems = append(problems, *e.Problem)
-		case e.Inventory != nil && e.Inventory.Error != "":
-			add("the inventory failed: %s", e.Inventory.Error)
-		case e.Inventory != nil:
-			listedAny = listedAny || len(s.Resources) > 0
-			listedOwn = listedOwn || len(s.OwnResources()) > 0
-		case e.Window != nil:
-			teardownJudged = teardownJudged || e.Window.Invariant == chaos.Terminates
-		case e.Action != nil && e.Action.Verb == timeline.Injected:
-			unproved = append(unproved, e.Action.Subject)
-		case e.Action != nil && (e.Action.Verb == timeline.Proved || e.Action.Verb == timeline.Refused && t.Policy.Endpoint == policy.Block):
-			if i := slices.Index(unproved, e.Action.Subject); i >= 0 {
-				unproved = slices.Delete(unproved, i, i+1)
-			}
-		case e.Action != nil && e.Action.Verb == timeline.Saw:
-			wasReady = wasReady || e.Action.Subject == chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}.String()
-		}
-		ended = e.End
-	})
-	if !ended {
-		problems = append(problems, timeline.Problem{Message: "the record is cut short", Fatal: true})
-	}
-	if len(unproved) > 0 {
-		add("the fault %s never took effect", strings.Join(unproved, ", "))
-	}
-	if t.HasInventory && (!listedAny || wasReady && !listedOwn) {
-		add("the inventory never listed the live cluster's resources")
-	}
-	if !teardownJudged {
-		add("no teardown was judged")
-	}
-	return problems
+	return issues
 }

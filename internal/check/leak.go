@@ -11,9 +11,28 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// Leaks judges the latest sweep and inventory, taken once the clusters are gone.
-// The notes name the leftovers that the profile allows.
-func Leaks(s *timeline.State) (violations []Violation, notes []string) {
+// leaksIn judges a no-leak window. The notes name the leftovers that the profile allows.
+func leaksIn(s *timeline.State, w timeline.Window) (violations []Violation, notes []string) {
+	if w.Of == chaos.Machine {
+		return nodesLeft(s, w)
+	}
+	return leaks(s)
+}
+
+// landedLate finds a creation that was still in flight, and landed after the search for leftovers.
+func landedLate(t *timeline.Timeline) []Violation {
+	searched := slices.ContainsFunc(t.Events, func(e timeline.Event) bool {
+		return e.Window != nil && e.Window.Invariant == chaos.NoLeak && e.Window.Of == ""
+	})
+	if !searched {
+		return nil
+	}
+	violations, _ := Leftovers(nil, t.Replay(t.Duration(), nil).OwnResources(), t.Policy.AllowedLeftovers)
+	return violations
+}
+
+// leaks judges the latest sweep and inventory, taken once the clusters are gone.
+func leaks(s *timeline.State) (violations []Violation, notes []string) {
 	var traces []timeline.Trace
 	for _, t := range s.Traces {
 		if len(t.Keys) == 0 && usersOwn(s, t, map[string]bool{}) {
@@ -53,7 +72,7 @@ func Leftovers(traces []timeline.Trace, resources []chaos.Resource, allowances [
 		case len(keys) > 0:
 			v.Reason, v.Message = "EntryLeft", fmt.Sprintf("%s still has the keys %s", v.Object, strings.Join(keys, ", "))
 		case len(t.Keys) == 0 && !allowed(v.Object, t.Kind, t.Name, ""):
-			v.Reason, v.Message = "ObjectLeft", v.Object+" outlived its cluster"
+			v.Reason, v.Message = "ObjectLeft", v.Object+" outlived its cluster"+writtenBy(t)
 		default:
 			continue
 		}
@@ -66,6 +85,13 @@ func Leftovers(traces []timeline.Trace, resources []chaos.Resource, allowances [
 		}
 	}
 	return violations, notes
+}
+
+func writtenBy(t timeline.Trace) string {
+	if len(t.By) == 0 {
+		return ""
+	}
+	return "; it was written by " + strings.Join(t.By, ", ")
 }
 
 // usersOwn holds for an object of the template that no cluster took over, such as a

@@ -42,35 +42,90 @@ func infraClusterWentFirst(s *timeline.State) []Violation {
 func endpointWentFirst(t *timeline.Timeline) []Violation {
 	var violations []Violation
 	for _, name := range t.Clusters {
-		var answered, excused bool
-		var outage *timeline.Window
-		downSince := time.Duration(-1)
-		t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
-			if a := e.Action; a != nil {
-				// What a fault or Kubernetes itself removes is not the provider's doing.
-				excused = excused || a.Cascade || a.Verb == timeline.Injected && (a.Subject == faults.DestroyEndpoint || a.Subject == faults.DestroyMachine)
-			}
-			if e.Probe == nil || e.Probe.Cluster != name || excused {
-				return
-			}
-			answered = answered || e.Probe.Error == ""
-			infra := deletingBeforeControlPlane(s, name)
-			switch {
-			case e.Probe.Error == "" || !answered || infra == nil:
-				downSince = -1
-			case downSince < 0:
-				downSince = e.At
-			case outage != nil && outage.From == downSince:
-				outage.Bound = e.At - downSince
-			case outage == nil && e.At-downSince >= endpointGrace:
-				outage = &timeline.Window{Invariant: chaos.Order, From: downSince, Bound: e.At - downSince}
-				violations = append(violations, Violation{Invariant: chaos.Order, Object: infra.String(), Kind: infra.Kind, Reason: "EndpointWentFirst",
-					Message: fmt.Sprintf("the endpoint %s stopped answering while a control plane machine still ran", e.Probe.Address),
-					span:    outage})
-			}
-		})
+		if o := earlyOutage(t, name); o != nil {
+			violations = append(violations, Violation{Invariant: chaos.Order, Object: o.infra.String(), Kind: o.infra.Kind, Reason: "EndpointWentFirst",
+				Message: fmt.Sprintf("the endpoint %s stopped answering while a control plane machine still ran", o.address),
+				doubt:   o.doubt(t)})
+		}
 	}
 	return violations
+}
+
+// A silence is a run of failed probes while a cluster is being taken down.
+type silence struct {
+	infra    *timeline.Tracked
+	address  string
+	from, to time.Duration
+	// refused means that some probe got an error, and not just no answer in time.
+	refused bool
+}
+
+func (o *silence) lasted() bool { return o != nil && o.to-o.from >= endpointGrace }
+
+// doubt allows for a watch that was late, and for an API server that was only slow.
+func (o *silence) doubt(t *timeline.Timeline) string {
+	load := loadDuring(t, o.from, o.to)
+	if o.refused && !load.stalled() {
+		return ""
+	}
+	return load.overwhelmed()
+}
+
+// earlyOutage returns the first silence that lasted beside a running control plane machine, or nil.
+func earlyOutage(t *timeline.Timeline, name string) *silence {
+	var current, found *silence
+	var lastAnswer time.Duration
+	var cascaded bool
+	t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
+		cascaded = cascaded || takesEndpoint(e.Action)
+		if e.Probe == nil || e.Probe.Cluster != name {
+			return
+		}
+		if e.Probe.Error == "" {
+			lastAnswer, current = e.At, nil
+			return
+		}
+		infra := deletingBeforeControlPlane(s, name)
+		if lastAnswer == 0 || infra == nil || cascaded || downByFault(s, lastAnswer) {
+			current = nil
+			return
+		}
+		if current == nil {
+			current = &silence{infra: infra, address: e.Probe.Address, from: e.At}
+		}
+		current.to = e.At
+		current.refused = current.refused || t.Revision > 0 && !e.Probe.TimedOut
+		if found == nil && current.lasted() {
+			found = current
+		}
+	})
+	return found
+}
+
+// takesEndpoint holds for a delete after which Kubernetes itself removes what serves the endpoint.
+func takesEndpoint(a *timeline.Action) bool {
+	workers := []chaos.Role{chaos.MachineDeployment, chaos.MachineSet, chaos.WorkerMachine}
+	return a != nil && a.Cascade && !slices.Contains(workers, chaos.Role(a.Subject))
+}
+
+// downByFault holds if a fault took the endpoint down and it has not answered since, or destroyed a
+// control plane machine that has yet to be replaced.
+func downByFault(s *timeline.State, lastAnswer time.Duration) bool {
+	for _, in := range s.Injections {
+		switch in.Subject {
+		case faults.DestroyEndpoint:
+			if in.Refused == 0 && (in.Proved == 0 || lastAnswer < in.Proved) {
+				return true
+			}
+		case faults.DestroyMachine:
+			for _, m := range timeline.Present(s.InRole(chaos.ControlPlaneMachine)) {
+				if s.LostResource(m) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // deletingBeforeControlPlane returns a cluster's infrastructure object if the cluster is

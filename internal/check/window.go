@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/explain"
+	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -30,151 +30,172 @@ func Satisfied(s *timeline.State, w timeline.Window) bool {
 	case chaos.Recovers:
 		return recovered(s, w)
 	case chaos.Visible:
-		return pointedAt(s, w.Of, w.Mentions)
+		return pointedAt(s, w)
 	case chaos.SameState:
-		return len(differences(s, w.Counts)) == 0
+		return len(s.Blind) == 0 && s.ListedAnew() && len(differences(s, w)) == 0
+	case chaos.Settles:
+		return settled(s, w)
 	case chaos.NoLeak:
-		violations, _ := Leaks(s)
+		violations, _ := leaksIn(s, w)
 		return len(violations) == 0
 	default:
 		return false
 	}
 }
 
+// ClosesEarly holds for a window that is over once it is satisfied. In the others a condition must last,
+// or nothing must go, to the end.
+func ClosesEarly(w timeline.Window) bool {
+	return w.Invariant != chaos.Visible && w.Invariant != chaos.NoCollateral
+}
+
 func (j *Judgement) judgeWindows(t *timeline.Timeline) {
 	for _, e := range t.Events {
-		w := e.Window
-		if w == nil {
+		if e.Window == nil {
 			continue
 		}
-		var violations []Violation
-		took := e.At - w.From
-		switch w.Invariant {
-		case chaos.NoCollateral:
-			j.Violations = append(j.Violations, destroyedMeanwhile(t, *w)...)
-			continue
-		case chaos.NoLeak:
-			// A sweep takes time, so the last one counts even if it ended past the deadline.
-			var notes []string
-			violations, notes = Leaks(t.Replay(e.At, nil))
-			j.Notes = append(j.Notes, notes...)
-			if len(violations) == 0 {
-				// A creation that was still in flight can land after a clean listing.
-				violations, _ = Leftovers(nil, t.Replay(t.Duration(), nil).OwnResources(), t.Policy.AllowedLeftovers)
-			}
-		default:
-			took, violations = judgeBound(t, *w, min(e.At, w.Deadline()))
+		w := *e.Window
+		took, violations := j.judgeWindow(t, w, e.At)
+		if w.Measured() {
+			bound := w.Bound + w.More
+			j.Measurements = append(j.Measurements, Measurement{Invariant: w.Invariant, Of: w.Of, Took: min(took, bound), Bound: bound, Met: len(violations) == 0})
 		}
-		m := Measurement{Invariant: w.Invariant, Of: w.Of, Took: min(took, w.Bound), Bound: w.Bound, Met: len(violations) == 0}
-		j.Measurements = append(j.Measurements, m)
+		if w.More > 0 {
+			j.Notes = append(j.Notes, fmt.Sprintf("the machine was starved, so %s was given %s more", w.Invariant, w.More.Round(time.Second)))
+		}
 		for _, v := range violations {
-			v.span = w
+			v.span = e.Window
 			j.Violations = append(j.Violations, v)
 		}
 	}
 }
 
-// judgeBound finds since when a window's invariant has been met at its close.
-func judgeBound(t *timeline.Timeline, w timeline.Window, closed time.Duration) (time.Duration, []Violation) {
-	var since time.Duration
-	met := false
-	s := t.Replay(closed, func(e timeline.Event, s *timeline.State) {
+// judgeWindow weighs one window alone. It was recorded at the given time.
+func (j *Judgement) judgeWindow(t *timeline.Timeline, w timeline.Window, recorded time.Duration) (time.Duration, []Violation) {
+	switch w.Invariant {
+	case chaos.NoCollateral:
+		j.doubtIfBlind(t.Replay(w.Deadline(), nil), w)
+		return w.Bound, destroyedMeanwhile(t, w)
+	case chaos.NoLeak:
+		// A sweep takes time, so the last one counts even if it ended past the deadline. No load excuses a leak.
+		violations, notes := leaksIn(t.Replay(recorded, nil), w)
+		j.Notes = append(j.Notes, notes...)
+		return recorded - w.From, violations
+	}
+	if t.Revision == 0 {
+		w.Since = sinceInRevision0(t, w)
+	}
+	closed := min(recorded, w.Deadline())
+	if w.Closed > 0 {
+		closed = min(closed, w.Closed)
+	}
+	s, metSince, met := replayWindow(t, w, closed)
+	switch {
+	case met:
+		if !ClosesEarly(w) {
+			j.doubtIfBlind(s, w)
+		}
+		return max(metSince-w.From, 0), nil
+	case j.doubtIfBlind(s, w):
+		return closed - w.From, nil
+	case closed < w.Deadline():
+		j.addProblem("%s was not shown, and the record ends before its bound did", w.Invariant)
+		return closed - w.From, nil
+	}
+	violations := j.missed(s, w)
+	starved := Starved(t, w)
+	for i := range violations {
+		violations[i].doubt = starved
+	}
+	return w.Bound + w.More, violations
+}
+
+// sinceInRevision0 works out what such a record does not say.
+func sinceInRevision0(t *timeline.Timeline, w timeline.Window) time.Duration {
+	if w.Invariant == chaos.Visible {
+		return firstCause(t.Replay(w.From, nil))
+	}
+	return w.From
+}
+
+// replayWindow returns the state at a window's close, and since when its invariant has been met.
+func replayWindow(t *timeline.Timeline, w timeline.Window, closed time.Duration) (s *timeline.State, since time.Duration, met bool) {
+	if w.Invariant == chaos.Settles {
+		s = t.Replay(closed, nil) // It is not timed, and a hot loop makes many events.
+		return s, closed, Satisfied(s, w)
+	}
+	s = t.Replay(closed, func(e timeline.Event, s *timeline.State) {
 		now := Satisfied(s, w)
 		if now && !met {
 			since = e.At
 		}
 		met = now
 	})
-	if met {
-		return max(since-w.From, 0), nil
-	}
-	bound := w.Bound.Round(time.Second)
-	switch w.Invariant {
-	case chaos.Terminates:
-		return w.Bound, stuck(s, w)
-	case chaos.SameState:
-		kind, object := subject(s, chaos.Cluster)
-		return w.Bound, []Violation{{Invariant: w.Invariant, Object: object, Kind: kind, Reason: "StateDiffers",
-			Message: fmt.Sprintf("after %s it has %s", bound, strings.Join(differences(s, w.Counts), ", "))}}
-	case chaos.Visible:
-		kind, object := subject(s, w.Of)
-		return w.Bound, []Violation{{Invariant: w.Invariant, Object: object, Kind: kind, Reason: "NoCondition",
-			Message: fmt.Sprintf("no condition points at it after %s%s", bound, Complaint(s))}}
-	default:
-		kind, object := subject(s, w.Of)
-		return w.Bound, []Violation{{Invariant: w.Invariant, Object: object, Kind: kind, Reason: "NotRecovered",
-			Message: fmt.Sprintf("not back after %s%s", bound, whyDown(s, w.Of))}}
-	}
+	return s, since, met
 }
 
-func stuck(s *timeline.State, w timeline.Window) []Violation {
+// doubtIfBlind adds a problem if a watch was broken, and reports whether one was.
+func (j *Judgement) doubtIfBlind(s *timeline.State, w timeline.Window) bool {
+	for _, of := range slices.Sorted(maps.Keys(s.Blind)) {
+		j.addProblem("%s could not be judged, since the watch on %s was broken: %s", w.Invariant, of, s.Blind[of])
+	}
+	return len(s.Blind) > 0
+}
+
+// missed says what was wrong when a bound ran out.
+func (j *Judgement) missed(s *timeline.State, w timeline.Window) []Violation {
+	bound := (w.Bound + w.More).Round(time.Second)
+	switch w.Invariant {
+	case chaos.Terminates:
+		return stuck(s, w.UIDs, bound)
+	case chaos.Settles:
+		return restless(s, w)
+	case chaos.Visible:
+		kind, object := subject(s, w.Of)
+		return []Violation{{Invariant: w.Invariant, Object: object, Kind: kind, Reason: "NoCondition",
+			Message: fmt.Sprintf("no condition points at it after %s%s", bound, Complaint(s))}}
+	case chaos.SameState:
+		if !s.ListedAnew() {
+			j.addProblem("%s could not be judged, since the inventory gave no listing within its bound", w.Invariant)
+			return nil
+		}
+		return stateDiffers(s, w, bound)
+	}
+	if why := unobserved(s, w); why != "" {
+		j.addProblem("%s could not be judged, since %s within its bound", w.Invariant, why)
+		return nil
+	}
+	return []Violation{notRecovered(s, w, bound)}
+}
+
+func stuck(s *timeline.State, uids []string, bound time.Duration) []Violation {
 	var violations []Violation
-	for _, uid := range w.UIDs {
+	for _, uid := range uids {
 		if s.ByUID(uid) == nil {
 			violations = append(violations, Violation{Invariant: chaos.Terminates, Object: uid, Reason: "NeverSeen", Message: "the object was never observed"})
 		}
 	}
-	for _, b := range explain.Blockers(s, w.UIDs) {
-		violations = append(violations, Violation{Invariant: chaos.Terminates, Object: b.Object.String(), Kind: b.Object.Kind, Reason: b.Reason,
-			Message: fmt.Sprintf("still there after %s: %s", w.Bound.Round(time.Second), b.Detail)})
+	for _, b := range explain.Blockers(s, uids) {
+		v := Violation{Invariant: chaos.Terminates, Object: b.Object.String(), Kind: b.Object.Kind, Reason: b.Reason,
+			Message: fmt.Sprintf("still there after %s: %s", bound, b.Detail)}
+		if !s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Reconciled}) {
+			v.Cause = policy.NeverFinalized
+		}
+		violations = append(violations, v)
 	}
 	return violations
-}
-
-func differences(s *timeline.State, want map[string]int) (found []string) {
-	census := s.Census()
-	for _, key := range slices.Sorted(maps.Keys(want)) {
-		if census[key] != want[key] {
-			found = append(found, fmt.Sprintf("%d of %s where %d are expected", census[key], key, want[key]))
-		}
-	}
-	return found
-}
-
-func recovered(s *timeline.State, w timeline.Window) bool {
-	if !s.Holds(chaos.Trigger{Role: w.Of, State: chaos.Ready}) {
-		return false
-	}
-	if w.Of == chaos.Endpoint || w.Of == chaos.Cluster {
-		return true
-	}
-	replaced := slices.ContainsFunc(timeline.Present(s.InRole(w.Of)), func(o *timeline.Tracked) bool { return o.Appeared > w.From })
-	lingering := slices.ContainsFunc(s.InRole(w.Of), func(o *timeline.Tracked) bool {
-		return o.Gone && slices.ContainsFunc(s.Resources, func(r chaos.Resource) bool { return r.Machine == o.Name })
-	})
-	return replaced && !lingering && s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready})
-}
-
-// pointedAt looks where a user would: at the Cluster's conditions and, for the
-// endpoint, at those of the infrastructure cluster, which provides it.
-func pointedAt(s *timeline.State, role chaos.Role, mentions string) bool {
-	readers := s.InRole(chaos.Cluster)
-	var words []string
-	for _, o := range s.InRole(role) {
-		words = append(words, strings.ToLower(o.Kind))
-	}
-	if mentions != "" {
-		readers, words = s.InRole(role), []string{strings.ToLower(mentions)}
-	}
-	if role == chaos.Endpoint {
-		readers, words = s.InRole(chaos.InfraCluster), []string{"endpoint", "loadbalancer", "load balancer"}
-	}
-	for _, o := range timeline.Present(readers) {
-		for _, c := range o.Conditions {
-			text := strings.ToLower(c.String())
-			if c.Abnormal() && !strings.Contains(text, "logs") && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) }) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func subject(s *timeline.State, role chaos.Role) (kind, object string) {
 	if role == chaos.Endpoint {
 		role = chaos.Cluster
 	}
-	if objects := s.InRole(role); len(objects) > 0 {
+	objects := s.InRole(role)
+	// One that an earlier step removed is not what this one is about.
+	if i := slices.IndexFunc(objects, func(o *timeline.Tracked) bool { return !o.Past(s.Cutoff) }); i >= 0 {
+		objects = objects[i:]
+	}
+	if len(objects) > 0 {
 		return objects[0].Kind, objects[0].String()
 	}
 	return string(role), string(role)
@@ -193,13 +214,4 @@ func Complaint(s *timeline.State) string {
 		}
 	}
 	return ""
-}
-
-func whyDown(s *timeline.State, role chaos.Role) string {
-	for _, name := range s.Clusters {
-		if p := s.Probes[name]; role == chaos.Endpoint && p.Error != "" {
-			return fmt.Sprintf("; its endpoint %s gives %q", p.Address, p.Error)
-		}
-	}
-	return Complaint(s)
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -49,7 +50,8 @@ func (h *Host) Writes(ctx context.Context, namespace string) (io.ReadCloser, err
 // Intercept puts a rule in force for a namespace whose writes are being watched, or lifts it.
 func (h *Host) Intercept(ctx context.Context, namespace string, rule Rule, inForce bool) error {
 	method := map[bool]string{true: http.MethodPut, false: http.MethodDelete}[inForce]
-	_, err := h.call(ctx, method, "/rules/"+url.PathEscape(namespace)+"?"+url.Values{"fault": {rule.Fault}, "write": {rule.Write}}.Encode())
+	query := url.Values{"fault": {rule.Fault}, "write": {rule.Write}, "injection": {strconv.Itoa(rule.Injection)}}
+	_, err := h.call(ctx, method, "/rules/"+url.PathEscape(namespace)+"?"+query.Encode())
 	return err
 }
 

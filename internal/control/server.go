@@ -11,6 +11,7 @@ import (
 	"iter"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -39,6 +40,8 @@ type Interceptor interface {
 	// Watch returns the writes for a namespace until ctx ends. Its rules end with it.
 	Watch(ctx context.Context, namespace string) iter.Seq[timeline.Write]
 	Intercept(namespace string, rule Rule, inForce bool) error
+	// Tallies counts the writes in a namespace, by kind, since the first call that asked about it.
+	Tallies(namespace string) map[string]Tally
 }
 
 // Offer serves a ready cluster until ctx ends, even if it dies first: runners still have to learn why.
@@ -99,8 +102,16 @@ func serveWrites(mux *http.ServeMux, interceptor Interceptor) {
 		}
 	})
 	mux.HandleFunc("/rules/{namespace}", func(w http.ResponseWriter, r *http.Request) {
-		rule := Rule{Fault: r.URL.Query().Get("fault"), Write: r.URL.Query().Get("write")}
-		reply(w, "", interceptor.Intercept(r.PathValue("namespace"), rule, r.Method == http.MethodPut))
+		injection, err := strconv.Atoi(r.URL.Query().Get("injection"))
+		if err == nil {
+			rule := Rule{Fault: r.URL.Query().Get("fault"), Write: r.URL.Query().Get("write"), Injection: injection}
+			err = interceptor.Intercept(r.PathValue("namespace"), rule, r.Method == http.MethodPut)
+		}
+		reply(w, "", err)
+	})
+	mux.HandleFunc("GET /tallies/{namespace}", func(w http.ResponseWriter, r *http.Request) {
+		body, err := json.Marshal(interceptor.Tallies(r.PathValue("namespace")))
+		reply(w, string(body), err)
 	})
 }
 

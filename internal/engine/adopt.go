@@ -25,14 +25,21 @@ func (e *Env) TearDown(ctx context.Context, job Job) Outcome {
 	r.adopted = true
 	return r.record(ctx, func() error {
 		// Before any condition that could quote one of them is recorded.
-		r.redactor.Add(r.secretsIn(ctx, r.Namespace)...)
+		secrets, err := r.secretsIn(ctx, r.Namespace)
+		if err != nil {
+			return err
+		}
+		r.redactor.Add(secrets...)
 		if err := r.observe(ctx, observing); err != nil {
 			return err
 		}
 		if err := r.adopt(ctx); err != nil {
 			return err
 		}
-		return r.tearDown(ctx)
+		if err := r.tearDown(ctx); err != nil {
+			return err
+		}
+		return r.recordCrashes(ctx)
 	})
 }
 
@@ -58,9 +65,9 @@ func (r *run) adopt(ctx context.Context) error {
 		}
 	}
 	r.recorder.Record(timeline.Event{Action: &applied})
-	if ready := (chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}); r.Holds(ready) {
+	if r.Holds(clusterReady) {
 		r.sampleInventory(ctx)
-		r.act(timeline.Action{Verb: timeline.Saw, Subject: ready.String()})
+		r.act(timeline.Action{Verb: timeline.Saw, Subject: clusterReady.String()})
 	}
 	return nil
 }

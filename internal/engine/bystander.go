@@ -2,10 +2,14 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/sweep"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -20,24 +24,81 @@ func (e *Env) CreateBystander(ctx context.Context, job Job) error {
 	return r.redactor.Error(err)
 }
 
-// awaitBystander waits until the bystander is ready, or has been harmed.
+// awaitBystander waits until the bystander has been ready, or has been harmed.
 func (r *run) awaitBystander(ctx context.Context) error {
+	if r.bystanderErr != nil {
+		return r.bystanderErr
+	}
 	waiting, cancel := r.within(ctx, plan.WaitCluster)
 	defer cancel()
-	err := r.awaitSetup(waiting, func(s *timeline.State) bool {
-		return s.BystanderReady() || slices.ContainsFunc(s.Objects, func(o *timeline.Tracked) bool { return o.Namespace == r.Bystander && o.Leaving() })
-	})
+	err := r.awaitSetup(waiting, func(s *timeline.State) bool { return s.Rest(r.Bystander) != nil || bystanderDeleted(s) })
 	if err != nil {
-		return fmt.Errorf("the bystander cluster is not ready: %w", err)
+		r.bystanderErr = fmt.Errorf("the bystander cluster is not ready: %w", err)
 	}
-	return nil
+	return r.bystanderErr
 }
 
-// lookAtBystander records whether the bystander still works. One that never did proves nothing.
+func bystanderDeleted(s *timeline.State) bool {
+	return slices.ContainsFunc(s.Objects, func(o *timeline.Tracked) bool { return o.Namespace == s.Bystander && o.Leaving() })
+}
+
+// awaitCalmBystander lets the bystander finish coming up, so that any later edit can be told for harm.
+// One that never does is reported at the end.
+func (r *run) awaitCalmBystander(ctx context.Context) {
+	if r.Bystander == "" || r.holdingsKnown || r.awaitBystander(ctx) != nil {
+		return
+	}
+	err := r.awaitState(ctx, func(s *timeline.State) bool {
+		rest := s.Rest(r.Bystander)
+		return rest == nil || s.Now > rest.Calm(s.Grace)
+	})
+	if err != nil {
+		return
+	}
+	r.holdingsKnown = true
+	if earlier, ok := r.holdings.Load(r.Bystander); ok {
+		r.recorder.Record(timeline.Event{Sweep: earlier.(*timeline.Sweep)})
+		return
+	}
+	snapshot, err := r.sweepWithin(ctx)
+	if err != nil {
+		r.problem(ctx, err, false)
+		return
+	}
+	r.noteBystandersHoldings(snapshot)
+}
+
+// noteBystandersHoldings records what the bystander has outside its namespace, where no watch sees it go.
+// The next scenario starts from it, which saves that one a search.
+func (r *run) noteBystandersHoldings(snapshot sweep.Snapshot) {
+	if !r.holdingsKnown {
+		return
+	}
+	marks := r.marks(r.Bystander, r.Bystander).Exclusive(r.Baseline, snapshot)
+	traces := slices.DeleteFunc(snapshot.Traces(marks, r.Bystander), func(t timeline.Trace) bool { return t.Namespace == r.Bystander })
+	holdings := &timeline.Sweep{Traces: traces, Bystander: true}
+	r.holdings.Store(r.Bystander, holdings)
+	r.recorder.Record(timeline.Event{Sweep: holdings})
+}
+
+// lookAtBystander records whether the bystander still works, and rests. One that never worked proves nothing.
 func (r *run) lookAtBystander(ctx context.Context) error {
 	if err := r.awaitBystander(ctx); err != nil {
 		r.problem(ctx, err, false)
 		return nil
+	}
+	if timeline.Read(r.recorder, bystanderDeleted) {
+		return nil
+	}
+	// The kill of a manager can leave its conditions unsure for a while.
+	if !timeline.Read(r.recorder, (*timeline.State).BystanderReady) {
+		w := timeline.Window{Invariant: chaos.Recovers, Of: chaos.Cluster, Bystander: true, From: r.recorder.Now(), Bound: r.bound(plan.WaitRecovery)}
+		if err := r.keepWindow(ctx, w); err != nil {
+			return err
+		}
+	}
+	if err := r.awaitSettled(ctx, true); err != nil {
+		return err
 	}
 	for range 3 {
 		if r.probe(ctx, r.Bystander, r.Bystander) {
@@ -46,4 +107,18 @@ func (r *run) lookAtBystander(ctx context.Context) error {
 	}
 	r.sampleInventory(ctx)
 	return context.Cause(ctx)
+}
+
+// DeleteBystander deletes a job's cluster in good order, and forces nothing.
+func (e *Env) DeleteBystander(ctx context.Context, job Job) error {
+	r, observing, stop := e.begin(ctx, job)
+	defer stop()
+	err := r.observe(ctx, observing)
+	if err == nil {
+		err = r.deleteClusters(ctx)
+	}
+	if err == nil && r.hung {
+		err = errors.New("it did not go in time: " + strings.Join(r.held(), ", "))
+	}
+	return r.redactor.Error(err)
 }

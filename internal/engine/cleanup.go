@@ -95,7 +95,7 @@ func (r *run) removeOutside(ctx context.Context) error {
 	defer cancel()
 	var owned corev1.NamespaceList
 	err := kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
-		err := r.Client.List(ctx, &owned, client.HasLabels{OwnedLabel})
+		err := r.Client.List(ctx, &owned, client.HasLabels{kube.OwnedLabel})
 		if slices.ContainsFunc(owned.Items, func(n corev1.Namespace) bool { return n.Name == r.Namespace }) {
 			return errors.New("the namespace " + r.Namespace + " is still there")
 		}
@@ -109,7 +109,7 @@ func (r *run) removeOutside(ctx context.Context) error {
 		o.SetAPIVersion(ref.APIVersion)
 		o.SetKind(ref.Kind)
 		err := r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, o)
-		if err == nil && o.GetLabels()[OwnedLabel] == r.Namespace {
+		if err == nil && o.GetLabels()[kube.OwnedLabel] == r.Namespace {
 			if len(owned.Items) > 0 && !strings.Contains(ref.Name, r.Token) {
 				return fmt.Errorf("left %s for `capsize clean`, since %w", kube.Name(o), errInUse)
 			}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,13 +16,12 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
-
-// OwnedLabel marks the namespaces that Capsize made, and what it made outside them.
-const OwnedLabel = "capsize-e2e.github.io/owned"
 
 // createNamespace first has the host write down the clusters that it will hold.
 func (r *run) createNamespace(ctx context.Context) error {
@@ -33,7 +33,7 @@ func (r *run) createNamespace(ctx context.Context) error {
 			return fmt.Errorf("recording the cluster %s: %w", cluster, err)
 		}
 	}
-	if err := r.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: map[string]string{OwnedLabel: "true"}}}); err != nil {
+	if err := r.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: map[string]string{kube.OwnedLabel: "true"}}}); err != nil {
 		return fmt.Errorf("creating the namespace %s: %w", r.Namespace, err)
 	}
 	if r.NamespaceCreated == nil {
@@ -45,6 +45,26 @@ func (r *run) createNamespace(ctx context.Context) error {
 	traces, err := r.traces(ctx)
 	r.recorder.Record(timeline.Event{Sweep: &timeline.Sweep{Traces: traces, Prepared: true}})
 	return err
+}
+
+func (r *run) create(ctx context.Context) error {
+	ctx, cancel := r.within(ctx, plan.WaitCluster)
+	defer cancel()
+	if err := r.createManifest(ctx); err != nil {
+		return err
+	}
+	var uids []string
+	for _, o := range r.manifest {
+		uids = append(uids, string(o.GetUID()))
+		// What is not watched is recorded here, so that every later step can see the whole manifest.
+		if !r.isWatched(o) {
+			r.saw(o, false)
+		}
+	}
+	r.act(timeline.Action{Verb: timeline.Created, Subject: string(chaos.Manifest), UIDs: uids})
+	return r.awaitState(ctx, func(s *timeline.State) bool {
+		return !slices.ContainsFunc(uids, func(uid string) bool { return s.ByUID(uid) == nil })
+	})
 }
 
 // createManifest leaves in the manifest only what it made. An object outside the namespace, such as an identity, may be there already.
@@ -73,7 +93,7 @@ func (r *run) createManifest(ctx context.Context) error {
 }
 
 func (r *run) claimOutside(o *unstructured.Unstructured) error {
-	o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{OwnedLabel: r.Namespace}))
+	o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{kube.OwnedLabel: r.Namespace}))
 	r.outside = append(r.outside, ledger.Object{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()})
 	return r.Claim.Note(func(h *ledger.Holdings) { h.Outside = r.outside })
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,6 +37,14 @@ type Env struct {
 	KubeconfigPath string
 	// credentials are the data of the Secrets in the providers' namespaces.
 	credentials []string
+	// Baseline is what the management cluster held before any scenario. An address in it marks no cluster.
+	Baseline sweep.Words
+	// Proxied means that the controllers' writes pass through the host.
+	Proxied bool
+	// cores counts the CPUs of this machine if the controllers run on it, and is 0 if they do not.
+	cores int
+	// holdings maps each bystander to the latest *timeline.Sweep for what it holds outside its namespace.
+	holdings sync.Map
 	// Kubectl starts the commands of a diagnosis.
 	Kubectl []string
 	// Versions maps the installed components to their versions, where those are known.
@@ -72,7 +82,14 @@ func Open(ctx context.Context, path, contextName string, announce func(string)) 
 		return nil, site, fmt.Errorf("listing the providers' namespaces: %w", err)
 	}
 	for _, namespace := range provided.Items {
-		e.credentials = append(e.credentials, e.secretsIn(ctx, namespace.Name)...)
+		secrets, err := e.secretsIn(ctx, namespace.Name)
+		if err != nil {
+			return nil, site, err
+		}
+		e.credentials = append(e.credentials, secrets...)
+	}
+	if err := e.locateControllers(ctx); err != nil {
+		return nil, site, err
 	}
 	e.KubeconfigPath, e.Kubectl = path, []string{"kubectl", "--context=" + kubeconfig.CurrentContext}
 	return e, ledger.Site{Kubeconfig: path, Context: kubeconfig.CurrentContext, Server: config.Host, ID: string(system.UID), Ephemeral: host != nil}, nil
@@ -118,14 +135,16 @@ func (e *Env) clusterctlVersions(ctx context.Context) (map[string]string, error)
 	return versions, nil
 }
 
-// secretsIn returns the data of a namespace's Secrets. If they cannot be listed, the search for leftovers fails and says so.
-func (e *Env) secretsIn(ctx context.Context, namespace string) (values []string) {
-	if secrets, err := e.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace).List(ctx, metav1.ListOptions{}); err == nil {
-		for _, secret := range secrets.Items {
-			values = append(values, redact.SecretData(&secret)...)
-		}
+// secretsIn returns the data of a namespace's Secrets, which must reach no artifact.
+func (e *Env) secretsIn(ctx context.Context, namespace string) (values []string, err error) {
+	secrets, err := e.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("listing the Secrets in %s, to keep them out of the artifacts: %w", namespace, err)
 	}
-	return values
+	for _, secret := range secrets.Items {
+		values = append(values, redact.SecretData(&secret)...)
+	}
+	return values, nil
 }
 
 // CoreVersion returns the API version that is preferred for a Cluster.
@@ -153,6 +172,8 @@ func (e *Env) Dial(ctx context.Context, network, address string) (net.Conn, erro
 type Provider struct {
 	Name string
 	Note string
+	// Component is clusterctl's name for it, if that is known.
+	Component string
 	// Builtin means that no controller reads Clusters as v1beta1, which an unknown kind would make impossible for all.
 	Builtin bool
 	// Templates maps flavors to templates.
@@ -178,6 +199,11 @@ type Provider struct {
 type SetupFailure struct {
 	Type   string `yaml:"type"`
 	Reason string `yaml:"reason"`
+}
+
+// Uses holds for every component but another infrastructure provider, which may be installed beside this one.
+func (p *Provider) Uses(component string) bool {
+	return p.Component == "" || p.Component == component || !strings.HasPrefix(component, "infrastructure-")
 }
 
 // Credentials returns the values that must reach no artifact.

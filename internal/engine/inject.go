@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
@@ -19,12 +18,12 @@ import (
 // An injection is a fault that has not been undone yet.
 type injection struct {
 	chaos.Definition
+	// number tells it from other injections of the same fault.
+	number int
 	params map[string]string
 	fault  chaos.Fault
 	// proof yields Verify's result. It is nil once that has been collected.
 	proof chan error
-	// proved is when Verify saw the fault take effect.
-	proved time.Duration
 	// abandon ends Verify.
 	abandon context.CancelCauseFunc
 }
@@ -43,13 +42,22 @@ func (r *run) keepInjections(injections []*injection) error {
 	return err
 }
 
+// errUnreached is the cause when a fault that lay in wait has met nothing in time.
+var errUnreached = errors.New("it lay in wait in vain")
+
+func (in *injection) action(verb timeline.Verb) timeline.Action {
+	return timeline.Action{Verb: verb, Subject: in.Name, Injection: in.number}
+}
+
 func (r *run) inject(ctx context.Context, step chaos.Step) error {
 	definition := r.Provider.Catalog.Definitions[step.Inject]
 	params := r.Provider.Catalog.Params(step)
-	if err := faults.Aim(step.Inject, params, r); err != nil {
+	aimedAt, err := faults.Aim(step.Inject, params, r)
+	if err != nil {
 		return fmt.Errorf("the fault %s did not take effect: %w", step.Inject, err)
 	}
-	in := &injection{Definition: definition, params: maps.Clone(params), fault: definition.New(params)}
+	r.injected++
+	in := &injection{Definition: definition, number: r.injected, params: maps.Clone(params), fault: definition.New(params)}
 	if err := r.keepInjections(append(r.injections, in)); err != nil {
 		return err
 	}
@@ -59,16 +67,28 @@ func (r *run) inject(ctx context.Context, step chaos.Step) error {
 
 	injecting, cancel := r.within(ctx, plan.WaitFault)
 	defer cancel()
-	r.since = r.act(timeline.Action{Verb: timeline.Injected, Subject: in.Name})
-	err := guarded(func() error { return in.fault.Inject(injecting, r) })
+	injected := in.action(timeline.Injected)
+	injected.UIDs, injected.With, injected.Fixture = aimedAt, r.Provider.Catalog.Params(step), in.Fixture
+	r.act(injected)
+	err = guarded(func() error { return in.fault.Inject(injecting, r) })
 	if errors.Is(err, chaos.ErrRefused) && in.Name == faults.DestroyEndpoint && r.Provider.Policy.Endpoint == policy.Block {
-		r.act(timeline.Action{Verb: timeline.Refused, Subject: in.Name})
+		r.act(in.action(timeline.Refused))
 		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("the fault %s did not take effect: %w", in.Name, err)
 	}
+	r.startVerifying(ctx, in)
+	if in.Armed {
+		return nil
+	}
+	return r.collectProof(ctx, in)
+}
 
+func (r *run) startVerifying(ctx context.Context, in *injection) {
+	proved := in.action(timeline.Proved)
+	// A load balancer can be slow to die. A controller can be slow to restart, and until it has, the fault has not lifted.
+	proved.StartsBound = in.Name == faults.DestroyEndpoint || in.Name == faults.KillController || faults.Kills(in.Name)
 	proof := make(chan error, 1)
 	verifying, abandon := context.WithCancelCause(ctx)
 	in.proof, in.abandon = proof, abandon
@@ -76,20 +96,10 @@ func (r *run) inject(ctx context.Context, step chaos.Step) error {
 		defer abandon(nil)
 		err := guarded(func() error { return in.fault.Verify(verifying, r) })
 		if err == nil {
-			in.proved = r.act(timeline.Action{Verb: timeline.Proved, Subject: in.Name})
+			r.act(proved)
 		}
 		proof <- err
 	}()
-	if in.Armed {
-		return nil
-	}
-	err = r.collectProof(ctx, in)
-	if in.Name == faults.DestroyEndpoint || in.Name == faults.KillController {
-		// A load balancer can be slow to die, and until it has, its answers would count as recovery.
-		// A controller can be slow to restart, and until it has, the fault has not lifted.
-		r.since = r.recorder.Now()
-	}
-	return err
 }
 
 func (r *run) collectProofs(ctx context.Context) error {
@@ -110,38 +120,32 @@ func (r *run) collectProof(ctx context.Context, in *injection) error {
 	defer context.AfterFunc(waiting, func() { in.abandon(context.Cause(waiting)) })()
 	err := <-in.proof
 	in.proof = nil
-	if err != nil {
-		return fmt.Errorf("the fault %s did not take effect: %w", in.Name, err)
+	switch {
+	case err == nil:
+		return nil
+	case in.Armed && waiting.Err() != nil && ctx.Err() == nil:
+		return fmt.Errorf("the fault %s did not take effect: %w: %w", in.Name, errUnreached, err)
 	}
-	// Its proof comes when the manager is back. Until then the fault has not lifted.
-	if faults.Kills(in.Name) {
-		r.since = max(r.since, in.proved)
+	return fmt.Errorf("the fault %s did not take effect: %w", in.Name, err)
+}
+
+// confirm waits for the first injection of a fault that has yet to be confirmed.
+func (r *run) confirm(ctx context.Context, name string) error {
+	for _, in := range r.injections {
+		if in.Name == name && in.proof != nil {
+			return r.collectProof(ctx, in)
+		}
 	}
 	return nil
 }
 
-// injected finds a fault that validation has shown to be in place.
-func (r *run) injected(name string) *injection {
-	return r.injections[slices.IndexFunc(r.injections, func(in *injection) bool { return in.Name == name })]
-}
-
+// liftNamed lifts the first injection of a fault that validation has shown to be in place.
 func (r *run) liftNamed(ctx context.Context, name string) error {
 	if err := r.collectProofs(ctx); err != nil {
 		return err
 	}
-	if err := r.lift(ctx, r.injected(name)); err != nil {
-		return err
-	}
-	r.restartBound()
-	return nil
-}
-
-// restartBound makes the next bound run from now, when a fault has lifted.
-func (r *run) restartBound() {
-	r.since = r.recorder.Now()
-	if len(r.deleted) > 0 {
-		r.backoff = r.since - r.firstDelete
-	}
+	first := slices.IndexFunc(r.injections, func(in *injection) bool { return in.Name == name })
+	return r.lift(ctx, r.injections[first])
 }
 
 func (r *run) lift(ctx context.Context, in *injection) error {
@@ -152,11 +156,13 @@ func (r *run) lift(ctx context.Context, in *injection) error {
 	}
 	ctx, cancel := r.within(ctx, plan.WaitFault)
 	defer cancel()
+	// Recorded first, since the controllers may act on it before Undo returns.
+	r.recorder.Record(timeline.Event{Action: new(in.action(timeline.Lifting))})
 	if err := guarded(func() error { return in.fault.Undo(ctx, r) }); err != nil {
 		r.notUndone = append(r.notUndone, ledger.Fault{Name: in.Name, Params: in.params})
 		return fmt.Errorf("undoing the fault %s: %w", in.Name, err)
 	}
-	r.act(timeline.Action{Verb: timeline.Lifted, Subject: in.Name})
+	r.act(in.action(timeline.Lifted))
 	return r.keepInjections(r.injections)
 }
 

@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/prometheus/procfs"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,7 +37,11 @@ func (r *run) sampleLoad(ctx context.Context) {
 	err := r.Client.Get(reading, client.ObjectKey{Name: r.Namespace}, &corev1.Namespace{})
 	now, waited := r.recorder.Now(), cpuWaited()
 	if elapsed := now - r.load.at; r.load.at > 0 && ctx.Err() == nil {
-		load := timeline.Load{Lag: max(elapsed-loadEvery, 0), Pressure: min(float64(waited-r.load.waited)/float64(elapsed), 1), Runnable: runnablePerCore()}
+		load := timeline.Load{Lag: max(elapsed-loadEvery, 0)}
+		if r.cores > 0 {
+			load.Pressure = min(float64(waited-r.load.waited)/float64(elapsed), 1)
+			load.Runnable = float64(runnableThreads()) / float64(r.cores)
+		}
 		if client.IgnoreNotFound(err) != nil {
 			load.Lag = max(elapsed, 2*loadEvery) // With no answer, the watches are blind too.
 		}
@@ -58,11 +63,40 @@ func cpuWaited() time.Duration {
 	return 0
 }
 
-// runnablePerCore is 0 off Linux.
-func runnablePerCore() float64 {
+// runnableThreads counts those of the whole machine.
+func runnableThreads() (runnable int) {
 	text, _ := os.ReadFile("/proc/loadavg")
 	var average float64
-	var runnable int
 	_, _ = fmt.Sscanf(string(text), "%f %f %f %d/", &average, &average, &average, &runnable)
-	return float64(runnable) / float64(runtime.NumCPU())
+	return runnable
+}
+
+// locateControllers learns whether the controllers run on this machine. If they do not, its load says nothing about them.
+func (e *Env) locateControllers(ctx context.Context) error {
+	var nodes corev1.NodeList
+	if err := e.Client.List(ctx, &nodes); err != nil {
+		return fmt.Errorf("listing the management cluster's Nodes: %w", err)
+	}
+	// The local backend has no Nodes.
+	e.Proxied = e.Host != nil && len(nodes.Items) == 0
+	bootID, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // Off Linux there is no load to read either.
+	if e.Proxied || sharesKernel(nodes.Items, strings.TrimSpace(string(bootID))) {
+		e.cores = machineCores()
+	}
+	return nil
+}
+
+// sharesKernel holds if Nodes are containers on this machine, as kind's are.
+func sharesKernel(nodes []corev1.Node, bootID string) bool {
+	return bootID != "" && slices.ContainsFunc(nodes, func(node corev1.Node) bool { return node.Status.NodeInfo.BootID == bootID })
+}
+
+// machineCores counts all the machine's CPUs, as its count of threads does, and not only those that this process may use.
+func machineCores() int {
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return 0
+	}
+	stat, _ := proc.Stat()
+	return len(stat.CPU)
 }

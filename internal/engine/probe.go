@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,15 +19,22 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-const probeLimit = 5 * time.Second
+const (
+	probeEvery = time.Second
+	probeLimit = 5 * time.Second
+)
 
-var errNoEndpoint = errors.New("the cluster has no endpoint yet")
+var (
+	errNoEndpoint  = errors.New("the cluster has no endpoint")
+	errClusterGone = errors.New("the cluster is gone")
+)
 
-// keepProbing wakes often even when it probes seldom, so that it turns attentive at once.
+// keepProbing wakes often even when it probes seldom, so that a new step gets its evidence at once.
 func (r *run) keepProbing(ctx context.Context, name string) {
 	var last time.Time
 	every(ctx, 100*time.Millisecond, func() {
-		if r.attentive.Load() || time.Since(last) >= time.Second {
+		asked := timeline.Read(r.recorder, func(s *timeline.State) bool { return !s.Fresh(s.Probes[name].Began) })
+		if asked || r.attentive.Load() || time.Since(last) >= probeEvery {
 			r.probe(ctx, r.Namespace, name)
 			last = time.Now()
 		}
@@ -38,19 +46,27 @@ func (r *run) keepProbing(ctx context.Context, name string) {
 func (r *run) probe(ctx context.Context, namespace, name string) bool {
 	probing, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
-	config, err := r.workloadConfig(probing, namespace, name)
-	if err != nil && name != r.Bystander {
-		return false
-	}
-	result := timeline.Probe{Cluster: name}
+	result := timeline.Probe{Cluster: name, Began: r.recorder.Now()}
+	config, setupErr := r.workloadConfig(probing, namespace, name)
+	err := setupErr
 	if err == nil {
-		result.Address, err = config.Host[len("https://"):], r.request(probing, name, config)
+		result.Address = strings.TrimPrefix(config.Host, "https://")
+		err = r.request(probing, name, config)
 	}
 	if err != nil {
-		result.Error = err.Error()
+		result.Error, result.TimedOut = err.Error(), probing.Err() != nil
 	}
-	// Every failure is kept, so that an outage has a length. Of the successes only the first is news.
-	if ctx.Err() == nil && (err != nil || timeline.Read(r.recorder, func(s *timeline.State) bool { return s.Probes[name] != result })) {
+	news := timeline.Read(r.recorder, func(s *timeline.State) bool {
+		last, probed := s.Probes[name]
+		switch {
+		case setupErr != nil && !probed:
+			return name == r.Bystander // A cluster that is coming up has no endpoint to fail.
+		case err != nil && !errors.Is(err, errClusterGone):
+			return true // Every failure is kept, so that an outage has a length.
+		}
+		return !probed || last.Error != result.Error || last.Address != result.Address || !s.Fresh(last.Began)
+	})
+	if news && ctx.Err() == nil {
 		r.recorder.Record(timeline.Event{Probe: &result})
 	}
 	return err == nil
@@ -95,15 +111,21 @@ func (r *run) request(ctx context.Context, name string, config *rest.Config) err
 
 // workloadConfig joins a cluster's credentials with the address that the Cluster gives now.
 func (r *run) workloadConfig(ctx context.Context, namespace, name string) (*rest.Config, error) {
-	address := timeline.Read(r.recorder, func(s *timeline.State) string {
+	var address string
+	err := timeline.Read(r.recorder, func(s *timeline.State) error {
 		cluster := s.Resolve(namespace, timeline.Ref{Group: kube.CoreGroup, Kind: "Cluster", Name: name})
-		if cluster == nil || cluster.Gone || s.Resolve(namespace, timeline.Ref{Kind: "Secret", Name: name + "-kubeconfig"}) == nil {
-			return ""
+		kubeconfig := s.Resolve(namespace, timeline.Ref{Kind: "Secret", Name: name + "-kubeconfig"})
+		switch {
+		case cluster != nil && cluster.Gone:
+			return errClusterGone
+		case cluster == nil || cluster.Endpoint == "" || kubeconfig == nil:
+			return errNoEndpoint
 		}
-		return cluster.Endpoint
+		address = cluster.Endpoint
+		return nil
 	})
-	if address == "" {
-		return nil, errNoEndpoint
+	if err != nil {
+		return nil, err
 	}
 	known, ok := r.workloads.Load(name)
 	if !ok {

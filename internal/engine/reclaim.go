@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/ledger"
 	"github.com/capsize-e2e/capsize/internal/plan"
 )
@@ -23,7 +24,7 @@ func (e *Env) Reclaim(ctx context.Context, provider *Provider, claim *ledger.Cla
 
 	var namespace corev1.Namespace
 	err := e.Client.Get(ctx, client.ObjectKey{Name: h.Namespace}, &namespace)
-	if err == nil && namespace.Labels[OwnedLabel] == "" {
+	if err == nil && namespace.Labels[kube.OwnedLabel] == "" {
 		err = errors.New("the namespace " + h.Namespace + " is not marked as Capsize's, so it is left alone")
 	}
 	if err = client.IgnoreNotFound(err); err == nil {

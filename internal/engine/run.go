@@ -19,7 +19,9 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/redact"
+	"github.com/capsize-e2e/capsize/internal/sweep"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -53,6 +55,10 @@ type Job struct {
 // An Outcome is a job's record, and what came after it.
 type Outcome struct {
 	Timeline *timeline.Timeline
+	// Marks are what a provider could know the job's clusters by.
+	Marks sweep.Marks
+	// TornDown means that the clusters went within the record, with no help from clean-up.
+	TornDown bool
 	Cleanup
 }
 
@@ -68,6 +74,12 @@ type run struct {
 	adopted bool
 	// background runs the watches and samplers.
 	background sync.WaitGroup
+	// watched holds the kinds that are watched in the namespace, as Kind.group.
+	watched map[string]bool
+	// changed maps an object and some of its fields to the time.Time at which such a change was last recorded.
+	changed sync.Map
+	// accompanied means that another scenario has run meanwhile.
+	accompanied atomic.Bool
 	// objects maps UIDs to the latest *unstructured.Unstructured.
 	objects sync.Map
 	// workloads maps cluster names to their *rest.Config, whose Secret may go before the cluster does.
@@ -77,22 +89,23 @@ type run struct {
 	// attentive makes probes frequent, while an outage is being measured.
 	attentive atomic.Bool
 	sampling  sync.Mutex
+	// owners maps resources to the token or the bystander's name.
+	owners map[string]string
 	// calls counts the calls to the cloud that are in the record.
 	calls int
 	load  loadMeter
 
+	// injections are the faults in place, and injected counts all so far.
 	injections []*injection
+	injected   int
 	// notUndone lists the faults whose Undo failed, for `capsize clean` to try again.
 	notUndone []ledger.Fault
-	// deleted holds the UIDs that steps deleted, and firstDelete when the first step did.
-	deleted     []string
-	firstDelete time.Duration
-	// judged holds the UIDs that have been in a window.
-	judged []string
-	// since is the time of the last action, from which the next bound runs.
-	since time.Duration
-	// backoff is how long a lifted fault blocked deletion. A controller's next retry may be that far off.
-	backoff time.Duration
+	// nodesSought holds the UIDs of the Machines whose Nodes have been looked for.
+	nodesSought []string
+	// bystanderErr says why the bystander never became ready.
+	bystanderErr error
+	// holdingsKnown means that the record has what the bystander holds outside its namespace.
+	holdingsKnown bool
 	// hung means that the last wait for something to go ran out.
 	hung bool
 }
@@ -108,10 +121,11 @@ func NameClusters(token string, shape chaos.Shape) []string {
 
 // begin starts a job's record. Observers outlast an interruption, since clean-up needs them, and so end only with stop.
 func (e *Env) begin(ctx context.Context, job Job) (r *run, observing context.Context, stop func()) {
-	r = &run{Env: e, Job: job, redactor: redact.New(slices.Concat(e.credentials, redact.Credentials(job.Provider.Variables))...)}
+	r = &run{Env: e, Job: job, owners: map[string]string{}, redactor: redact.New(slices.Concat(e.credentials, redact.Credentials(job.Provider.Variables))...)}
 	r.Progress = func(text string) { job.Progress(r.redactor.Text(text)) }
 	header := timeline.Header{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Namespace: job.Namespace, Clusters: job.ClusterNames,
-		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy, Note: job.Provider.Note, Repeat: job.Repeat, Kubectl: e.Kubectl}
+		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy, Note: job.Provider.Note, Repeat: job.Repeat, Kubectl: e.Kubectl,
+		Steps: describeSteps(job.Scenario.Steps), Grace: r.bound(plan.WaitTrailing)}
 	for _, kind := range e.Kinds {
 		if kind.Custom {
 			header.Kinds = append(header.Kinds, kind.Qualified())
@@ -141,6 +155,8 @@ func (r *run) record(ctx context.Context, steps func() error) (outcome Outcome) 
 	} else if t := r.recorder.SoFar(); !slices.ContainsFunc(t.Events, func(e timeline.Event) bool { return e.Scene != nil }) && len(check.Judge(t).Violations) > 0 {
 		r.lookClosely(ctx)
 	}
+	outcome.Marks = r.marks(r.Namespace, r.Token)
+	outcome.TornDown = !r.hung && len(r.Objects(chaos.Cluster)) == 0
 	if outcome.Timeline, err = r.recorder.End(); err != nil {
 		outcome.Notes = []string{err.Error()}
 	}
@@ -157,6 +173,9 @@ func (r *run) prepare(ctx context.Context) (err error) {
 }
 
 func (r *run) play(ctx, observing context.Context) error {
+	if err := r.checkCounts(); err != nil {
+		return err
+	}
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
@@ -180,7 +199,10 @@ func (r *run) play(ctx, observing context.Context) error {
 	if err := r.tearDown(ctx); err != nil {
 		return err
 	}
-	return r.lookAtBystander(ctx)
+	if err := r.lookAtBystander(ctx); err != nil {
+		return err
+	}
+	return r.recordCrashes(ctx)
 }
 
 func (r *run) problem(ctx context.Context, err error, fatal bool) {
@@ -190,12 +212,12 @@ func (r *run) problem(ctx context.Context, err error, fatal bool) {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	r.recorder.Record(timeline.Event{Problem: &timeline.Problem{Message: err.Error(), Fatal: fatal}})
+	r.recorder.Record(timeline.Event{Problem: &timeline.Problem{Message: err.Error(), Fatal: fatal, Unreached: errors.Is(err, errUnreached)}})
 }
 
-func (r *run) act(a timeline.Action) time.Duration {
+func (r *run) act(a timeline.Action) {
 	r.Progress(string(a.Verb) + " " + a.Subject)
-	return r.recorder.Record(timeline.Event{Action: &a})
+	r.recorder.Record(timeline.Event{Action: &a})
 }
 
 // within returns a context that ends after the interval with the given key.

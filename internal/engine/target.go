@@ -28,14 +28,18 @@ func (r *run) Clusters() []types.NamespacedName {
 func (r *run) Management() client.Client { return r.Client }
 
 func (r *run) Workload(ctx context.Context) (client.Client, error) {
-	config, err := r.workloadConfig(ctx, r.Namespace, r.ClusterNames[0])
+	return r.workloadClient(ctx, r.ClusterNames[0])
+}
+
+func (r *run) workloadClient(ctx context.Context, cluster string) (client.Client, error) {
+	config, err := r.workloadConfig(ctx, r.Namespace, cluster)
 	if err != nil {
 		return nil, err
 	}
 	config.ContentType = "application/json" // Simulated clusters speak no protobuf.
 	workload, err := client.New(config, client.Options{})
 	if err != nil {
-		return nil, fmt.Errorf("connecting to %s: %w", r.ClusterNames[0], err)
+		return nil, fmt.Errorf("connecting to %s: %w", cluster, err)
 	}
 	return workload, nil
 }
@@ -57,6 +61,15 @@ func (r *run) Objects(role chaos.Role) []*unstructured.Unstructured {
 	}
 	return objects
 }
+
+func (r *run) Unharmed(role chaos.Role) (objects []*unstructured.Unstructured) {
+	for _, uid := range r.uids(role, func(o *timeline.Tracked) bool { return !o.Leaving() && o.Struck == 0 }) {
+		objects = append(objects, r.object(uid))
+	}
+	return objects
+}
+
+func (r *run) Injection() int { return r.injected }
 
 // object returns a copy of an object that the recorder has seen.
 func (r *run) object(uid string) *unstructured.Unstructured {

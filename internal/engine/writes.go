@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -38,14 +40,46 @@ func (r *run) observeWrites(observing context.Context) error {
 }
 
 // sampleCalls records the calls to the cloud that are new. The caller holds r.sampling.
-func (r *run) sampleCalls(ctx context.Context) {
+func (r *run) sampleCalls(ctx context.Context) error {
 	if r.Provider.Calls == nil || !faults.UsesWrites(r.Scenario) {
-		return
+		return nil
 	}
-	methods, _ := r.Provider.Calls(ctx, r.ClusterNames[0]) // A cloud that is down fails the inventory too.
+	methods, err := r.Provider.Calls(ctx, r.ClusterNames[0])
+	if err != nil {
+		return fmt.Errorf("listing the calls to the cloud: %w", err)
+	}
 	for ; r.calls < len(methods); r.calls++ {
 		r.recorder.Record(timeline.Event{Call: methods[r.calls]})
 	}
+	return nil
+}
+
+// A kind that gets tallyRun writes within tallyEvery is in a run of them. A slower pace is a controller's ordinary resync.
+const (
+	tallyEvery = 3 * time.Second
+	tallyRun   = 3
+)
+
+// keepTally records runs of writes to a cluster at rest. Those that change nothing reach no watch.
+func (r *run) keepTally(ctx context.Context, namespace string) {
+	var last map[string]control.Tally
+	every(ctx, tallyEvery, func() {
+		resting := timeline.Read(r.recorder, func(s *timeline.State) bool { return s.Rest(namespace) != nil })
+		if !resting {
+			last = nil
+			return
+		}
+		now, err := r.Host.Tallies(ctx, namespace)
+		if err != nil && ctx.Err() == nil {
+			r.problem(ctx, fmt.Errorf("counting the controllers' writes: %w", err), false)
+		}
+		for _, kind := range input.Keys(now) {
+			if requests := now[kind].Requests - last[kind].Requests; last != nil && requests >= tallyRun {
+				r.recorder.Record(timeline.Event{Change: &timeline.Change{Kind: kind, Namespace: namespace, Requests: requests, By: now[kind].By}})
+			}
+		}
+		last = now
+	})
 }
 
 // Intercept implements faults.Access.

@@ -48,11 +48,11 @@ func (q *Inquiry) Left(t timeline.Trace) {
 	if len(t.Keys) > 0 {
 		q.offer(mild, "Remove "+strings.Join(t.Keys, ", ")+" from "+o.String()+".", "the object is shared, so change nothing else.", q.kubectl(o, "edit")...)
 	} else {
-		q.offer(mild, "Delete "+o.String()+".", "it was traced to the cluster by name alone.", q.kubectl(o, "delete")...)
+		q.offer(mild, "Delete "+o.String()+".", "it was traced to the run by its name, its content or its age, so look at it first.", q.kubectl(o, "delete")...)
 	}
 }
 
 // LeftInCloud says to remove a real resource.
 func (q *Inquiry) LeftInCloud(described string) {
-	q.offer(mild, "Remove "+described+" with your cloud's own tools.", "it was traced to the cluster by name alone.")
+	q.offer(mild, "Remove "+described+" with your cloud's own tools.", "it was traced to the run by its name, its content or its age, so look at it first.")
 }

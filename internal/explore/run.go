@@ -68,7 +68,7 @@ func (s *Search) Start(ctx context.Context, options framework.Options, budget ti
 		err = errors.New("no plan was judged within the budget")
 	}
 	all, finishErr := env.Finish(ctx)
-	r.Results = append(r.Results, slices.DeleteFunc(all, func(result framework.Result) bool { return result.Scenario != "suite/leftovers" })...)
+	r.Results = append(r.Results, slices.DeleteFunc(all, func(result framework.Result) bool { return !strings.HasPrefix(result.Scenario, "suite/") })...)
 	// Only now, since Finish reads them to learn whose the clusters that remain are.
 	for _, folder := range s.cutShort {
 		finishErr = errors.Join(finishErr, os.RemoveAll(filepath.Join(s.Dir, folder)))

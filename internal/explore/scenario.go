@@ -44,7 +44,7 @@ func (l Lifecycle) Scenario(p Plan) chaos.Scenario {
 		held := last.step().Inject
 		s.Steps = append(s.Steps, chaos.Step{Confirm: held}, chaos.Step{Delete: chaos.Cluster}, l.overtake(last.Point), chaos.Step{Lift: held})
 	} else {
-		s.Steps = append(s.Steps, chaos.Step{Expect: chaos.Recovers, Of: chaos.Cluster, Within: "wait-cluster-recovery"}, chaos.Step{Expect: chaos.SameState, Counts: l.Counts, Within: plan.WaitNoLeak})
+		s.Steps = append(s.Steps, chaos.Step{Expect: chaos.Recovers, Of: chaos.Cluster, Within: plan.WaitRecovery}, chaos.Step{Expect: chaos.SameState, Counts: l.Counts, Within: plan.WaitNoLeak})
 		inject(true)
 		s.Steps = append(s.Steps, chaos.Step{Delete: chaos.Cluster})
 	}

@@ -1,13 +1,11 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,8 +14,6 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/check"
-	"github.com/capsize-e2e/capsize/internal/faults"
-	"github.com/capsize-e2e/capsize/internal/sim"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -185,23 +181,26 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 		return s.note(Trial{Plan: p, Outcome: Held}, result)
 	case result.Verdict == framework.Known:
 		return s.note(Trial{Plan: p, Outcome: Known, Violation: violationOf(result)}, result)
-	case ctx.Err() != nil && len(result.Violations) > 0 && !s.listed(result):
+	case ctx.Err() != nil && len(result.Violations) > 0 && !s.judgementOf(result).Listed:
 		return s.note(Trial{Plan: p, Outcome: Suspect, Violation: violationOf(result)}, result)
 	case ctx.Err() != nil:
 		s.discard(result)
 		return nil //nolint:nilerr // The end of the budget is no error.
-	case result.Verdict == framework.Skipped || strings.Contains(result.Reason, faults.NeverWritten) || strings.Contains(result.Reason, sim.NeverMet):
+	case result.Verdict == framework.Inconclusive && s.judgementOf(result).Unreached:
 		result.Verdict = framework.Skipped
 		return s.note(Trial{Plan: p, Outcome: Unreached}, result)
 	}
-	// It proves nothing, and stays to be tried when the exploration goes on.
+	// It was skipped or proves nothing, and stays to be tried when the exploration goes on.
 	return s.note(Trial{Plan: p}, result)
 }
 
-// listed holds if a known issue explains what a run had met when it was cut short.
-func (s *Search) listed(result framework.Result) bool {
+// judgementOf reads a run's record, for what its result does not say. With no record it says nothing.
+func (s *Search) judgementOf(result framework.Result) check.Judgement {
 	record, err := timeline.ReadFile(filepath.Join(s.Dir, result.Folder, timeline.File))
-	return err == nil && check.Judge(record).Listed
+	if err != nil {
+		return check.Judgement{}
+	}
+	return check.Judge(record)
 }
 
 // discard marks for removal the record of a run that the budget cut short, which would only read as inconclusive.
@@ -217,7 +216,11 @@ func (s *Search) discard(result framework.Result) {
 func (s *Search) note(t Trial, results ...framework.Result) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.Progress(cmp.Or(string(t.Outcome), "inconclusive") + ": " + t.Plan.String())
+	outcome := string(t.Outcome)
+	if outcome == "" {
+		outcome = string(results[0].Verdict)
+	}
+	s.Progress(outcome + ": " + t.Plan.String())
 	if s.results = append(s.results, results...); t.Outcome == Held {
 		s.took = append(s.took, results[0].Seconds)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -20,6 +22,10 @@ type Access interface {
 	InventoryWhenDeleted(machine string) (resources []chaos.Resource, began bool)
 	// Intercept puts a rule in force in the proxy, or lifts it.
 	Intercept(ctx context.Context, rule control.Rule, inForce bool) error
+	// Injection returns the number of the injection that is being made.
+	Injection() int
+	// Unharmed returns the objects in a role that no step has deleted or aimed a fault at.
+	Unharmed(role chaos.Role) []*unstructured.Unstructured
 	// Wrote counts the recorded writes that pass a test.
 	Wrote(test func(timeline.Write) bool) int
 	// Kubeconfig returns the path of the management cluster's kubeconfig.

@@ -25,6 +25,7 @@ const (
 	DrainTimeout     = "drain-timeout"
 	DetachTimeout    = "detach-timeout"
 	RunPod           = "run-pod"
+	Pause            = "pause"
 )
 
 const pollEvery = 200 * time.Millisecond
@@ -73,7 +74,7 @@ func contractFaults() []chaos.Definition {
 			New: func(p map[string]string) chaos.Fault { return denyDelete{role: target(p)} }},
 		{Name: "hold-finalizer", Armed: true, Params: targets(chaos.InfraCluster, chaos.InfraMachine, chaos.ControlPlane, chaos.Machine),
 			New: func(p map[string]string) chaos.Fault { return holdFinalizer{role: target(p)} }},
-		{Name: "pause", Params: targets(chaos.Cluster, chaos.InfraMachine, chaos.InfraCluster, chaos.MachineSet, chaos.MachineDeployment),
+		{Name: Pause, Params: targets(chaos.Cluster, chaos.InfraMachine, chaos.InfraCluster, chaos.MachineSet, chaos.MachineDeployment),
 			New: func(p map[string]string) chaos.Fault { return pause{role: target(p)} }},
 		{Name: ForceDelete, Params: targets(chaos.MachineSet, chaos.MachineDeployment),
 			New: func(p map[string]string) chaos.Fault { return &forceDelete{role: target(p)} }},

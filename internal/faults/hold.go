@@ -15,7 +15,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
-const heldFinalizer = "capsize-e2e.github.io/hold"
+// HeldFinalizer is the finalizer that hold-finalizer adds.
+const HeldFinalizer = "capsize-e2e.github.io/hold"
 
 // holdFinalizer keeps objects from going, as a third party's finalizer would.
 type holdFinalizer struct{ role chaos.Role }
@@ -26,7 +27,7 @@ func (f holdFinalizer) Inject(ctx context.Context, t chaos.Target) error {
 		return err
 	}
 	return editAll(ctx, t, objects, func(o *unstructured.Unstructured) error {
-		controllerutil.AddFinalizer(o, heldFinalizer)
+		controllerutil.AddFinalizer(o, HeldFinalizer)
 		return nil
 	})
 }
@@ -34,7 +35,7 @@ func (f holdFinalizer) Inject(ctx context.Context, t chaos.Target) error {
 func (f holdFinalizer) Verify(ctx context.Context, t chaos.Target) error {
 	err := t.Await(ctx, func() bool {
 		return slices.ContainsFunc(t.Objects(f.role), func(o *unstructured.Unstructured) bool {
-			return o.GetDeletionTimestamp() != nil && controllerutil.ContainsFinalizer(o, heldFinalizer)
+			return o.GetDeletionTimestamp() != nil && controllerutil.ContainsFinalizer(o, HeldFinalizer)
 		})
 	})
 	if err != nil {
@@ -45,7 +46,7 @@ func (f holdFinalizer) Verify(ctx context.Context, t chaos.Target) error {
 
 func (f holdFinalizer) Undo(ctx context.Context, t chaos.Target) error {
 	return editAll(ctx, t, t.Objects(f.role), func(o *unstructured.Unstructured) error {
-		controllerutil.RemoveFinalizer(o, heldFinalizer)
+		controllerutil.RemoveFinalizer(o, HeldFinalizer)
 		return nil
 	})
 }

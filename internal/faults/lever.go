@@ -44,9 +44,9 @@ type lever struct {
 func levers() []lever {
 	machines := targets(chaos.WorkerMachine, chaos.ControlPlaneMachine)
 	return []lever{
-		{chaos.Definition{Name: DestroyEndpoint}, "destroy its endpoint", provedBy(endpointDown)},
+		{chaos.Definition{Name: DestroyEndpoint}, "destroy its endpoint", endpointDown},
 		{chaos.Definition{Name: DestroyMachine, Params: machines}, "destroy a machine", machineUnlisted},
-		{chaos.Definition{Name: HangKubelet, Params: machines, Fixture: true}, "hang a kubelet", provedBy(nodeUnknown)},
+		{chaos.Definition{Name: HangKubelet, Params: machines, Fixture: true}, "hang a kubelet", nodeUnknown},
 		{chaos.Definition{Name: AttachVolume, Armed: true, Fixture: true, Params: map[string][]string{"holder": {"Pod", "DaemonSet"}}}, "attach a volume", newVolume},
 		{chaos.Definition{Name: BreakCSI, Armed: true, Fixture: true}, "break its CSI driver", nil},
 		{chaos.Definition{Name: SharedEntries, Fixture: true}, "put entries in a shared object", provedBy(entriesWritten)},
@@ -74,18 +74,23 @@ func (l lever) over(supplied chaos.Definition) chaos.Definition {
 	return d
 }
 
-// Aim gives a lever that has a target the Machine to act on. That comes before the fault is
-// made, so that it can be written down.
-func Aim(name string, params map[string]string, t chaos.Target) error {
+// Aim gives a lever that has a target the Machine to act on, and returns its UID. That comes before the
+// fault is made, so that it can be written down. A Machine that is already harmed would prove a second fault by the first.
+func Aim(name string, params map[string]string, t Access) (uids []string, err error) {
 	role := target(params)
 	if role == "" || !slices.ContainsFunc(levers(), func(l lever) bool { return l.Name == name }) {
-		return nil
+		return nil, nil
 	}
 	machines, err := present(t, role)
-	if err == nil {
-		params[MachineParam], params[NodeParam] = machines[0].GetName(), kube.String(machines[0], "status", "nodeRef", "name")
+	if err != nil {
+		return nil, err
 	}
-	return err
+	if unharmed := t.Unharmed(role); len(unharmed) > 0 {
+		machines = unharmed
+	}
+	params[MachineParam] = machines[0].GetName()
+	params[NodeParam] = kube.String(machines[0], "status", "nodeRef", "name")
+	return []string{string(machines[0].GetUID())}, nil
 }
 
 // pulled is one use of a lever.
@@ -115,11 +120,17 @@ func provedBy(proof func(context.Context, chaos.Target, map[string]string) error
 	}
 }
 
-func endpointDown(ctx context.Context, t chaos.Target, _ map[string]string) error {
-	if err := t.Await(ctx, func() bool { return t.Holds(chaos.Trigger{Role: chaos.Endpoint, State: chaos.Gone}) }); err != nil {
-		return fmt.Errorf("waiting for the endpoint to stop answering: %w", err)
+// endpointDown first has the endpoint answer, or its silence would prove nothing.
+func endpointDown(map[string]string) chaos.Fault {
+	await := func(state chaos.State, what string) func(context.Context, chaos.Target) error {
+		return func(ctx context.Context, t chaos.Target) error {
+			if err := t.Await(ctx, func() bool { return t.Holds(chaos.Trigger{Role: chaos.Endpoint, State: state}) }); err != nil {
+				return fmt.Errorf("waiting for the endpoint to %s: %w", what, err)
+			}
+			return nil
+		}
 	}
-	return nil
+	return Funcs{OnInject: await(chaos.Ready, "answer"), OnVerify: await(chaos.Gone, "stop answering")}
 }
 
 // machineUnlisted first finds the machine in the inventory, or its absence would prove nothing.

@@ -95,21 +95,31 @@ func (f *volume) Verify(ctx context.Context, t chaos.Target) error {
 	return nil
 }
 
-func nodeUnknown(ctx context.Context, t chaos.Target, params map[string]string) error {
-	workload, err := t.Workload(ctx)
-	if err != nil {
-		return err
+// nodeUnknown first has the Node report, or its silence would prove nothing.
+func nodeUnknown(params map[string]string) chaos.Fault {
+	await := func(unknown bool, otherwise string) func(context.Context, chaos.Target) error {
+		return func(ctx context.Context, t chaos.Target) error {
+			workload, err := t.Workload(ctx)
+			if err != nil {
+				return err
+			}
+			return kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
+				var node corev1.Node
+				if err := workload.Get(ctx, client.ObjectKey{Name: params[NodeParam]}, &node); err != nil {
+					return err
+				}
+				if isUnknown(&node) != unknown {
+					return fmt.Errorf("the Node %s %s", node.Name, otherwise)
+				}
+				return nil
+			})
+		}
 	}
-	return kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
-		var node corev1.Node
-		if err := workload.Get(ctx, client.ObjectKey{Name: params[NodeParam]}, &node); err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown
-		}) {
-			return fmt.Errorf("the Node %s has not gone Unknown", node.Name)
-		}
-		return nil
+	return Funcs{OnInject: await(false, "is Unknown already"), OnVerify: await(true, "has not gone Unknown")}
+}
+
+func isUnknown(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown
 	})
 }

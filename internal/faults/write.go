@@ -53,30 +53,20 @@ func writeFaults() []chaos.Definition {
 }
 
 // atWrite is a rule in the proxy, proved by the proxy's record of the write that it caught.
-type atWrite struct {
-	rule control.Rule
-	// earlier counts what a like rule caught before this one.
-	earlier int
-}
-
-func (f *atWrite) caught(t chaos.Target) int {
-	return Backstage(t).Wrote(func(w timeline.Write) bool { return w.Fault == f.rule.Fault && w.Is(f.rule.Write) })
-}
+type atWrite struct{ rule control.Rule }
 
 func (f *atWrite) Inject(ctx context.Context, t chaos.Target) error {
-	f.earlier = f.caught(t)
+	f.rule.Injection = Backstage(t).Injection()
 	return Backstage(t).Intercept(ctx, f.rule, true)
 }
 
 func (f *atWrite) Verify(ctx context.Context, t chaos.Target) error {
-	if err := t.Await(ctx, func() bool { return f.caught(t) > f.earlier }); err != nil {
-		return fmt.Errorf("%s %q: %w", NeverWritten, f.rule.Write, err)
+	caught := func(w timeline.Write) bool { return w.Fault != "" && w.Injection == f.rule.Injection }
+	if err := t.Await(ctx, func() bool { return Backstage(t).Wrote(caught) > 0 }); err != nil {
+		return fmt.Errorf("no controller made the write %q: %w", f.rule.Write, err)
 	}
 	return nil
 }
-
-// NeverWritten starts the reason of a fault whose write did not come.
-const NeverWritten = "no controller made the write"
 
 func (f *atWrite) Undo(ctx context.Context, t chaos.Target) error {
 	return Backstage(t).Intercept(ctx, f.rule, false)

@@ -33,20 +33,26 @@ func (k Kind) Qualified() string { return k.Name + "." + k.Resource.Group }
 // ErrNoCRDs is wrapped when the CRDs cannot be listed.
 var ErrNoCRDs = errors.New("listing CRDs")
 
-// Discover lists a cluster's kinds. With ErrNoCRDs it still returns them, and tells custom ones by their group.
-func Discover(ctx context.Context, config *rest.Config) ([]Kind, error) {
+// Discover lists a cluster's kinds, and the API groups that did not answer. With ErrNoCRDs it still
+// returns them, and tells custom kinds by their group.
+func Discover(ctx context.Context, config *rest.Config) (kinds []Kind, silent []string, err error) {
 	discoverer, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	lists, err := discoverer.ServerPreferredResources()
-	// An aggregated API that is down, such as a metrics server, stores nothing of a cluster's.
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-		return nil, fmt.Errorf("discovering the kinds on %s: %w", config.Host, err)
+	// An aggregated API that is down, such as a metrics server, must not stop a run.
+	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
+	if err != nil && !partial {
+		return nil, nil, fmt.Errorf("discovering the kinds on %s: %w", config.Host, err)
 	}
+	for version := range failed {
+		silent = append(silent, version.String())
+	}
+	slices.Sort(silent)
 	lister, err := metadata.NewForConfig(config)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	crds, crdErr := lister.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}).List(ctx, metav1.ListOptions{})
 	if crdErr != nil {
@@ -59,11 +65,10 @@ func Discover(ctx context.Context, config *rest.Config) ([]Kind, error) {
 			provided[crd.Name] = provided[crd.Name] || strings.HasPrefix(label, CoreGroup+"/")
 		}
 	}
-	var kinds []Kind
 	for _, list := range lists {
 		version, err := schema.ParseGroupVersion(list.GroupVersion)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, r := range list.APIResources {
 			if slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch") {
@@ -77,7 +82,7 @@ func Discover(ctx context.Context, config *rest.Config) ([]Kind, error) {
 		}
 	}
 	slices.SortFunc(kinds, func(a, b Kind) int { return strings.Compare(a.Qualified(), b.Qualified()) })
-	return kinds, crdErr
+	return kinds, silent, crdErr
 }
 
 // ListMetadata lists a kind's objects with nothing but their metadata.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -161,4 +162,20 @@ func Poll(ctx context.Context, every time.Duration, attempt func(context.Context
 		case <-ticker.C:
 		}
 	}
+}
+
+// OwnedLabel marks the namespaces that Capsize made, and what it made outside them.
+const OwnedLabel = "capsize-e2e.github.io/owned"
+
+// FieldManager is the name under which the API server records Capsize's own writes.
+const FieldManager = "capsize"
+
+// IsKubernetes holds for the field managers of Kubernetes' own components.
+func IsKubernetes(manager string) bool {
+	return slices.Contains([]string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "clusterrole-aggregation-controller"}, manager)
+}
+
+// IsController holds for a field manager that is not Capsize, a person with kubectl, or Kubernetes itself.
+func IsController(manager string) bool {
+	return manager != FieldManager && !strings.HasPrefix(manager, "kubectl") && !IsKubernetes(manager)
 }

@@ -19,6 +19,10 @@ const (
 	WaitDeleteCluster = "wait-delete-cluster"
 	WaitNoLeak        = "wait-no-leak"
 	WaitFault         = "wait-fault"
+	WaitRecovery      = "wait-cluster-recovery"
+	WaitSettle        = "wait-writes-stop"
+	WaitLate          = "wait-late-leftovers"
+	WaitTrailing      = "wait-trailing-writes"
 )
 
 // Intervals are those of an e2e config: SPEC/KEY to [timeout, poll]. Capsize waits

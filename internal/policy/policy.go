@@ -57,12 +57,15 @@ func glob(pattern, name string) bool {
 	return pattern == "" || matched
 }
 
-// A KnownIssue is an upstream bug that some scenarios are sure to meet.
+// A KnownIssue is an upstream bug. Scenarios names those that are sure to meet it.
 type KnownIssue struct {
 	ID        string   `yaml:"id" json:"id"`
 	Component string   `yaml:"component" json:"component"`
 	Versions  string   `yaml:"versions" json:"versions"`
 	Scenarios []string `yaml:"scenarios" json:"scenarios"`
+	// After holds globs for the steps that bring it on, such as "force-delete MachineSet". With it the issue
+	// applies in any scenario that takes such a step, and in no other. "*" asks for no step at all.
+	After     []string `yaml:"after" json:"after,omitempty"`
 	Violation Pattern  `yaml:"violation" json:"violation"`
 	// Consequences are the other violations that may come with it.
 	Consequences []Pattern `yaml:"consequences" json:"consequences,omitempty"`
@@ -73,14 +76,38 @@ type KnownIssue struct {
 	Workaround string `yaml:"workaround" json:"workaround"`
 }
 
+// Follows reports whether what a scenario did can bring the issue on.
+func (k KnownIssue) Follows(done []string) bool {
+	if len(k.After) == 0 || slices.Contains(k.After, "*") {
+		return true
+	}
+	return slices.ContainsFunc(k.After, func(pattern string) bool {
+		return slices.ContainsFunc(done, func(step string) bool { return glob(pattern, step) })
+	})
+}
+
 // A Pattern identifies a violation. Its Kind is "*" where that depends on the provider.
 type Pattern struct {
 	Invariant chaos.Invariant `yaml:"invariant" json:"invariant"`
 	Kind      string          `yaml:"kind" json:"kind"`
 	Reason    string          `yaml:"reason" json:"reason"`
+	// Cause narrows it to one for which the record shows this cause.
+	Cause string `yaml:"cause" json:"cause,omitempty"`
 	// Mentions narrows it to one whose message, or whose object's last logged error or warning, has these words.
 	Mentions string `yaml:"mentions" json:"mentions,omitempty"`
 }
+
+// The causes that a record can show for a violation.
+const (
+	// InfraMachineGone: a Machine's infrastructure machine was deleted before it was provisioned.
+	InfraMachineGone = "InfraMachineGone"
+	// LossUnnoticed: the endpoint does not answer, and the infrastructure cluster says that it is ready.
+	LossUnnoticed = "LossUnnoticed"
+	// ControlPlaneOrphans: the surplus is exactly the parts that the control plane made for no Machine.
+	ControlPlaneOrphans = "ControlPlaneOrphans"
+	// NeverFinalized: the Cluster went before core had given it a finalizer.
+	NeverFinalized = "NeverFinalized"
+)
 
 // Selects reports whether a pattern names a scenario: by its name, by the name
 // that it is a variant of, or as GROUP/*.
@@ -102,8 +129,12 @@ func (p Policy) For(scenario string, versions map[string]string) Policy {
 		version, versionErr := semver.ParseTolerant(versions[k.Component])
 		affected, rangeErr := parseRange(k.Versions)
 		inRange := k.Versions == "" || versionErr == nil && rangeErr == nil && affected(version)
-		return !inRange || !selectsAny(k.Scenarios, scenario)
+		return !inRange || !selectsAny(k.Scenarios, scenario) && len(k.After) == 0
 	})
+	for i, k := range p.KnownIssues {
+		// Only the scenarios that it names are known to force it.
+		p.KnownIssues[i].Racy = k.Racy || !selectsAny(k.Scenarios, scenario)
+	}
 	return p
 }
 
@@ -141,8 +172,11 @@ func (k KnownIssue) validate() error {
 	}
 	errs := []error{
 		required("id", k.ID), required("component", k.Component), input.At(rangeErr, "versions"),
-		required("scenarios", strings.Join(k.Scenarios, "")), input.At(k.Violation.validate(), "violation"),
+		required("scenarios", strings.Join(slices.Concat(k.Scenarios, k.After), "")), input.At(k.Violation.validate(), "violation"),
 		required("link", k.Link), required("workaround", k.Workaround),
+	}
+	for _, pattern := range k.After {
+		errs = append(errs, required("after", pattern), validGlob("after", pattern))
 	}
 	for i, c := range k.Consequences {
 		errs = append(errs, input.At(c.validate(), "consequences", strconv.Itoa(i)))
@@ -151,12 +185,16 @@ func (k KnownIssue) validate() error {
 }
 
 func (p Pattern) validate() error {
-	return input.First(invariant(p.Invariant), required("kind", p.Kind), required("reason", p.Reason))
+	var causeErr error
+	if p.Cause != "" {
+		causeErr = input.OneOf("cause", p.Cause, InfraMachineGone, LossUnnoticed, ControlPlaneOrphans, NeverFinalized)
+	}
+	return input.First(invariant(p.Invariant), required("kind", p.Kind), required("reason", p.Reason), input.At(causeErr, "cause"))
 }
 
 func invariant(name chaos.Invariant) error {
 	return input.At(input.OneOf("invariant", name, chaos.Terminates, chaos.NoLeak, chaos.Order, chaos.Recovers,
-		chaos.SameEndpoint, chaos.Visible, chaos.AtMostOne, chaos.NoCollateral, chaos.SameState), "invariant")
+		chaos.SameEndpoint, chaos.Visible, chaos.AtMostOne, chaos.NoCollateral, chaos.SameState, chaos.NoCrash, chaos.Settles), "invariant")
 }
 
 func validGlob(field, pattern string) error {

@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
 )
@@ -43,11 +44,13 @@ type Proxy struct {
 	watches map[string]*watch
 	// dooms holds the kills that are gathering their writes, by manager.
 	dooms map[string]*doom
+	// tallies counts writes by namespace and kind.
+	tallies map[string]map[string]control.Tally
 }
 
 // New returns a proxy to an API server.
 func New(server *url.URL, transport http.RoundTripper, kinds []kube.Kind) *Proxy {
-	p := &Proxy{kinds: map[schema.GroupResource]string{}, watches: map[string]*watch{}, dooms: map[string]*doom{},
+	p := &Proxy{kinds: map[schema.GroupResource]string{}, watches: map[string]*watch{}, dooms: map[string]*doom{}, tallies: map[string]map[string]control.Tally{},
 		forward: &httputil.ReverseProxy{Transport: transport, Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(server) }, ErrorLog: log.New(io.Discard, "", 0), BufferPool: &buffers{}}}
 	for _, kind := range kinds {
 		// These say nothing of a cluster's life.
@@ -76,11 +79,17 @@ var objectPath = regexp.MustCompile(`^/(?:api|apis/([^/]+))/[^/]+/(?:namespaces/
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var path []string
-	if verbs[r.Method] != "" && !r.URL.Query().Has("dryRun") && p.watching() {
+	if verbs[r.Method] != "" && !r.URL.Query().Has("dryRun") {
 		path = objectPath.FindStringSubmatch(r.URL.Path)
 	}
 	sender, admitted := p.managers.Load(r.Header.Get("Authorization"))
 	if path == nil || !admitted || p.kinds[schema.GroupResource{Group: path[1], Resource: path[3]}] == "" {
+		p.forward.ServeHTTP(w, r)
+		return
+	}
+	kind := p.kinds[schema.GroupResource{Group: path[1], Resource: path[3]}]
+	p.tally(path[2], kind, sender.(Manager))
+	if !p.watching() {
 		p.forward.ServeHTTP(w, r)
 		return
 	}
@@ -94,7 +103,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.forward.ServeHTTP(w, r)
 		return
 	}
-	sent := request{method: r.Method, contentType: r.Header.Get("Content-Type"), namespace: path[2], kind: p.kinds[schema.GroupResource{Group: path[1], Resource: path[3]}], endpoint: path[5]}
+	sent := request{method: r.Method, contentType: r.Header.Get("Content-Type"), namespace: path[2], kind: kind, endpoint: path[5]}
 	sent.body = decode(body, sent.contentType)
 	sent.name = cmp.Or(path[4], (&unstructured.Unstructured{Object: sent.body}).GetName())
 	p.intercept(w, r, watch, sent, sender.(Manager))
@@ -118,7 +127,7 @@ func (p *Proxy) intercept(w http.ResponseWriter, r *http.Request, watch *watch, 
 		case <-r.Context().Done():
 			return
 		}
-		write.Fault = ""
+		write.Fault, write.Injection = "", 0
 	}
 	reply := p.carry(r, watch, sent, write)
 	if reply.Code >= http.StatusMultipleChoices {

@@ -129,7 +129,7 @@ func (p *Proxy) match(w *watch, sent request, sender Manager) (timeline.Write, *
 	write.By, write.Killable = sender.Name, sender.Kill != nil
 	for _, r := range w.rules {
 		if !r.spent && write.Is(r.Write) && (write.Killable || !faults.Kills(r.Fault)) {
-			r.spent, write.Fault = true, r.Fault
+			r.spent, write.Fault, write.Injection = true, r.Fault, r.Injection
 			return write, r
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -114,7 +113,7 @@ func (c *chart) addWindows(t *timeline.Timeline, result framework.Result) {
 	measurements := result.Measurements
 	for _, e := range t.Events {
 		w := e.Window
-		if w == nil || w.Invariant == chaos.NoCollateral || len(measurements) == 0 {
+		if w == nil || !w.Measured() || len(measurements) == 0 {
 			continue
 		}
 		m := measurements[0]

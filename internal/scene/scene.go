@@ -34,6 +34,8 @@ type Camera struct {
 	Metadata  metadata.Interface
 	Clientset kubernetes.Interface
 	Kinds     []kube.Kind
+	// SilentGroups are the API groups whose kinds could not be learned.
+	SilentGroups []string
 	// Host is set for a cluster of Capsize's own, whose controllers may be processes. It is nil for any other.
 	Host *control.Host
 	// Subject, if set, is kept whatever its kind, and is read alone if its kind cannot be listed.
@@ -52,7 +54,7 @@ func NewCamera(ctx context.Context, config *rest.Config) (c Camera, err error) {
 	c.Metadata, errs[1] = metadata.NewForConfig(config)
 	c.Clientset, errs[2] = kubernetes.NewForConfig(config)
 	if err = errors.Join(errs[:]...); err == nil {
-		c.Kinds, err = kube.Discover(ctx, config)
+		c.Kinds, c.SilentGroups, err = kube.Discover(ctx, config)
 	}
 	if err != nil {
 		return c, fmt.Errorf("connecting to %s: %w", config.Host, err)

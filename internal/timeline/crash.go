@@ -18,4 +18,6 @@ type Crash struct {
 	Log string `json:"log,omitempty"`
 	// Excuse is set if the platform ended a sound manager, as by a lost lease, and says how.
 	Excuse string `json:"excuse,omitempty"`
+	// Ours means that the log names this scenario's cluster, or that no other scenario was running.
+	Ours bool `json:"ours,omitempty"`
 }

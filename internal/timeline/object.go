@@ -38,6 +38,8 @@ type Object struct {
 	Paused         bool `json:"paused,omitempty"`
 	Deleting       bool `json:"deleting,omitempty"`
 	Gone           bool `json:"gone,omitempty"`
+	// Stale means that its status is about an earlier generation.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // A Ref names an object within a namespace. References by contract have no UID.
@@ -106,6 +108,8 @@ func Summarize(u *unstructured.Unstructured) Object {
 		Paused:         kube.Bool(u, "spec", "paused"),
 	}
 	o.Revision, _ = strconv.ParseInt(u.GetResourceVersion(), 10, 64)
+	observed, reported, _ := unstructured.NestedInt64(u.Object, "status", "observedGeneration")
+	o.Stale = reported && observed < o.Generation
 	_, o.InControlPlane = u.GetLabels()[kube.ControlPlaneLabel]
 	for _, owner := range u.GetOwnerReferences() {
 		o.Owners = append(o.Owners, Ref{Group: group(owner.APIVersion), Kind: owner.Kind, Name: owner.Name, UID: string(owner.UID)})

@@ -26,7 +26,7 @@ type Recorder struct {
 
 // NewRecorder starts the clock. hide takes the credentials out of a text.
 func NewRecorder(h Header, out io.Writer, hide func(string) string) *Recorder {
-	h.FormatVersion, h.Started = FormatVersion, time.Now()
+	h.FormatVersion, h.Revision, h.Started = FormatVersion, Revision, time.Now()
 	r := &Recorder{timeline: Timeline{Header: h}, state: NewState(h), changed: make(chan struct{}), out: json.NewEncoder(out), hide: hide}
 	r.writeErr = r.out.Encode(h)
 	return r

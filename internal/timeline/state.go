@@ -10,62 +10,146 @@ import (
 // A State is what the events so far add up to.
 type State struct {
 	Header
+	Marks
+	// Now is the time of the latest event.
+	Now time.Duration
 	// Objects holds all that were ever seen, oldest first; those that went are marked Gone.
 	Objects []*Tracked
-	// Probes holds the latest probe of each cluster.
-	Probes    map[string]Probe
+	// Probes holds the latest probe of each cluster, and Nodes the latest listing of its Nodes.
+	Probes map[string]Probe
+	Nodes  map[string]Nodes
+	// Resources is the latest inventory, and Listed when that listing began.
 	Resources []chaos.Resource
+	Listed    time.Duration
+	// ListedKinds holds the kinds of resource that any listing has had.
+	ListedKinds map[string]bool
 	// Traces is the latest sweep, and Prepared the one from before any cluster was made.
 	Traces, Prepared []Trace
 	Writes           []Write
+	Injections       []*Injection
+	// Blind maps the watches that are broken to why.
+	Blind map[string]string
 
 	byUID   map[string]*Tracked
 	applied map[string]bool
+	// backed says, of each Machine that ever had a resource in the inventory, whether it still has one.
+	backed map[string]bool
+	// wroteAt holds the time of each of Writes.
+	wroteAt []time.Duration
+	synced  bool
+	// rests maps a namespace to the rest that its clusters are in, if they are in one.
+	rests map[string]*Rest
 }
 
 // Tracked is an object's latest form, and its history in brief.
 type Tracked struct {
 	Object
-	Appeared, LeavingSince time.Duration
-	FirstRevision          int64
-	EverFinalized          bool
+	Appeared, LeavingSince, GoneSince time.Duration
+	FirstRevision                     int64
+	EverFinalized, EverProvisioned    bool
 	// LastResources is the inventory as it stood when the object began to go.
 	LastResources []chaos.Resource
+	// ConditionSince maps each type of condition to when it last changed.
+	ConditionSince map[string]time.Duration
+	// Deleted means that a step deleted it, and Judged that a window has waited for it to go.
+	Deleted, Judged bool
+	// Struck is when a step deleted it, or aimed a fault at it that has not been lifted. It is 0 if none has.
+	Struck time.Duration
+	// harmed means that a fault was aimed at this Machine, and that nothing in the record shows it yet.
+	harmed bool
 }
 
 // NewState returns the state before any event.
 func NewState(h Header) *State {
-	return &State{Header: h, Probes: map[string]Probe{}, byUID: map[string]*Tracked{}, applied: map[string]bool{}}
+	return &State{
+		Header:      h,
+		Probes:      map[string]Probe{},
+		Nodes:       map[string]Nodes{},
+		Blind:       map[string]string{},
+		ListedKinds: map[string]bool{},
+		byUID:       map[string]*Tracked{},
+		applied:     map[string]bool{},
+		backed:      map[string]bool{},
+		rests:       map[string]*Rest{},
+	}
 }
 
 // Apply advances the state by one event.
 func (s *State) Apply(e Event) {
+	s.Now = e.At
 	switch {
 	case e.Object != nil:
-		t := s.byUID[e.Object.UID]
-		if t == nil {
-			t = &Tracked{Appeared: e.At, FirstRevision: e.Object.Revision}
-			s.byUID[e.Object.UID] = t
-			s.Objects = append(s.Objects, t)
-		}
-		if e.Object.Leaving() && !t.Leaving() {
-			t.LeavingSince, t.LastResources = e.At, s.Resources
-		}
-		t.Object = *e.Object
-		t.EverFinalized = t.EverFinalized || len(t.Finalizers) > 0
+		s.applyObject(e.Object)
+	case e.Action != nil:
+		s.applyAction(e.Action)
+	case e.Window != nil:
+		s.applyWindow(e.Window)
+	case e.Step != nil && !e.Step.Done:
+		s.Asked = s.Now
 	case e.Write != nil:
-		s.Writes = append(s.Writes, *e.Write)
+		s.Writes, s.wroteAt = append(s.Writes, *e.Write), append(s.wroteAt, s.Now)
 	case e.Probe != nil:
 		s.Probes[e.Probe.Cluster] = *e.Probe
+	case e.Nodes != nil:
+		s.Nodes[e.Nodes.Cluster] = *e.Nodes
 	case e.Inventory != nil && e.Inventory.Error == "":
-		s.Resources = e.Inventory.Resources
+		s.applyInventory(e.Inventory)
 	case e.Sweep != nil && e.Sweep.Prepared:
 		s.Prepared = e.Sweep.Traces
-	case e.Sweep != nil:
+	case e.Sweep != nil && !e.Sweep.Bystander:
 		s.Traces = e.Sweep.Traces
-	case e.Action != nil && e.Action.Verb == Created:
-		for _, uid := range e.Action.UIDs {
-			s.applied[uid] = true
+	case e.Watch != nil && e.Watch.Error != "":
+		s.Blind[e.Watch.Of] = e.Watch.Error
+	case e.Watch != nil:
+		delete(s.Blind, e.Watch.Of)
+	case e.Change != nil:
+		s.applyChange(e.Change)
+	case e.Synced:
+		s.synced = true
+	}
+	s.noticeRests()
+}
+
+func (s *State) applyObject(o *Object) {
+	t := s.byUID[o.UID]
+	if t == nil {
+		t = &Tracked{Appeared: s.Now, FirstRevision: o.Revision, ConditionSince: map[string]time.Duration{}}
+		s.byUID[o.UID] = t
+		s.Objects = append(s.Objects, t)
+	}
+	if o.Leaving() && !t.Leaving() {
+		t.LeavingSince, t.LastResources = s.Now, s.Resources
+	}
+	if o.Gone && !t.Gone {
+		t.GoneSince = s.Now
+	}
+	for _, c := range o.Conditions {
+		if !slices.Contains(t.Conditions, c) {
+			t.ConditionSince[c.Type] = s.Now
+		}
+	}
+	t.Object = *o
+	t.EverFinalized = t.EverFinalized || len(t.Finalizers) > 0
+	t.EverProvisioned = t.EverProvisioned || t.Provisioned
+	if t.Condition("Ready").Status != "True" {
+		t.harmed = false
+	}
+}
+
+func (s *State) applyInventory(inventory *Inventory) {
+	s.Resources, s.Listed = inventory.Resources, inventory.Began
+	for machine := range s.backed {
+		s.backed[machine] = false
+	}
+	for _, r := range s.Resources {
+		s.ListedKinds[r.Kind] = true
+		if r.Machine != "" {
+			s.backed[r.Machine] = true
+		}
+	}
+	for _, o := range s.Objects {
+		if s.LostResource(o) {
+			o.harmed = false
 		}
 	}
 }
@@ -129,81 +213,6 @@ func (s *State) member(o *Tracked, role chaos.Role) *Tracked {
 		return o
 	}
 	return nil
-}
-
-// Holds reports whether a trigger holds for the scenario's objects.
-func (s *State) Holds(t chaos.Trigger) bool {
-	if t.Role == chaos.Write {
-		return slices.ContainsFunc(s.Writes, func(w Write) bool { return w.Is(string(t.State)) })
-	}
-	if t.Role == chaos.Endpoint {
-		return !slices.ContainsFunc(s.Clusters, func(name string) bool {
-			probe, probed := s.Probes[name]
-			return !probed || (probe.Error == "") != (t.State == chaos.Ready)
-		})
-	}
-	objects := s.InRole(t.Role)
-	switch t.State {
-	case chaos.Exists:
-		return len(objects) > 0
-	case chaos.Reconciled:
-		return slices.ContainsFunc(objects, func(o *Tracked) bool { return o.EverFinalized })
-	case chaos.Provisioned:
-		return slices.ContainsFunc(objects, func(o *Tracked) bool { return o.Provisioned })
-	case chaos.Deleting:
-		return slices.ContainsFunc(objects, func(o *Tracked) bool { return o.Leaving() })
-	case chaos.Gone:
-		return len(objects) > 0 && len(Present(objects)) == 0
-	case chaos.Ready:
-		objects = Present(objects)
-		enough := len(objects) > 0 && (t.Role != chaos.Cluster || len(objects) == len(s.Clusters))
-		return enough && !slices.ContainsFunc(objects, func(o *Tracked) bool { return !s.Ready(o) })
-	}
-	return false
-}
-
-// BystanderReady reports whether the bystander cluster is ready.
-func (s *State) BystanderReady() bool {
-	return slices.ContainsFunc(s.inRole(s.Bystander, chaos.Cluster), s.Ready)
-}
-
-// Ready reports whether an object is in service. For a Cluster that takes every
-// Machine that it asks for, since Available alone tolerates missing ones.
-func (s *State) Ready(o *Tracked) bool {
-	switch {
-	case o.Leaving():
-		return false
-	case o.Is("Machine"):
-		return o.Node != "" && o.Condition("Ready").Status == "True"
-	case !o.Is("Cluster"):
-		return available(o)
-	}
-	missing := 0
-	for _, m := range Present(s.Objects) {
-		if m.Namespace != o.Namespace || m.Cluster != o.Name {
-			continue
-		}
-		if m.Is("MachinePool") && !m.Provisioned {
-			return false
-		}
-		missing += m.Machines
-		if m.Is("Machine") && !slices.ContainsFunc(m.Owners, func(owner Ref) bool { return owner.Kind == "MachinePool" }) {
-			if !s.Ready(m) {
-				return false
-			}
-			missing--
-		}
-	}
-	return missing <= 0 && available(o)
-}
-
-func available(o *Tracked) bool {
-	for _, conditionType := range []string{"Available", "Ready"} {
-		if c := o.Condition(conditionType); c.Type != "" {
-			return c.Status == "True"
-		}
-	}
-	return o.Provisioned && !o.Is("Cluster")
 }
 
 // Present returns the objects that are not gone.

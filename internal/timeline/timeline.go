@@ -12,6 +12,10 @@ import (
 // FormatVersion is the version of the saved form.
 const FormatVersion = 1
 
+// Revision counts the additions to the format that rules depend on. A record of revision 0 lacks the
+// steps, the times at which probes and listings began, and the writes to a cluster at rest.
+const Revision = 1
+
 // File is the name of a saved timeline.
 const File = "timeline.jsonl"
 
@@ -24,6 +28,7 @@ type Timeline struct {
 // A Header holds what is known before a run starts.
 type Header struct {
 	FormatVersion int    `json:"formatVersion"`
+	Revision      int    `json:"revision,omitempty"`
 	Scenario      string `json:"scenario"`
 	Provider      string `json:"provider"`
 	// Note is the profile's word on what the provider is.
@@ -41,6 +46,10 @@ type Header struct {
 	// Kinds lists the custom kinds that are installed, as Kind.group.
 	Kinds  []string      `json:"kinds"`
 	Policy policy.Policy `json:"policy"`
+	// Steps describes each planned step.
+	Steps []string `json:"steps,omitempty"`
+	// Grace is how long writes may trail after a cluster becomes ready, or is paused.
+	Grace time.Duration `json:"grace,omitempty"`
 }
 
 // An Event has a time since the start and one other field.
@@ -56,6 +65,15 @@ type Event struct {
 	Scene     *Scene        `json:"scene,omitempty"`
 	Problem   *Problem      `json:"problem,omitempty"`
 	Write     *Write        `json:"write,omitempty"`
+	Step      *Step         `json:"step,omitempty"`
+	Change    *Change       `json:"change,omitempty"`
+	Nodes     *Nodes        `json:"nodes,omitempty"`
+	Watch     *Watch        `json:"watch,omitempty"`
+	Crash     *Crash        `json:"crash,omitempty"`
+	// Synced says that the watches have delivered all that existed when they began.
+	Synced bool `json:"synced,omitempty"`
+	// Unseen names something that cannot be observed on this cluster. The result repeats it.
+	Unseen string `json:"unseen,omitempty"`
 	// Call is the method of a call to the cloud.
 	Call string `json:"call,omitempty"`
 	// End closes the record. Clean-up comes after it and is not judged.
@@ -77,47 +95,16 @@ func (e Event) redact(hide func(string) string) {
 		e.Scene.Redact(hide)
 	case e.Problem != nil:
 		e.Problem.Message = hide(e.Problem.Message)
+	case e.Watch != nil:
+		e.Watch.Error = hide(e.Watch.Error)
+	case e.Crash != nil:
+		e.Crash.Summary, e.Crash.Log = hide(e.Crash.Summary), hide(e.Crash.Log)
+	case e.Action != nil:
+		for name, value := range e.Action.With {
+			e.Action.With[name] = hide(value)
+		}
 	}
 }
-
-// A Verb is something that the runner did or saw.
-type Verb string
-
-// The verbs.
-const (
-	Saw      Verb = "saw"
-	Created  Verb = "created"
-	Deleted  Verb = "deleted"
-	Injected Verb = "injected"
-	Proved   Verb = "proved"
-	Refused  Verb = "refused"
-	Lifted   Verb = "lifted"
-)
-
-// An Action is a step's effect.
-type Action struct {
-	Verb Verb `json:"verb"`
-	// Subject is a trigger, a role or a fault.
-	Subject string   `json:"subject"`
-	UIDs    []string `json:"uids,omitempty"`
-	// Cascade marks a delete that has Kubernetes itself remove the dependents at once.
-	Cascade bool `json:"cascade,omitempty"`
-}
-
-// A Window is a span over which an invariant was expected. It is recorded when it closes.
-type Window struct {
-	Invariant chaos.Invariant `json:"invariant"`
-	Of        chaos.Role      `json:"of,omitempty"`
-	Mentions  string          `json:"mentions,omitempty"`
-	Counts    map[string]int  `json:"counts,omitempty"`
-	// UIDs are the objects that must go.
-	UIDs  []string      `json:"uids,omitempty"`
-	From  time.Duration `json:"from"`
-	Bound time.Duration `json:"bound"`
-}
-
-// Deadline is when the bound runs out.
-func (w Window) Deadline() time.Duration { return w.From + w.Bound }
 
 // A Probe is the outcome of an authenticated request to a cluster's endpoint.
 type Probe struct {
@@ -125,12 +112,28 @@ type Probe struct {
 	Address string `json:"address"`
 	// Error is empty if the endpoint answered.
 	Error string `json:"error,omitempty"`
+	// TimedOut means that there was no answer of any kind, which is also how a starved machine looks.
+	TimedOut bool          `json:"timedOut,omitempty"`
+	Began    time.Duration `json:"began,omitempty"`
+}
+
+// Nodes is one listing of a workload cluster's Nodes.
+type Nodes struct {
+	Cluster string   `json:"cluster"`
+	Names   []string `json:"names,omitempty"`
+}
+
+// A Watch says that the watch on some objects has broken or, with no error, that it works again.
+type Watch struct {
+	Of    string `json:"of"`
+	Error string `json:"error,omitempty"`
 }
 
 // An Inventory is one listing of the real resources of the run's clusters and its bystander.
 type Inventory struct {
 	Resources []chaos.Resource `json:"resources"`
 	Error     string           `json:"error,omitempty"`
+	Began     time.Duration    `json:"began,omitempty"`
 }
 
 // A Sweep is one search of the whole management cluster for traces of the run.
@@ -138,6 +141,8 @@ type Sweep struct {
 	Traces []Trace `json:"traces"`
 	// Prepared marks what the user set up in a new namespace. None of it is a cluster's to remove.
 	Prepared bool `json:"prepared,omitempty"`
+	// Bystander marks a search for what the bystander holds outside its namespace.
+	Bystander bool `json:"bystander,omitempty"`
 }
 
 // A Trace is an object of the run or, with Keys, entries in someone else's object.
@@ -150,6 +155,8 @@ type Trace struct {
 	Owners    []string `json:"owners,omitempty"`
 	Deleting  bool     `json:"deleting,omitempty"`
 	Keys      []string `json:"keys,omitempty"`
+	// By names the field managers that wrote it.
+	By []string `json:"by,omitempty"`
 }
 
 // A Load says how hard the machine was pressed since the last sample.
@@ -167,6 +174,8 @@ type Problem struct {
 	Message string `json:"message"`
 	// Fatal means that the record cannot be trusted to show a failure either.
 	Fatal bool `json:"fatal,omitempty"`
+	// Unreached means that a fault lay in wait for something that never came.
+	Unreached bool `json:"unreached,omitempty"`
 }
 
 // Replay applies the events up to a time, calling visit, if given, after each.

@@ -21,6 +21,8 @@ type Write struct {
 	Killable bool   `json:"killable,omitempty"`
 	// Fault is what was done to the write, if anything was.
 	Fault string `json:"fault,omitempty"`
+	// Injection numbers the injection that did it.
+	Injection int `json:"injection,omitempty"`
 	// Error says why that fault could not be carried out.
 	Error string `json:"error,omitempty"`
 }
@@ -46,23 +48,4 @@ func ValidateWriteName(name string) error {
 		return fmt.Errorf("the write %q has a change, which only patch and update take", name)
 	}
 	return input.OneOf("verb", words[0], "create", "patch", "update", "delete")
-}
-
-// Census counts the scenario's objects and resources, by KIND, finalized/KIND and inventory/KIND, and in total.
-func (s *State) Census() map[string]int {
-	counts := map[string]int{}
-	for _, o := range s.Objects {
-		if o.Gone || o.Namespace != s.Namespace {
-			continue
-		}
-		counts["total"]++
-		if counts[o.Kind]++; len(o.Finalizers) > 0 {
-			counts["finalized/"+o.Kind]++
-		}
-	}
-	for _, r := range s.OwnResources() {
-		counts["inventory/"+r.Kind]++
-		counts["total"]++
-	}
-	return counts
 }

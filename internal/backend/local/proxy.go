@@ -18,7 +18,7 @@ import (
 
 // startProxy comes after the CRDs, whose kinds it must know. It returns the address for the managers.
 func (c *cluster) startProxy(ctx context.Context) (string, error) {
-	kinds, err := kube.Discover(ctx, c.config)
+	kinds, _, err := kube.Discover(ctx, c.config)
 	if err != nil {
 		return "", err
 	}
