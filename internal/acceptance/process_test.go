@@ -75,7 +75,7 @@ func TestListenersAreOnLoopbackBehindCredentials(t *testing.T) {
 	host, err := control.HostOf(config)
 	check(t, err)
 	stranger := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
-	for _, url := range []string{config.Clusters["capsize"].Server + "/api", "http://" + host.Address + "/crashes"} {
+	for _, url := range []string{config.Clusters["capsize"].Server + "/api", "http://" + host.Address + "/manager-crashes"} {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
 		check(t, err)
 		response, err := stranger.RoundTrip(request)

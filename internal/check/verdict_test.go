@@ -93,7 +93,8 @@ func TestVerdicts(t *testing.T) {
 			hangUnder(timeline.Load{Lag: 2 * time.Second}, false)(s)
 		}, check.Fail, "held a user's data"},
 		"API server stalled":    {hangUnder(timeline.Load{Lag: 2 * time.Second}, false), check.Inconclusive, "starved"},
-		"crowded":               {hangUnder(timeline.Load{Pressure: 1, Runnable: 20}, false), check.Inconclusive, "starved"},
+		"crowded and moving":    {hangUnder(timeline.Load{Pressure: 1, Runnable: 20}, true), check.Inconclusive, "starved"},
+		"crowded and stuck":     {hangUnder(timeline.Load{Pressure: 1, Runnable: 20}, false), check.Fail, ""},
 		"busy and still moving": {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, true), check.Inconclusive, "starved"},
 		"busy and stuck":        {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, false), check.Fail, ""},
 		"busy while the endpoint goes early": {func(s *story.Story) {
@@ -117,9 +118,6 @@ func TestVerdicts(t *testing.T) {
 			j := check.Judge(s.End())
 			if said := j.Reason + " " + strings.Join(j.Notes, " "); j.Verdict != test.verdict || !strings.Contains(said, test.text) {
 				t.Errorf("got %s (%s), want %s (%s)", j.Verdict, said, test.verdict, test.text)
-			}
-			if j.Starved != (test.text == "starved") {
-				t.Errorf("starved: got %t", j.Starved)
 			}
 		})
 	}

@@ -27,12 +27,6 @@ func (h *Host) Announce(ctx context.Context, cluster string) error {
 	return err
 }
 
-// Crashes lists the controllers that have exited of their own accord, once for each time.
-func (h *Host) Crashes(ctx context.Context) ([]string, error) {
-	names, err := h.call(ctx, http.MethodGet, "/crashes")
-	return strings.Fields(names), err
-}
-
 // Controllers returns the managers that run as processes, with what they logged about a namespace, or else their errors.
 func (h *Host) Controllers(ctx context.Context, namespace string) (controllers []Controller, err error) {
 	body, err := h.call(ctx, http.MethodGet, "/controllers?namespace="+url.QueryEscape(namespace))

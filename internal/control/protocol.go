@@ -17,7 +17,7 @@ import (
 const HostCommand = "internal-host"
 
 // Protocol guards against a capsize binary that is older than the library which starts it.
-const Protocol = 2
+const Protocol = 3
 
 // A Spec is the first line on the host's standard input. The host stops when that input closes.
 type Spec struct {

@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -25,7 +24,8 @@ import (
 // A Cluster is a running management cluster, as its host offers it.
 type Cluster interface {
 	Kill(ctx context.Context, controller string) error
-	Crashes(ctx context.Context) ([]string, error)
+	// Crashes lists the managers' crashes since a time, oldest first. With an error, it lists those that it could see.
+	Crashes(ctx context.Context, since time.Time) ([]timeline.Crash, error)
 	// Controllers returns those that are not pods, with what they logged about a namespace, or else their errors.
 	Controllers(ctx context.Context, namespace string) []Controller
 	// Wait returns what ended the cluster.
@@ -65,10 +65,7 @@ func handler(token string, cluster Cluster) http.Handler {
 	mux.HandleFunc("POST /kill/{name}", func(w http.ResponseWriter, r *http.Request) {
 		reply(w, "", cluster.Kill(r.Context(), r.PathValue("name")))
 	})
-	mux.HandleFunc("GET /crashes", func(w http.ResponseWriter, r *http.Request) {
-		names, err := cluster.Crashes(r.Context())
-		reply(w, strings.Join(names, "\n"), err)
-	})
+	serveCrashes(mux, cluster)
 	mux.HandleFunc("GET /controllers", func(w http.ResponseWriter, r *http.Request) {
 		body, err := json.Marshal(cluster.Controllers(r.Context(), r.URL.Query().Get("namespace")))
 		reply(w, string(body), err)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/crashes"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/ledger"
@@ -49,6 +50,8 @@ type Env struct {
 	Kubectl []string
 	// Versions maps the installed components to their versions, where those are known.
 	Versions map[string]string
+	// podCrashes is for a cluster with no host.
+	podCrashes crashes.Pods
 }
 
 // Open connects to the cluster of a kubeconfig's context, or else of its current one, and first says which server that is.

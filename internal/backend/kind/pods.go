@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,10 +17,12 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/backend"
 	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/crashes"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/ledger"
 	"github.com/capsize-e2e/capsize/internal/process"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // A manager is a Deployment of a provider's.
@@ -29,10 +30,7 @@ type manager struct{ role, namespace, name string }
 
 type podWatch struct {
 	managers []manager
-
-	mu sync.Mutex
-	// kills counts, by pod, the restarts that we caused.
-	kills map[string]int32
+	crashes  crashes.Pods
 }
 
 // containers calls visit for each container of each manager's pods.
@@ -79,14 +77,10 @@ func (c *cluster) awaitControllers(ctx context.Context) error {
 func (c *cluster) Kill(ctx context.Context, role string) error {
 	var roles, stop []string
 	var namespace string
+	began := time.Now()
 	err := c.containers(ctx, func(m manager, pod *corev1.Pod, status corev1.ContainerStatus) {
 		if roles = append(roles, m.role); m.role == role && status.Name == "manager" && status.State.Running != nil {
-			c.pods.mu.Lock()
-			defer c.pods.mu.Unlock()
-			if c.pods.kills == nil {
-				c.pods.kills = map[string]int32{}
-			}
-			c.pods.kills[pod.Name]++
+			c.pods.crashes.Killing(pod, status)
 			namespace, stop = m.namespace, append(stop, strings.TrimPrefix(status.ContainerID, "containerd://"))
 		}
 	})
@@ -104,7 +98,7 @@ func (c *cluster) Kill(ctx context.Context, role string) error {
 		return err
 	}
 	// The kubelet's back-off doubles with each kill. That is part of the fault, and must not eat into a bound.
-	return kube.Poll(ctx, pollEvery, func(ctx context.Context) error {
+	err = kube.Poll(ctx, pollEvery, func(ctx context.Context) error {
 		pending := errors.New(role + " has not been restarted")
 		err := c.containers(ctx, func(m manager, _ *corev1.Pod, status corev1.ContainerStatus) {
 			if m.role == role && status.Name == "manager" && status.State.Running != nil && !slices.Contains(stop, strings.TrimPrefix(status.ContainerID, "containerd://")) {
@@ -113,18 +107,17 @@ func (c *cluster) Kill(ctx context.Context, role string) error {
 		})
 		return cmp.Or(err, pending)
 	})
+	if err != nil {
+		return err
+	}
+	// The next kill would drop the dead container's log, with any panic in it. A failure to read it is no failure to kill.
+	_, _ = c.Crashes(ctx, began)
+	return nil
 }
 
 // Crashes implements control.Cluster.
-func (c *cluster) Crashes(ctx context.Context) (names []string, err error) {
-	err = c.containers(ctx, func(m manager, pod *corev1.Pod, status corev1.ContainerStatus) {
-		c.pods.mu.Lock()
-		defer c.pods.mu.Unlock()
-		for range status.RestartCount - c.pods.kills[pod.Name] {
-			names = append(names, m.name)
-		}
-	})
-	return names, err
+func (c *cluster) Crashes(ctx context.Context, since time.Time) ([]timeline.Crash, error) {
+	return c.pods.crashes.List(ctx, c.clientset, c.redactor.Text, since)
 }
 
 // Controllers implements control.Cluster. Here they are all pods.

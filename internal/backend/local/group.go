@@ -4,19 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
+	"syscall"
 	"time"
 
+	"github.com/capsize-e2e/capsize/internal/crashes"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/process"
 	"github.com/capsize-e2e/capsize/internal/redact"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 const (
-	maxCrashes   = 3
+	// A manager is in a crash loop after loopExits exits in a row, each within shortLife of its start.
+	loopExits = 4
+	shortLife = 10 * time.Second
+
 	restartDelay = time.Second
 )
 
@@ -26,6 +32,8 @@ type program struct {
 	args, env            []string
 	// restart marks a controller, which is started again when it exits, as its pod would be.
 	restart bool
+	// watched is set for a provider's program, whose crashes are listed.
+	watched *crashes.Manager
 }
 
 // A group runs programs. Its context ends, with the cause, when one is lost for good.
@@ -34,14 +42,24 @@ type group struct {
 	fail     context.CancelCauseFunc
 	running  sync.WaitGroup
 	redactor *redact.Redactor
+	// Tests shorten these.
+	shortLife, restartDelay time.Duration
 
-	mu      sync.Mutex
-	kills   map[string]chan chan struct{}
-	crashes []string
+	mu    sync.Mutex
+	kills map[string]chan chan struct{}
+	// logs are those of the managers that run, by path. crashes are of the ones that have ended.
+	logs    map[string]*crashes.Log
+	crashes []timeline.Crash
 }
 
 func newGroup(ctx context.Context, redactor *redact.Redactor) *group {
-	g := &group{redactor: redactor, kills: map[string]chan chan struct{}{}}
+	g := &group{
+		redactor:     redactor,
+		shortLife:    shortLife,
+		restartDelay: restartDelay,
+		kills:        map[string]chan chan struct{}{},
+		logs:         map[string]*crashes.Log{},
+	}
 	g.ctx, g.fail = context.WithCancelCause(ctx)
 	return g
 }
@@ -65,35 +83,84 @@ func (g *group) keepRunning(p program, kills <-chan chan struct{}) error {
 		return fmt.Errorf("making the log of %s: %w", p.name, err)
 	}
 	defer file.Close()
-	log := g.redactor.Writer(file)
-	for crashes := 0; ; {
-		cmd := process.Command(g.ctx, p.path, p.args...)
-		// A fresh environment keeps the user's kubeconfig, proxies and credentials out.
-		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, log, log
-		if err := cmd.Start(); err != nil {
-			return fmt.Errorf("starting %s: %w", p.name, err)
+	quickExits := 0
+	for {
+		started := time.Now()
+		exit, err := g.runOnce(p, file, kills)
+		if err != nil {
+			return err
 		}
-		exited := make(chan struct{})
-		go func() { _ = cmd.Wait(); _ = log.Flush(); close(exited) }()
-		select {
-		case dead := <-kills:
-			_ = cmd.Process.Kill()
-			<-exited
-			close(dead)
-		case <-exited:
-			if crashes++; !p.restart || crashes > maxCrashes || g.ctx.Err() != nil {
-				return fmt.Errorf("%s died (%s); its log, %s, ends:\n%s", p.name, cmd.ProcessState, p.log, process.TailFile(p.log))
-			}
-			g.mu.Lock()
-			g.crashes = append(g.crashes, p.name)
-			g.mu.Unlock()
+		quickExits++
+		if exit.Killed || exit.At.Sub(started) > g.shortLife {
+			quickExits = 0
+		}
+		if !p.restart || quickExits == loopExits {
+			return fmt.Errorf("%s died (%s); its log, %s, ends:\n%s", p.name, exit.How, p.log, process.TailFile(p.log))
 		}
 		select {
-		case <-time.After(restartDelay):
+		case <-time.After(g.restartDelay):
 		case <-g.ctx.Done():
 			return nil
 		}
 	}
+}
+
+// runOnce runs a program until it exits or is killed.
+func (g *group) runOnce(p program, file io.Writer, kills <-chan chan struct{}) (crashes.Exit, error) {
+	log := g.redactor.Writer(io.MultiWriter(g.watch(p), file))
+	cmd := process.Command(g.ctx, p.path, p.args...)
+	// A fresh environment keeps the user's kubeconfig, proxies and credentials out.
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, log, log
+	if err := cmd.Start(); err != nil {
+		return crashes.Exit{}, fmt.Errorf("starting %s: %w", p.name, err)
+	}
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		_ = log.Flush()
+		close(exited)
+	}()
+
+	var meant bool
+	select {
+	case dead := <-kills:
+		defer close(dead)
+		meant = true
+		_ = cmd.Process.Kill()
+		<-exited
+	case <-exited:
+		meant = g.ctx.Err() != nil
+	}
+	// It may have exited by itself just before the signal.
+	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+	killed := meant && status.Signal() == syscall.SIGKILL
+	exit := crashes.Exit{At: time.Now(), How: cmd.ProcessState.String(), Killed: killed}
+	g.recordExit(p, exit)
+	return exit, nil
+}
+
+// watch returns the writer that looks for panics in a program that is about to start.
+func (g *group) watch(p program) io.Writer {
+	if p.watched == nil {
+		return io.Discard
+	}
+	manager := *p.watched
+	manager.Instance = fmt.Sprint(time.Now().UnixNano())
+	log := crashes.NewLog(manager, g.redactor.Text)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.logs[p.log] = log
+	return log
+}
+
+func (g *group) recordExit(p program, exit crashes.Exit) {
+	if p.watched == nil {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.crashes = append(g.crashes, g.logs[p.log].Ended(exit)...)
+	delete(g.logs, p.log)
 }
 
 func (g *group) stop() {
@@ -120,10 +187,14 @@ func (g *group) Kill(ctx context.Context, name string) error {
 }
 
 // Crashes implements control.Cluster.
-func (g *group) Crashes(context.Context) ([]string, error) {
+func (g *group) Crashes(_ context.Context, since time.Time) ([]timeline.Crash, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return slices.Clone(g.crashes), nil
+	all := crashes.Since(g.crashes, since)
+	for _, log := range g.logs {
+		all = append(all, log.Panics()...)
+	}
+	return crashes.Since(all, since), nil
 }
 
 // Wait implements control.Cluster.

@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/crashes"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/process"
 	"github.com/capsize-e2e/capsize/internal/template"
@@ -55,6 +56,7 @@ func (c *cluster) addManager(ctx context.Context, p backend.Provider, o *unstruc
 	}
 	m := &manager{component: p.Component, deployment: d.Name, namespace: d.Namespace, serviceAccount: cmp.Or(pod.ServiceAccountName, "default"),
 		program: program{name: d.Name, path: p.Binary, log: backend.LogPath(c.layout.Artifacts, d.Namespace, d.Name)}}
+	m.watched = &crashes.Manager{Name: d.Name, Component: p.Component}
 	// Anything else in a provider's manifests, such as a simulated cloud, holds state and must not die.
 	if i >= 0 {
 		m.name, m.restart = p.Role, true
