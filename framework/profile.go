@@ -84,6 +84,12 @@ func parseProfile(name, dir string, data []byte, readTemplate func(string) ([]by
 	if err != nil {
 		return nil, err
 	}
+	for i, waiver := range file.Waivers {
+		// A list whose items are all commented out is null, and must not come to mean every scenario.
+		if waiver.Scenarios == nil && document.IsNull("waivers", strconv.Itoa(i), "scenarios") {
+			file.Waivers[i].Scenarios = []string{}
+		}
+	}
 	p, err := file.provider(readTemplate)
 	if err == nil {
 		err = input.First(file.addCommands(p, dir), file.addManagers(p, dir))

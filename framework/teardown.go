@@ -34,7 +34,7 @@ func CheckTeardown(ctx context.Context, options Options, cluster types.Namespace
 	if err != nil {
 		return Result{}, err
 	}
-	const name = "teardown/own-cluster"
+	const name = ownClusterScenario
 	prepared.Policy = prepared.Policy.For(name, e.engine.Versions)
 	folder, err := e.newFolder(prepared.Name, name)
 	if err != nil {

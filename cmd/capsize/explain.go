@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ func newExplain() *cobra.Command {
 		Long: `Say why a Cluster, Machine, Namespace or other object is still deleting, and how to get out.
 It only reads. Given a folder or a timeline, it reads a saved run and no cluster.
 
-Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not look.`,
+Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not look, or a saved record is incomplete.`,
 		Example: "  capsize explain -n team cluster/prod\n  capsize explain -A -o json\n  capsize explain _artifacts",
 		Args:    cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -46,12 +47,12 @@ Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not loo
 			} else if answer, err = question.OfCluster(cmd.Context(), clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides), kubectlOf(cmd)); err != nil {
 				return exitError{status: report.ExitInconclusive, cause: err}
 			}
-			if output == "json" {
-				data, err := json.MarshalIndent(answer, "", "  ")
-				fmt.Fprintln(cmd.OutOrStdout(), report.PlainJSON(data))
+			if err := printAnswer(cmd.OutOrStdout(), answer, output); err != nil {
 				return err
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), report.Plain(strings.TrimSpace(answer.Note+"\n"+answer.String())))
+			if len(answer.Incomplete) > 0 {
+				return exitError{status: report.ExitInconclusive}
+			}
 			return nil
 		},
 	}
@@ -62,6 +63,20 @@ Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not loo
 	flags.BoolVarP(&all, "all-namespaces", "A", false, "explain all that is terminating")
 	flags.StringVarP(&output, "output", "o", "tree", "tree or json")
 	return cmd
+}
+
+func printAnswer(out io.Writer, answer inquire.Answer, format string) error {
+	if format == "json" {
+		data, err := json.MarshalIndent(answer, "", "  ")
+		fmt.Fprintln(out, report.PlainJSON(data))
+		return err
+	}
+	text := answer.Note + "\n"
+	for _, record := range answer.Incomplete {
+		text += "  " + record + "\n"
+	}
+	fmt.Fprintln(out, report.Plain(strings.TrimSpace(text+answer.String())))
+	return nil
 }
 
 // kubectlOf aims the commands of the way out at the cluster that was looked at. Credentials are left out.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/report"
@@ -66,11 +67,32 @@ func (f *environmentFlags) load(cmd *cobra.Command) (options framework.Options, 
 }
 
 // selectCases is framework.Select, with what the e2e config's providers lack in the same error.
+// It prints the profiles' warnings.
 func (f *environmentFlags) selectCases(cmd *cobra.Command, options framework.Options, selectors []string) ([]framework.Case, error) {
 	var missing input.Missing
 	cases, err := framework.Select(options, selectors...)
 	if err = missing.Absorb(err); err == nil && options.Backend == framework.Kind && f.config != "" {
 		err = missing.Absorb(validate.Needs(cmd.Context(), f.config, f.providers))
 	}
-	return cases, cmp.Or(err, missing.Err())
+	if err := cmp.Or(err, missing.Err()); err != nil {
+		return nil, err
+	}
+	return cases, warnOfProfiles(options, cases)
+}
+
+func warnOfProfiles(options framework.Options, cases []framework.Case) error {
+	var scenarios []chaos.Scenario
+	for _, c := range cases {
+		scenarios = append(scenarios, c.Scenario)
+	}
+	for _, provider := range options.Providers {
+		warnings, err := provider.Warnings(scenarios...)
+		if err != nil {
+			return err
+		}
+		for _, warning := range warnings {
+			options.Progress("warning: " + provider.Name + ": " + warning)
+		}
+	}
+	return nil
 }

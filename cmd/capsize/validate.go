@@ -21,9 +21,10 @@ func newValidate() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			files := validate.Files{Options: options, Scenarios: validate.ScenariosIn(paths)}
 			var errs []error
 			for _, path := range paths {
-				finding, err := validate.Files{Options: options}.Check(path)
+				finding, err := files.Check(path)
 				if errs = append(errs, err); err != nil {
 					continue
 				}

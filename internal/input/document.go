@@ -124,6 +124,15 @@ func Decode[T any](d *Document) (*T, error) {
 	return value, nil
 }
 
+// DecodePart fills a struct from the fields that it has, and passes over the rest.
+func DecodePart[T any](d *Document) (T, error) {
+	var value T
+	if err := d.root.Decode(&value); err != nil {
+		return value, Malformed(d.name, err)
+	}
+	return value, nil
+}
+
 func (d *Document) conform(node *yaml.Node, t reflect.Type) error {
 	node = resolve(node)
 	if t.Kind() == reflect.Pointer {
@@ -229,6 +238,9 @@ func (d *Document) Locate(err error) error {
 	}
 	return d.at(d.root, err)
 }
+
+// IsNull reports whether the document has a field at a path, and gives it no value.
+func (d *Document) IsNull(path ...string) bool { return resolve(d.find(path)).Tag == "!!null" }
 
 // find returns the node at a path, or as far along it as the document goes.
 func (d *Document) find(path []string) *yaml.Node {

@@ -3,13 +3,11 @@ package inquire
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/diagnosis"
-	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/explain"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -24,10 +22,12 @@ type Question struct {
 	all bool
 }
 
-// An Answer has a note where there is no tree.
+// An Answer has a note where there is no tree, or where the trees may not be all.
 type Answer struct {
 	diagnosis.Diagnosis
 	Note string `json:"note,omitempty"`
+	// Incomplete describes each saved record that is cut short or missing.
+	Incomplete []string `json:"incomplete,omitempty"`
 }
 
 // Parse reads KIND/NAME, KIND NAME, or a saved run with or without KIND/NAME.
@@ -87,37 +87,4 @@ func (q Question) answer(d diagnosis.Diagnosis, where string) Answer {
 		a.Note = fmt.Sprintf("There is no %s/%s %s: it has gone, or the name is wrong.", q.Kind, q.Name, where)
 	}
 	return a
-}
-
-// OfSaved gives the diagnoses in saved runs. For a run that was cut short, it explains what was still deleting.
-func (q Question) OfSaved() (Answer, error) {
-	paths, err := timeline.Find(q.Saved)
-	if err != nil {
-		return Answer{}, err
-	}
-	all := diagnosis.Diagnosis{Trees: []*diagnosis.Node{}}
-	for _, path := range paths {
-		t, err := timeline.ReadFile(path)
-		if err != nil {
-			return Answer{}, err
-		}
-		if t.FormatVersion == 0 && path == q.Saved {
-			return Answer{}, errors.New(path + " is not a timeline")
-		}
-		d := check.Judge(t).Diagnosis
-		if d == nil || q.Name != "" {
-			inquiry, scene := explain.Inquiry{Kubectl: t.Kubectl, Resources: t.Replay(t.Duration(), nil).OwnResources()}, check.LastScene(t)
-			inquiry.Stuck(scene, q.subjects(scene))
-			d = new(inquiry.Diagnosis())
-		}
-		if len(d.Trees) > 0 {
-			all.Trees, all.WayOut, all.Unseen = append(all.Trees, d.Trees...), append(all.WayOut, d.WayOut...), append(all.Unseen, d.Unseen...)
-		}
-	}
-	slices.SortStableFunc(all.WayOut, func(a, b diagnosis.Step) int {
-		rank := map[bool]int{true: 1}
-		return rank[a.LastResort] - rank[b.LastResort]
-	})
-	all.Unseen = slices.Compact(slices.Sorted(slices.Values(all.Unseen)))
-	return q.answer(all, "in "+q.Saved), nil
 }

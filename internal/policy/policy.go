@@ -30,7 +30,7 @@ type Policy struct {
 	KnownIssues      []KnownIssue `yaml:"knownIssues" json:"knownIssues,omitempty"`
 }
 
-// A Waiver sets an invariant aside, in the scenarios named or else in all.
+// A Waiver sets an invariant aside, in the scenarios listed or, if the list is nil, in all.
 type Waiver struct {
 	Invariant chaos.Invariant `yaml:"invariant" json:"invariant"`
 	Scenarios []string        `yaml:"scenarios" json:"scenarios,omitempty"`
@@ -96,7 +96,7 @@ func selectsAny(patterns []string, scenario string) bool {
 // An issue that names versions does not apply to a component whose version is not known.
 func (p Policy) For(scenario string, versions map[string]string) Policy {
 	p.Waivers = slices.DeleteFunc(slices.Clone(p.Waivers), func(w Waiver) bool {
-		return len(w.Scenarios) > 0 && !selectsAny(w.Scenarios, scenario)
+		return w.Scenarios != nil && !selectsAny(w.Scenarios, scenario)
 	})
 	p.KnownIssues = slices.DeleteFunc(slices.Clone(p.KnownIssues), func(k KnownIssue) bool {
 		version, versionErr := semver.ParseTolerant(versions[k.Component])

@@ -5,22 +5,19 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"maps"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/backend"
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/template"
 )
 
@@ -31,7 +28,31 @@ type Finding struct {
 }
 
 // Files checks files against the providers and config that a run would have.
-type Files struct{ Options framework.Options }
+type Files struct {
+	Options framework.Options
+	// Scenarios are the user's own, which a profile may name.
+	Scenarios []chaos.Scenario
+}
+
+// ScenariosIn returns the scenarios in some files. Check says what is wrong with a file that gives none.
+func ScenariosIn(paths []string) []chaos.Scenario {
+	var all []chaos.Scenario
+	for _, path := range paths {
+		data, _ := readText(path)
+		if scenarioKey.Match(data) {
+			scenarios, _ := plan.Parse(path, data, nil)
+			all = append(all, scenarios...)
+		}
+	}
+	return all
+}
+
+// readText reads a file with its line ends as LF.
+func readText(path string) ([]byte, error) {
+	data, err := input.ReadFile(path)
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n")), err
+}
 
 // A template is not YAML until its variables are substituted, so kinds are told by their top-level keys.
 var (
@@ -42,8 +63,7 @@ var (
 
 // Check returns an error, with the file and line, for a file that a run would refuse.
 func (f Files) Check(path string) (Finding, error) {
-	data, err := input.ReadFile(path)
-	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	data, err := readText(path)
 	switch {
 	case err != nil:
 		return Finding{}, err
@@ -57,7 +77,7 @@ func (f Files) Check(path string) (Finding, error) {
 	case configKey.Match(data):
 		return config(path)
 	}
-	missing, err := f.template(path, data)
+	missing, err := checkTemplate(path, data, f.Options.Config.Variables)
 	return Finding{Kind: "cluster template", Warnings: listed("variables without values", missing)}, err
 }
 
@@ -76,12 +96,16 @@ type profileParts struct {
 	Managers             []control.Manager
 }
 
-func readProfile(path string) (parts profileParts, err error) {
+func readProfile(path string) (profileParts, error) {
 	data, err := input.ReadFile(path)
-	if err == nil {
-		err = yaml.Unmarshal(data, &parts)
+	if err != nil {
+		return profileParts{}, err
 	}
-	return parts, err
+	document, err := input.Parse(path, data)
+	if err != nil {
+		return profileParts{}, err
+	}
+	return input.DecodePart[profileParts](document)
 }
 
 // Needs returns an *input.Missing if the providers of an e2e config cannot be installed, beside some profiles.
@@ -115,19 +139,25 @@ func (f Files) profile(path string) (Finding, error) {
 		files = append(files, m.Binary, m.Manifests)
 	}
 	absent := slices.DeleteFunc(files, func(name string) bool { _, err := os.Stat(input.Beside(path, name)); return err == nil })
-	finding.Warnings = listed(absentFiles, absent)
+	finding.Warnings, err = provider.Warnings(f.Scenarios...)
+	if err != nil {
+		return finding, err
+	}
+	finding.Warnings = append(finding.Warnings, listed(absentFiles, absent)...)
 	if _, ok := provider.Templates[engine.DefaultFlavor]; !ok {
 		finding.Warnings = append(finding.Warnings, "it has no templates.default, so it can serve only the library")
 	}
+	variables := template.Variables{}
+	maps.Copy(variables, own.Variables)
+	maps.Copy(variables, f.Options.Config.Variables)
 	for _, flavor := range input.Keys(provider.Templates) {
 		if slices.Contains(absent, own.Templates[flavor]) {
 			continue
 		}
-		missing, err := f.template(path+": the "+flavor+" template", provider.Templates[flavor])
+		missing, err := checkTemplate(path+": the "+flavor+" template", provider.Templates[flavor], variables)
 		if err != nil {
 			return finding, err
 		}
-		missing = slices.DeleteFunc(missing, func(name string) bool { _, set := own.Variables[name]; return set })
 		finding.Warnings = append(finding.Warnings, listed("variables without values in the "+flavor+" template", missing)...)
 	}
 	return finding, nil
@@ -142,41 +172,4 @@ func config(path string) (Finding, error) {
 		return Finding{Kind: "fragment of an e2e config: it lists no providers"}, err
 	}
 	return Finding{Kind: "e2e config", Warnings: listed(absentFiles, c.AbsentFiles())}, err
-}
-
-func (f Files) template(name string, data []byte) (missing []string, err error) {
-	text, missing, err := template.Sketch(data, func(variable string) (string, bool) {
-		if slices.Contains([]string{"CLUSTER_NAME", "NAMESPACE", "CONTROL_PLANE_MACHINE_COUNT", "WORKER_MACHINE_COUNT", "KUBERNETES_VERSION", "CAPSIZE_ENDPOINT_POLICY"}, variable) {
-			return "", true // Capsize has values for these.
-		}
-		return template.Variables(f.Options.Config.Variables).Lookup(variable)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	decoder, objects := yaml.NewDecoder(bytes.NewReader(text)), 0
-	for {
-		var document yaml.Node
-		var fields map[string]any
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err == nil {
-			err = document.Decode(&fields)
-		}
-		if err != nil {
-			return nil, input.Malformed(name, err)
-		}
-		if fields == nil {
-			continue
-		}
-		if objects++; fields["apiVersion"] == nil || fields["kind"] == nil {
-			return nil, fmt.Errorf("%s:%d: a template's document needs apiVersion and kind, and the file is no e2e config, profile or scenario", name, document.Content[0].Line)
-		}
-	}
-	if objects == 0 {
-		return nil, fmt.Errorf("%s: the file is empty", name)
-	}
-	return missing, nil
 }

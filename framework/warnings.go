@@ -1,0 +1,86 @@
+package framework
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/policy"
+)
+
+// ownClusterScenario is the name under which CheckTeardown judges.
+const ownClusterScenario = "teardown/own-cluster"
+
+// Warnings describes the waivers and known issues of a provider's profile that can never apply, since they name
+// no scenario among the built-in ones and own. It is no error, as the scenario may be in a file that is not at hand.
+func (p *Provider) Warnings(own ...chaos.Scenario) ([]string, error) {
+	builtin, err := plan.Builtin(nil)
+	if err != nil {
+		return nil, fmt.Errorf("reading the built-in scenarios: %w", err)
+	}
+	names := append(plan.Names(slices.Concat(builtin, own)), ownClusterScenario)
+
+	var warnings []string
+	for _, waiver := range p.policy.Waivers {
+		entry := "the waiver of " + string(waiver.Invariant)
+		if waiver.Scenarios != nil && len(waiver.Scenarios) == 0 {
+			warnings = append(warnings, entry+" lists no scenarios, so it waives nothing; leave the field out to waive it in all")
+		}
+		warnings = append(warnings, unmatched(entry, waiver.Scenarios, names)...)
+	}
+	for _, issue := range p.policy.KnownIssues {
+		warnings = append(warnings, unmatched("the known issue "+issue.ID, issue.Scenarios, names)...)
+	}
+	return warnings, nil
+}
+
+// unmatched returns a warning for each of an entry's patterns that selects none of the names.
+func unmatched(entry string, patterns, names []string) []string {
+	// The results in these groups get their names as a run goes.
+	openGroups := []string{"explore", "suite"}
+
+	var warnings []string
+	for _, pattern := range patterns {
+		group, _, _ := strings.Cut(pattern, "/")
+		selects := func(name string) bool { return policy.Selects(pattern, name) }
+		if slices.Contains(openGroups, group) || slices.ContainsFunc(names, selects) {
+			continue
+		}
+		candidates := names
+		if strings.HasSuffix(pattern, "/*") {
+			candidates = groupPatterns(slices.Concat(names, openGroups))
+		}
+		warning := fmt.Sprintf("%s names %q, which matches no scenario; the nearest is %q", entry, pattern, nearest(pattern, candidates))
+		if strings.ContainsAny(strings.TrimSuffix(pattern, "/*"), "*?[") {
+			warning += ", and the only glob is GROUP/*"
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
+// groupPatterns returns GROUP/* for the group of each name.
+func groupPatterns(names []string) []string {
+	var patterns []string
+	for _, name := range names {
+		group, _, _ := strings.Cut(name, "/")
+		patterns = append(patterns, group+"/*")
+	}
+	return patterns
+}
+
+// nearest prefers a name that the pattern would match as a shell's glob, or with a group before it.
+func nearest(pattern string, names []string) string {
+	for _, name := range names {
+		matches, _ := path.Match(pattern, name) // A malformed glob matches nothing.
+		if matches || strings.HasSuffix(name, "/"+pattern) {
+			return name
+		}
+	}
+	name, _ := input.Nearest(pattern, names)
+	return name
+}
