@@ -139,6 +139,9 @@ func (f *profileFile) addCommands(p *Provider, dir string) error {
 }
 
 func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Provider, err error) {
+	if f.Name == "" {
+		return nil, input.At(errors.New("name is required"), "name")
+	}
 	if !providerName.MatchString(f.Name) {
 		return nil, input.At(fmt.Errorf("the name %q must be lower-case words joined by -", f.Name), "name")
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestValidateTellsKindsApart(t *testing.T) {
@@ -19,6 +21,31 @@ func TestValidateTellsKindsApart(t *testing.T) {
 	} {
 		if out, err := capsize(t, file, "validate in.yaml"); err != nil || !strings.Contains(out, want) {
 			t.Errorf("%q: got %q, %v", file, out, err)
+		}
+	}
+}
+
+func TestValidateReadsAFileHoweverItIsSaved(t *testing.T) {
+	asUTF16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	for _, clean := range []string{
+		scenario,
+		profile + "templates: {default: absent.yaml}\n",
+		"variables: {A: b}\n",
+		configMap + "data: ${A}\n",
+	} {
+		want, err := capsize(t, clean, "validate in.yaml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		wide, err := asUTF16.String(clean)
+		if err != nil {
+			t.Fatal(err)
+		}
+		indented := "  " + strings.ReplaceAll(clean, "\n", "\n  ")
+		for _, file := range []string{wide, indented, "---\n# nothing\n---\n" + clean} {
+			if got, err := capsize(t, file, "validate in.yaml"); got != want || err != nil {
+				t.Errorf("%q: got %q, %v", file, got, err)
+			}
 		}
 	}
 }

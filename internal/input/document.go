@@ -17,6 +17,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const maxFileSize = 16 << 20
@@ -27,7 +29,7 @@ type Document struct {
 	root *yaml.Node
 }
 
-// ReadFile is os.ReadFile with a size limit.
+// ReadFile reads a text file of limited size as UTF-8, with no byte order mark.
 func ReadFile(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -40,6 +42,10 @@ func ReadFile(path string) ([]byte, error) {
 	}
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%s: the file is over the limit of 16 MiB", path)
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return data, nil
 }
@@ -63,7 +69,7 @@ func Parse(name string, data []byte) (*Document, error) {
 			break
 		}
 		if err != nil {
-			return nil, Malformed(name, err)
+			return nil, Malformed(name, data, err)
 		}
 		if len(node.Content) == 0 || node.Content[0].Tag == "!!null" {
 			continue
@@ -82,7 +88,7 @@ func Parse(name string, data []byte) (*Document, error) {
 	// A trial decoding refuses repeated keys and runaway aliases before anything walks them.
 	var whole any
 	if err := d.root.Decode(&whole); err != nil {
-		return nil, Malformed(name, err)
+		return nil, Malformed(name, nil, err)
 	}
 	return d, nil
 }
@@ -128,7 +134,7 @@ func Decode[T any](d *Document) (*T, error) {
 func DecodePart[T any](d *Document) (T, error) {
 	var value T
 	if err := d.root.Decode(&value); err != nil {
-		return value, Malformed(d.name, err)
+		return value, Malformed(d.name, nil, err)
 	}
 	return value, nil
 }

@@ -31,14 +31,33 @@ func At(err error, path ...string) error {
 	return &FieldError{Path: path, Err: err}
 }
 
-// Malformed rewords an error of the YAML parser as one line.
-func Malformed(file string, err error) error {
+// Malformed rewords an error of the YAML parser as one line. It looks in data, if given, for a common cause.
+func Malformed(file string, data []byte, err error) error {
 	text := strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " ")
 	// The parser counts from 0 here, and leaves a 0 out.
 	if strings.HasPrefix(text, "found ") || strings.HasPrefix(text, "did not find ") || strings.HasPrefix(text, "mapping values ") {
 		text = "line 1: " + text
 	}
-	return fmt.Errorf("%s: malformed YAML: %s", file, text)
+	return fmt.Errorf("%s: malformed YAML: %s%s", file, text, pastedIn(data, text))
+}
+
+// pastedIn points to the first thing that an editor or a web page adds, and that the parser's words do not name.
+func pastedIn(data []byte, complaint string) string {
+	// A script in a block of text may rightly have tabs.
+	mayBeTab := strings.Contains(complaint, "cannot start any token") || strings.Contains(complaint, " tab ")
+	n := 0
+	for line := range strings.Lines(string(data)) {
+		n++
+		switch {
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("; line %d is a Markdown fence", n)
+		case mayBeTab && strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf("; line %d is indented with a tab, and YAML takes only spaces", n)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf("; line %d has a no-break space, which YAML does not take for a space", n)
+		}
+	}
+	return ""
 }
 
 // Nearest returns the valid name that is fewest edits away, and how many.

@@ -63,7 +63,7 @@ func checkSketch(name string, data []byte) error {
 			err = document.Decode(&fields)
 		}
 		if err != nil {
-			return input.Malformed(name, err)
+			return input.Malformed(name, text, err)
 		}
 		if fields == nil {
 			continue

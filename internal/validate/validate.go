@@ -7,7 +7,6 @@ import (
 	"context"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -38,47 +37,43 @@ type Files struct {
 func ScenariosIn(paths []string) []chaos.Scenario {
 	var all []chaos.Scenario
 	for _, path := range paths {
-		data, _ := readText(path)
-		if scenarioKey.Match(data) {
-			scenarios, _ := plan.Parse(path, data, nil)
-			all = append(all, scenarios...)
-		}
+		data, _ := input.ReadFile(path)
+		scenarios, _ := plan.Parse(path, data, nil)
+		all = append(all, scenarios...)
 	}
 	return all
 }
 
-// readText reads a file with its line ends as LF.
-func readText(path string) ([]byte, error) {
-	data, err := input.ReadFile(path)
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n")), err
-}
-
-// A template is not YAML until its variables are substituted, so kinds are told by their top-level keys.
-var (
-	profileKey  = regexp.MustCompile(`(?m)(^|[{,]\s*)"?kind"?:\s*["']?Profile\b`)
-	scenarioKey = regexp.MustCompile(`(?m)^\x{feff}?(formatVersion|steps|variants):|"formatVersion"|^\{.*formatVersion`)
-	configKey   = regexp.MustCompile(`(?m)^\x{feff}?(managementClusterName|providers|images|variables|intervals):`)
-)
-
 // Check returns an error, with the file and line, for a file that a run would refuse.
 func (f Files) Check(path string) (Finding, error) {
-	data, err := readText(path)
-	switch {
-	case err != nil:
+	data, err := input.ReadFile(path)
+	if err != nil {
 		return Finding{}, err
-	case scenarioKey.Match(data) && profileKey.Match(data):
+	}
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	kind, err := kindOf(path, data)
+	if err != nil {
+		return Finding{}, err
+	}
+	switch kind {
+	case profileKind:
 		return f.profile(path)
-	case scenarioKey.Match(data):
-		_, err := framework.Select(f.Options, path)
-		var missing input.Missing
-		err = missing.Absorb(err)
-		return Finding{Kind: "scenario", Warnings: append(listed("variables without values", missing.Variables), listed(absentFiles, missing.Files)...)}, err
-	case configKey.Match(data):
+	case scenarioKind:
+		return f.scenario(path)
+	case configKind:
 		return config(path)
 	}
 	missing, err := checkTemplate(path, data, f.Options.Config.Variables)
-	return Finding{Kind: "cluster template", Warnings: listed("variables without values", missing)}, err
+	return Finding{Kind: "cluster template", Warnings: listed(unsetVariables, missing)}, err
+}
+
+func (f Files) scenario(path string) (Finding, error) {
+	_, err := framework.Select(f.Options, path)
+	var missing input.Missing
+	err = missing.Absorb(err)
+	warnings := slices.Concat(listed(unsetVariables, missing.Variables), listed(absentFiles, missing.Files))
+	return Finding{Kind: "scenario", Warnings: warnings}, err
 }
 
 func listed(what string, names []string) []string {
@@ -88,7 +83,10 @@ func listed(what string, names []string) []string {
 	return []string{what + ": " + strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")}
 }
 
-const absentFiles = "absent files, which may be generated"
+const (
+	absentFiles    = "absent files, which may be generated"
+	unsetVariables = "variables without values"
+)
 
 // profileParts are those of a valid profile that name variables and files.
 type profileParts struct {
@@ -158,7 +156,7 @@ func (f Files) profile(path string) (Finding, error) {
 		if err != nil {
 			return finding, err
 		}
-		finding.Warnings = append(finding.Warnings, listed("variables without values in the "+flavor+" template", missing)...)
+		finding.Warnings = append(finding.Warnings, listed(unsetVariables+" in the "+flavor+" template", missing)...)
 	}
 	return finding, nil
 }
