@@ -1,0 +1,127 @@
+# Upstream bugs that the scenarios meet. docs/profiles.md describes the fields.
+# Each was reproduced on v1.14.2. Paths are in the cluster-api repository.
+formatVersion: 1
+kind: KnownIssues
+knownIssues:
+  - id: capi-unknown-infra-kind
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [infraref/unknown-kind]
+    violation: {invariant: terminates, kind: Cluster, reason: UnknownKind}
+    cause: >-
+      reconcileInfrastructure (core/reconcilers/cluster/cluster_controller_phases.go) takes only a missing
+      object as gone. A missing CRD is another error, so reconcileDelete waits for ever.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/1566
+    workaround: Point spec.infrastructureRef.kind at a kind that is installed.
+
+  - id: capi-denied-delete-not-shown
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [infraref/delete-forbidden]
+    violation: {invariant: visible, kind: "*", reason: NoCondition}
+    cause: >-
+      When deleting the infrastructure cluster fails, reconcileDelete (core/reconcilers/cluster/cluster_controller.go)
+      logs the error and sets the Deleting condition to a fixed text that names neither the object nor the error.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/1566
+    workaround: Read the error in the log of capi-controller-manager, and allow the delete.
+
+  - id: capi-orphaned-machine
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [order/orphaned-machine]
+    violation: {invariant: terminates, kind: Machine, reason: OwnerGone}
+    cause: >-
+      Reconcile (core/reconcilers/machine/machine_controller.go) returns the error of getOwnerMachineSet
+      before it reaches the delete path.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/13405
+    workaround: Remove the Machine's owner reference to the MachineSet.
+
+  - id: capi-cluster-gone-before-finalizer
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [explore/delete-cluster-patch-cluster-cluster-add-finalizer]
+    violation: {invariant: terminates, kind: MachineDeployment, reason: ClusterGone}
+    racy: true
+    cause: >-
+      A Cluster that is deleted before it has its finalizer goes at once. Its MachineDeployment may have one by then,
+      and Reconcile (core/reconcilers/machinedeployment/machinedeployment_controller.go) returns the error of
+      GetClusterByName before it reaches the delete path. The link is to the same hang in a Machine.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/1218
+    workaround: Remove the MachineDeployment's finalizer. It has made no machine.
+
+  - id: capi-machine-loses-its-parts
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [explore/lose-write-reply-create-machine-control-plane, explore/lose-write-reply-create-machine-worker]
+    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered}
+    consequences:
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers}
+    cause: >-
+      createMachines (core/reconcilers/machineset/machineset_controller.go) and cloneConfigsAndGenerateMachine
+      (controlplane/kubeadm/reconcilers/kubeadmcontrolplane/helpers.go) take any error from creating a Machine to mean
+      that none was stored, and delete its infrastructure machine and bootstrap config. After a timeout it may have
+      been stored, and it then counts as a replica for ever. The link is to work on that clean-up; no report was found.
+    link: https://github.com/kubernetes-sigs/cluster-api/pull/13812
+    workaround: Delete the Machine, and its owner makes another.
+
+  - id: capi-control-plane-orphans
+    component: cluster-api
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios:
+      - explore/lose-write-reply-create-devmachine-control-plane
+      - explore/lose-write-reply-create-vspheremachine-control-plane
+      - explore/lose-write-reply-create-kubeadmconfig-control-plane
+      - explore/kill-after-write-create-devmachine-control-plane
+      - explore/kill-after-write-create-vspheremachine-control-plane
+      - explore/kill-before-write-create-kubeadmconfig-control-plane
+      - explore/kill-after-write-create-kubeadmconfig-control-plane
+      - explore/kill-before-write-create-machine-control-plane
+    violation: {invariant: same-state, kind: Cluster, reason: StateDiffers}
+    cause: >-
+      cloneConfigsAndGenerateMachine (controlplane/kubeadm/reconcilers/kubeadmcontrolplane/helpers.go) makes an
+      infrastructure machine, a KubeadmConfig and a Machine in turn, and starts again under a new name if it is stopped.
+      Nothing removes what the first try stored. The link is to the fix for MachineSets.
+    link: https://github.com/kubernetes-sigs/cluster-api/pull/13812
+    workaround: Delete those that no Machine owns. They also go with the control plane.
+
+  - id: capd-infra-cluster-goes-first
+    component: infrastructure-docker
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [order/infra-first, order/foreground, order/namespace, order/whole-manifest]
+    violation: {invariant: terminates, kind: DevMachine, reason: InfraClusterGone}
+    consequences:
+      - {invariant: order, kind: DevCluster, reason: InfraClusterWentFirst}
+      - {invariant: order, kind: DevCluster, reason: EndpointWentFirst}
+    cause: >-
+      The DevCluster controller drops its finalizer without waiting for machines, and Reconcile
+      (test/infrastructure/docker/internal/controllers/devmachine_controller.go) returns early without
+      a DevCluster, even for a DevMachine that is being deleted.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/3804
+    workaround: >-
+      Delete only the Cluster, and let it finish. Once stuck, remove each DevMachine's finalizer and
+      then its container by hand.
+
+  - id: capd-load-balancer-not-restored
+    component: infrastructure-docker
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [endpoint/deleted]
+    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered}
+    consequences:
+      - {invariant: terminates, kind: DevMachine, reason: FinalizerHeld, mentions: load balancer}
+    cause: >-
+      Nothing watches the load balancer's container, so ReconcileNormal
+      (test/infrastructure/docker/internal/controllers/backends/docker/dockercluster_backend.go) does not run
+      again, and the DevCluster stays Ready. The teardown then meets capd-delete-needs-load-balancer.
+    link: https://github.com/kubernetes-sigs/cluster-api/pull/3803
+    workaround: None restores the endpoint for certain, since a new container may get another address.
+
+  - id: capd-delete-needs-load-balancer
+    component: infrastructure-docker
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [endpoint/deleted-then-teardown]
+    violation: {invariant: terminates, kind: DevMachine, reason: FinalizerHeld, mentions: load balancer}
+    cause: >-
+      ReconcileDelete (test/infrastructure/docker/internal/controllers/backends/docker/dockermachine_backend.go)
+      reconfigures the load balancer after it removes a control plane machine, and fails if the container is gone.
+    link: https://github.com/kubernetes-sigs/cluster-api/pull/3803
+    workaround: Remove the finalizer of the control plane's DevMachine. Its container is already gone.
