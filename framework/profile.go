@@ -84,6 +84,12 @@ func parseProfile(name, dir string, data []byte, readTemplate func(string) ([]by
 	if err != nil {
 		return nil, err
 	}
+	for i, waiver := range file.Waivers {
+		// A list whose items are all commented out is null, and must not come to mean every scenario.
+		if waiver.Scenarios == nil && document.IsNull("waivers", strconv.Itoa(i), "scenarios") {
+			file.Waivers[i].Scenarios = []string{}
+		}
+	}
 	p, err := file.provider(readTemplate)
 	if err == nil {
 		err = input.First(file.addCommands(p, dir), file.addManagers(p, dir))
@@ -133,6 +139,9 @@ func (f *profileFile) addCommands(p *Provider, dir string) error {
 }
 
 func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Provider, err error) {
+	if f.Name == "" {
+		return nil, input.At(errors.New("name is required"), "name")
+	}
 	if !providerName.MatchString(f.Name) {
 		return nil, input.At(fmt.Errorf("the name %q must be lower-case words joined by -", f.Name), "name")
 	}
