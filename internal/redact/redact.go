@@ -32,7 +32,6 @@ var (
 	// A name such as SECRET_NAME says where a credential is, and is none.
 	locatorName = regexp.MustCompile(`(?i)(name|namespace|file|path|dir|ref|url|ttl)$`)
 	setting     = regexp.MustCompile(`([\w.-]+)"?[ \t]*[:=][ \t]*["']?([^\s"',]+)`)
-	privateKey  = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|$)|LS0tLS1CRUdJTi[A-Za-z0-9+/]{40,}=*`)
 )
 
 func isCredential(name, value string) bool {
@@ -130,27 +129,35 @@ func encodings(value string) []string {
 	quoted := strconv.Quote(value)
 	inJSON, _ := json.Marshal(value) //nolint:errchkjson // It is a string.
 	forms := []string{value, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value))}
-	// Inside a longer text, a value's base64 depends on where it starts. The characters at its ends depend on its neighbours.
+	return append(forms, base64Cores(value)...)
+}
+
+// base64Cores returns what shows of a value in the base64 of a longer text. That depends on where
+// it starts, and the characters at its ends depend on its neighbours.
+func base64Cores(value string) (cores []string) {
 	for offset := range 3 {
 		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), value...))
-		if core := encoded[(8*offset+5)/6 : 8*(offset+len(value))/6]; len(core) >= shortestSecret {
-			forms = append(forms, core)
+		core := encoded[(8*offset+5)/6 : 8*(offset+len(value))/6]
+		if len(core) >= shortestSecret {
+			cores = append(cores, core)
 		}
 	}
-	return forms
+	return cores
 }
 
 // Text returns a text without the values, and without any private key.
 func (r *Redactor) Text(text string) string {
+	var keys keyFilter
+	return keys.hide(r.hideValues(text))
+}
+
+func (r *Redactor) hideValues(text string) string {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	for _, form := range r.forms {
 		if len(form) <= len(text) {
 			text = strings.ReplaceAll(text, form, Mark)
 		}
-	}
-	if strings.Contains(text, "PRIVATE KEY") || strings.Contains(text, "LS0tLS1CRUdJTi") {
-		return privateKey.ReplaceAllString(text, Mark)
 	}
 	return text
 }

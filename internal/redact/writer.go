@@ -3,24 +3,29 @@ package redact
 import (
 	"bytes"
 	"io"
-	"slices"
 )
 
-// A Writer redacts a log, in whole lines.
+// A Writer redacts a log, in whole lines. It remembers from one write to the next that a private key has begun.
 type Writer struct {
 	redactor *Redactor
 	out      io.Writer
-	pending  []byte
+	keys     keyFilter
+	// pending is the start of a line.
+	pending []byte
 }
 
 // Writer returns a writer to out. The caller must Flush it.
 func (r *Redactor) Writer(out io.Writer) *Writer { return &Writer{redactor: r, out: out} }
 
 func (w *Writer) Write(p []byte) (int, error) {
-	w.pending = append(w.pending, p...)
-	end := bytes.LastIndexByte(w.pending, '\n') + 1
-	_, err := io.WriteString(w.out, w.redactor.Text(string(w.pending[:end])))
-	w.pending = slices.Delete(w.pending, 0, end)
+	end := bytes.LastIndexByte(p, '\n') + 1
+	if end == 0 {
+		w.pending = append(w.pending, p...)
+		return len(p), nil
+	}
+	lines := string(w.pending) + string(p[:end])
+	w.pending = bytes.Clone(p[end:])
+	_, err := io.WriteString(w.out, w.keys.hide(w.redactor.hideValues(lines)))
 	return len(p), err
 }
 
