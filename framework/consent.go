@@ -1,8 +1,10 @@
 package framework
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,7 +17,15 @@ import (
 )
 
 // builtin holds for a provider whose machines are simulated or on this host. Any other's may cost money.
-func (p *Provider) builtin() bool { return p.base != "" }
+// A base counts only while nothing of it is replaced, whether by a profile or through the exported fields.
+func (p *Provider) builtin() bool {
+	ownCode := len(p.managers) > 0 || p.Inventory != nil || len(p.Faults) > 0
+	if p.base == "" || ownCode || p.ownTemplates {
+		return false
+	}
+	base, err := LoadProvider(p.base)
+	return err == nil && maps.EqualFunc(p.Templates, base.Templates, bytes.Equal)
+}
 
 // disposable holds if all that a provider makes goes with the management cluster.
 func (o Options) disposable(p *Provider) bool { return p.builtin() && o.Backend != Existing }

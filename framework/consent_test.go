@@ -1,9 +1,13 @@
 package framework_test
 
 import (
+	"context"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 )
 
@@ -37,5 +41,53 @@ func TestRiskyScenariosAreOptInForOtherProviders(t *testing.T) {
 		if test.got != test.want {
 			t.Errorf("got %q, want %q", test.got, test.want)
 		}
+	}
+}
+
+func TestABaseIsBuiltInOnlyWhileNothingOfItIsReplaced(t *testing.T) {
+	template, err := filepath.Abs("../fixtures/templates/capd-inmemory.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	unchanged := func(*framework.Provider) {}
+	for name, test := range map[string]struct {
+		fields  string
+		change  func(*framework.Provider)
+		builtin bool
+	}{
+		"intervals":       {"intervals: {default/wait-cluster: [9m]}", unchanged, true},
+		"a template":      {"templates: {default: " + template + "}", unchanged, false},
+		"an absent one":   {"templates: {other: absent.yaml}", unchanged, false},
+		"a manager":       {"managers: [{binary: a, manifests: b}]", unchanged, false},
+		"an inventory":    {"inventory: {command: [list]}", unchanged, false},
+		"a fault":         {"faults: {destroy-machine: {command: [destroy]}}", unchanged, false},
+		"a name, in Go":   {"", func(p *framework.Provider) { p.Name = "other" }, true},
+		"a flavor, in Go": {"", func(p *framework.Provider) { p.Templates["other"] = p.Templates["default"] }, false},
+		"a byte, in Go":   {"", func(p *framework.Provider) { p.Templates["topology"][0]++ }, false},
+		"a fault, in Go":  {"", func(p *framework.Provider) { p.Faults = []chaos.Definition{{Name: "mine"}} }, false},
+		"an inventory, in Go": {"", func(p *framework.Provider) {
+			p.Inventory = func(context.Context) ([]chaos.Resource, error) { return nil, nil }
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "profile.yaml")
+			profile := "formatVersion: 1\nkind: Profile\nname: mine\nbase: capd-inmemory\n" + test.fields
+			if err := os.WriteFile(path, []byte(profile), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			p, err := framework.LoadProvider(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			test.change(p)
+			options := framework.Options{Backend: framework.Existing, Kubeconfig: path, Providers: []*framework.Provider{p}}
+			cases, err := framework.Select(options, "order/namespace")
+			if err != nil {
+				t.Fatal(err)
+			}
+			if needsOptIn := strings.Contains(cases[0].Skip, "opt in"); needsOptIn == test.builtin {
+				t.Errorf("the reason to skip is %q", cases[0].Skip)
+			}
+		})
 	}
 }

@@ -152,6 +152,7 @@ func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Pr
 		if p, err = LoadProvider(f.Base); err != nil {
 			return nil, err
 		}
+		p.ownTemplates = len(f.Templates) > 0
 	}
 	for _, flavor := range input.Keys(f.Templates) {
 		p.Templates[flavor], err = readTemplate(f.Templates[flavor])

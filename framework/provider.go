@@ -10,6 +10,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/config"
+	"github.com/capsize-e2e/capsize/internal/command"
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/faults"
@@ -28,6 +29,7 @@ type Provider struct {
 	Templates map[string][]byte
 	// Inventory lists the provider's real resources. It must ask the infrastructure
 	// itself, never the provider's Kubernetes objects. Without it the cloud is not checked.
+	// It may list up to 100,000.
 	Inventory func(context.Context) ([]chaos.Resource, error)
 	// Faults adds faults, or supplies built-in ones that need a provider, such as "destroy-endpoint".
 	Faults []chaos.Definition
@@ -39,6 +41,8 @@ type Provider struct {
 	managers []control.Manager
 	// base names the built-in provider that a backend installs for this one.
 	base string
+	// ownTemplates means that its profile names templates beside those of its base.
+	ownTemplates bool
 	// component is clusterctl's name for it, such as infrastructure-docker.
 	component string
 	// backends lists those that it works on. None means all.
@@ -74,7 +78,9 @@ func (p *Provider) prepare(c Config, env *engine.Env) (*engine.Provider, error) 
 		Intervals:     layered(defaults.Intervals, p.config.Intervals, c.Intervals),
 		SetupFailures: p.setupFailures,
 		Policy:        p.policy,
-		Inventory:     p.Inventory,
+	}
+	if p.Inventory != nil {
+		prepared.Inventory = p.listResources
 	}
 	prepared.Catalog = faults.NewCatalog(slices.Concat(p.equip(prepared, env), p.Faults))
 	if env != nil {
@@ -89,6 +95,16 @@ func (p *Provider) prepare(c Config, env *engine.Env) (*engine.Provider, error) 
 	})
 	prepared.Policy.KnownIssues = slices.Concat(p.policy.KnownIssues, issues)
 	return prepared, nil
+}
+
+// listResources calls the inventory. Every scenario does so every few seconds, which is why there is a limit.
+func (p *Provider) listResources(ctx context.Context) ([]chaos.Resource, error) {
+	const maxResources = 100_000
+	resources, err := p.Inventory(ctx)
+	if len(resources) > maxResources {
+		return nil, fmt.Errorf("%w: its %d resources are over the limit of %d", command.ErrTooLarge, len(resources), maxResources)
+	}
+	return resources, err
 }
 
 func builtinKnownIssues() ([]policy.KnownIssue, error) {

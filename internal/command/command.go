@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -20,7 +21,13 @@ import (
 	"github.com/capsize-e2e/capsize/internal/process"
 )
 
-const defaultTimeout = time.Minute
+const (
+	defaultTimeout = time.Minute
+	maxListingMiB  = 16
+)
+
+// ErrTooLarge marks an inventory that is past a limit.
+var ErrTooLarge = errors.New("the inventory is too large")
 
 var placeholder = regexp.MustCompile(`\{(namespace|cluster|machine|node|kubeconfig)\}`)
 
@@ -59,7 +66,7 @@ func (c Command) Validate(names ...string) error {
 	return nil
 }
 
-func (c Command) run(ctx context.Context, dir string, args []string, values map[string]string) ([]byte, error) {
+func (c Command) run(ctx context.Context, dir string, args []string, values map[string]string, out io.Writer) error {
 	limit, err := time.ParseDuration(c.Timeout)
 	if err != nil {
 		limit = defaultTimeout
@@ -72,23 +79,40 @@ func (c Command) run(ctx context.Context, dir string, args []string, values map[
 	}
 	cmd := process.Command(ctx, args[0], filled...)
 	// What it writes there may hold credentials, so it goes to the terminal and not into a report.
-	cmd.Dir, cmd.Stderr = dir, os.Stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%s: %w", args[0], err))
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, out, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("%s: %w", args[0], err))
 	}
-	return out, nil
+	return nil
+}
+
+// A listing collects what an inventory prints, and calls stop if that is too much.
+type listing struct {
+	data []byte
+	stop context.CancelCauseFunc
+}
+
+func (l *listing) Write(p []byte) (int, error) {
+	if len(l.data)+len(p) > maxListingMiB<<20 {
+		err := fmt.Errorf("%w: its output is over the limit of %d MiB", ErrTooLarge, maxListingMiB)
+		l.stop(err)
+		return 0, err
+	}
+	l.data = append(l.data, p...)
+	return len(p), nil
 }
 
 // Inventory runs the command in a folder and reads a JSON list of resources from its output.
 func (c Command) Inventory(dir string) func(context.Context) ([]chaos.Resource, error) {
 	return func(ctx context.Context) ([]chaos.Resource, error) {
-		out, err := c.run(ctx, dir, c.Command, nil)
-		if err != nil {
+		ctx, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		out := &listing{stop: stop}
+		if err := c.run(ctx, dir, c.Command, nil, out); err != nil {
 			return nil, err
 		}
 		var resources []chaos.Resource
-		decoder := json.NewDecoder(bytes.NewReader(out))
+		decoder := json.NewDecoder(bytes.NewReader(out.data))
 		decoder.DisallowUnknownFields() // A misspelt "cluster" would hide every leak.
 		if err := decoder.Decode(&resources); err != nil || resources == nil || decoder.More() {
 			return nil, errors.Join(fmt.Errorf("%s must print one JSON list, and [] for no resources", c.Command[0]), err)
@@ -112,7 +136,7 @@ func (c Command) Lever(name, dir string) chaos.Definition {
 					if slices.Contains(args, "{kubeconfig}") {
 						values["kubeconfig"] = faults.Backstage(t).Kubeconfig()
 					}
-					_, err = c.run(ctx, dir, args, values)
+					err = c.run(ctx, dir, args, values, io.Discard)
 				}
 				return err
 			}

@@ -50,3 +50,12 @@ func TestNamesStayArguments(t *testing.T) {
 		t.Errorf("got %v, %v", files, err)
 	}
 }
+
+func TestAnInventoryThatPrintsTooMuchIsStopped(t *testing.T) {
+	// The program would go on to sleep, so only its size can have ended it.
+	script := "head -c 40000000 /dev/zero; sleep 600"
+	_, err := command.Command{Command: []string{"sh", "-c", script}, Timeout: "20s"}.Inventory(t.TempDir())(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "over the limit of 16 MiB") {
+		t.Errorf("got %v", err)
+	}
+}

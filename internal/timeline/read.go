@@ -1,22 +1,39 @@
 package timeline
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 )
 
+const maxRecordMiB = 64
+
+// ReadRecord is os.ReadFile for the files of a saved run, which have a size limit.
+func ReadRecord(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxRecordMiB<<20+1))
+	if len(data) > maxRecordMiB<<20 {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, maxRecordMiB)
+	}
+	return data, err
+}
+
 // ReadFile reads a saved timeline as far as it is whole. One that stops short has no end, and so cannot pass.
 // It is an error if a later release wrote it.
 func ReadFile(path string) (*Timeline, error) {
-	file, err := os.Open(path)
+	data, err := ReadRecord(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the timeline: %w", err)
 	}
-	defer file.Close()
-	t, decoder := &Timeline{}, json.NewDecoder(file)
+	t, decoder := &Timeline{}, json.NewDecoder(bytes.NewReader(data))
 	var header json.RawMessage
 	if decoder.Decode(&header) != nil {
 		return t, nil // The run was killed before it had written a line.
