@@ -8,9 +8,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
+
+	"github.com/capsize-e2e/capsize/internal/command"
 	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/ledger"
@@ -30,6 +34,7 @@ type Environment struct {
 
 	// The rest is set only in the process that called Start.
 	host       *control.Child
+	logsLock   *flock.Flock
 	bystanders []bystander
 	baseline   *baseline
 }
@@ -56,6 +61,9 @@ func Start(ctx context.Context, options Options) (_ *Environment, err error) {
 		}
 	}()
 	if options.Backend != Existing {
+		if err := e.lockLogs(); err != nil {
+			return nil, err
+		}
 		if err := e.launch(ctx); err != nil {
 			return nil, err
 		}
@@ -65,6 +73,10 @@ func Start(ctx context.Context, options Options) (_ *Environment, err error) {
 	}
 	if e.baseline, err = e.takeBaseline(ctx); err != nil {
 		return nil, err
+	}
+	// Other failures of an inventory may pass. This one would only make every scenario inconclusive.
+	if errors.Is(e.baseline.blind, command.ErrTooLarge) {
+		return nil, fmt.Errorf("%w; have it list only the project or folder that the tests use", e.baseline.blind)
 	}
 	for _, provider := range options.active() {
 		if err := e.createBystander(ctx, provider); err != nil {
@@ -127,8 +139,25 @@ func (e *Environment) Close(ctx context.Context) error {
 		}
 		errs = append(errs, e.host.Stop())
 	}
+	if e.logsLock != nil {
+		errs = append(errs, e.logsLock.Close())
+	}
 	e.host, e.bystanders = nil, nil
 	return errors.Join(errs...)
+}
+
+// lockLogs keeps two management clusters from writing the same logs. Runs on an existing
+// cluster write none, so that a suite's specs can each start one on the same folder.
+func (e *Environment) lockLogs() error {
+	e.logsLock = flock.New(filepath.Join(e.options.Artifacts, ".logs.lock"))
+	locked, err := e.logsLock.TryLock()
+	if err != nil {
+		return fmt.Errorf("locking the artifacts folder: %w", err)
+	}
+	if !locked {
+		return fmt.Errorf("another run is using the artifacts folder %s; name another", e.options.Artifacts)
+	}
+	return nil
 }
 
 func (e *Environment) launch(ctx context.Context) (err error) {

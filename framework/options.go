@@ -37,6 +37,7 @@ type Options struct {
 	// Kubeconfig is for Existing alone. No other kubeconfig is ever read.
 	Kubeconfig string
 	// Artifacts is the folder for logs, dumps and timelines: _artifacts by default.
+	// It holds the logs of one management cluster at a time.
 	Artifacts string
 	// SkipCleanup leaves each scenario's namespace as the verdict found it and, on Kind,
 	// the management cluster and its containers, until `capsize clean`.
@@ -49,6 +50,7 @@ type Options struct {
 	// Defect switches on a bug in the provider vsphere-sim, to show that a scenario catches it.
 	Defect string
 	// Binaries names a folder whose programs take the place of the pinned ones.
+	// It is an error if the run would use none of them.
 	Binaries string
 	// Executable is the capsize binary, which holds the management cluster. By default it is found on PATH.
 	Executable string
@@ -86,6 +88,8 @@ func (o Options) withDefaults() (Options, error) {
 		return o, errors.New("the existing backend needs a kubeconfig by name; the current context is never used")
 	case o.Backend != Existing && o.Kubeconfig != "":
 		return o, fmt.Errorf("a kubeconfig goes with the existing backend, not with %s", o.Backend)
+	case o.Backend == Existing && o.Binaries != "":
+		return o, fmt.Errorf("the existing backend starts no program, so nothing in %s would be used: drop --binaries, or unset CAPSIZE_BINARIES", o.Binaries)
 	}
 	for _, p := range o.Providers {
 		if p.base == "" && (o.Backend == Local && len(p.managers) == 0 || o.Backend == Kind && o.Config.path == "") {

@@ -16,9 +16,14 @@ func newReport() *cobra.Command {
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			merged, err := report.Merge(out, dirs...)
 			if err != nil {
+				return refuse(cmd, out, true, err)
+			}
+			folder, err := report.Hold(out, printer(cmd))
+			if err != nil {
 				return err
 			}
-			return conclude(cmd, merged, out)
+			defer folder.Close()
+			return conclude(cmd, merged, folder)
 		},
 	}
 	cmd.Flags().StringVar(&out, "artifacts", "_report", "the `folder` for the merged report")

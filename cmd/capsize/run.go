@@ -1,13 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/assets"
 	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/suite"
 )
@@ -16,6 +15,19 @@ func newRun() *cobra.Command {
 	var flags environmentFlags
 	var parallel, repeat int
 	var shard string
+	choose := func(cmd *cobra.Command, selectors []string) (options framework.Options, cases []framework.Case, err error) {
+		if parallel < 1 || repeat < 1 {
+			return options, nil, errors.New("--parallel and --repeat must be at least 1")
+		}
+		if options, err = flags.loadToStart(cmd); err != nil {
+			return options, nil, err
+		}
+		if cases, err = flags.selectCases(cmd, options, selectors); err != nil {
+			return options, nil, err
+		}
+		cases, err = suite.Shard(cases, shard)
+		return options, cases, err
+	}
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO | 'GROUP/*' | FILE]...",
 		Short: "Run scenarios and judge them",
@@ -24,21 +36,24 @@ func newRun() *cobra.Command {
 Exit status: 0 all pass or are known issues; 1 any fails; 2 bad input, or nothing to run;
 3 any is inconclusive, or the environment did not start.`,
 		RunE: func(cmd *cobra.Command, selectors []string) error {
-			if parallel < 1 || repeat < 1 {
-				return errors.New("--parallel and --repeat must be at least 1")
+			options, cases, err := choose(cmd, selectors)
+			if err != nil {
+				return refuse(cmd, flags.options.Artifacts, false, err)
 			}
-			options, err := flags.load(cmd)
+			folder, err := report.Begin(options.Artifacts, options.Progress)
 			if err != nil {
 				return err
 			}
-			cases, err := flags.selectCases(cmd, options, selectors)
-			if err != nil {
-				return err
+			defer folder.Close()
+			run := func() report.Report { return suite.Run(cmd.Context(), options, cases, repeat, parallel) }
+			soFar := func() report.Report {
+				r := report.Report{Backend: options.Backend, Defect: options.Defect}
+				if r.Results, err = folder.SoFar(); err != nil {
+					r.Error = err.Error()
+				}
+				return r
 			}
-			if cases, err = suite.Shard(cases, shard); err != nil {
-				return err
-			}
-			return conclude(cmd, suite.Run(cmd.Context(), options, slices.Repeat(cases, repeat), parallel), options.Artifacts)
+			return conclude(cmd, untilTerminated(run, soFar), folder)
 		},
 	}
 	flags.register(cmd)
@@ -50,22 +65,17 @@ Exit status: 0 all pass or are known issues; 1 any fails; 2 bad input, or nothin
 	return cmd
 }
 
-func conclude(cmd *cobra.Command, r report.Report, dir string) error {
-	fmt.Fprint(cmd.OutOrStdout(), "\n"+r.Summary())
-	return save(r, dir)
-}
-
-// save writes a report and turns it into an exit status.
-func save(r report.Report, dir string) error {
-	if err := errors.Join(r.Write(dir), r.WriteJUnit(dir)); err != nil {
-		return exitError{status: cmp.Or(r.ExitStatus(), report.ExitInconclusive), cause: err}
+// loadToStart is load for a command that starts a management cluster. It refuses a folder of programs that
+// no run on the backend could use. The host, which knows what this run installs, looks more closely.
+func (f *environmentFlags) loadToStart(cmd *cobra.Command) (framework.Options, error) {
+	options, err := f.load(cmd)
+	if err != nil || options.Binaries == "" || options.Backend == framework.Existing {
+		return options, err
 	}
-	switch status := r.ExitStatus(); status {
-	case report.ExitPass:
-		return nil
-	case report.ExitBadInput:
-		return errors.New("nothing ran: every selected scenario was skipped")
-	default:
-		return exitError{status: status}
+	programs := assets.LocalPrograms()
+	if options.Backend == framework.Kind {
+		programs = assets.NodePrograms()
 	}
+	_, err = assets.CheckFolder(options.Binaries, assets.FileNames(programs, assets.Managers()))
+	return options, err
 }

@@ -25,7 +25,7 @@ func newUp() *cobra.Command {
 		Short: "Keep an environment to poke at, until Ctrl-C",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options, err := flags.load(cmd)
+			options, err := flags.loadToStart(cmd)
 			if err != nil {
 				return err
 			}

@@ -39,25 +39,38 @@ func (s *Store) Has(key string) bool {
 	return err == nil
 }
 
-// Entry returns the cache's folder for a key, filling it first if need be. The folder
+// Entry returns the cache's folder for a key, filling it first if it is absent or damaged. The folder
 // gets its name only when fill has succeeded, so an interruption leaves no bad entry.
 func (s *Store) Entry(ctx context.Context, key, doing string, fill func(out, scratch string) error) (string, error) {
 	final := filepath.Join(s.Cache, key)
-	if s.Has(key) {
+	if verify(final) == nil {
 		return final, nil
 	}
 	if err := os.MkdirAll(s.Cache, 0o755); err != nil {
 		return "", fmt.Errorf("making the cache folder: %w", err)
 	}
-	defer s.announce(doing)()
 	lock := flock.New(final + ".lock")
+	defer lock.Close()
+	if locked, _ := lock.TryLock(); !locked { // An error comes again below.
+		s.Progress("waiting for another run that is " + doing)
+	}
 	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
 		return "", fmt.Errorf("waiting for another run that is %s: %w", doing, err)
 	}
-	defer lock.Close()
 	if s.Has(key) {
-		return final, nil
+		damage := verify(final)
+		if errors.Is(damage, errNoChecksums) {
+			damage = adopt(final)
+		}
+		if damage == nil {
+			return final, nil
+		}
+		s.Progress(fmt.Sprintf("the cache entry %s is damaged: %v", final, damage))
+		if err := os.RemoveAll(final); err != nil {
+			return "", fmt.Errorf("removing a damaged cache entry: %w", err)
+		}
 	}
+	defer s.announce(doing)()
 
 	partial := final + ".partial"
 	out, scratch := filepath.Join(partial, "out"), filepath.Join(partial, "scratch")
@@ -66,12 +79,34 @@ func (s *Store) Entry(ctx context.Context, key, doing string, fill func(out, scr
 		err = fill(out, scratch)
 	}
 	if err == nil {
+		err = saveChecksums(out, final)
+	}
+	if err == nil {
 		err = os.Rename(out, final)
 	}
 	if err = errors.Join(err, os.RemoveAll(partial)); err != nil {
 		return "", fmt.Errorf("%s: %w", doing, err)
 	}
 	return final, nil
+}
+
+// file returns the path of one file in an entry.
+func (s *Store) file(ctx context.Context, key, name, doing string, fill func(out, scratch string) error) (string, error) {
+	dir, err := s.Entry(ctx, key, doing, fill)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, name)
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	// It went before the entry had checksums.
+	s.Progress(fmt.Sprintf("the cache entry %s is damaged: %s is missing", dir, name))
+	if err := os.RemoveAll(dir); err != nil {
+		return "", fmt.Errorf("removing a damaged cache entry: %w", err)
+	}
+	_, err = s.Entry(ctx, key, doing, fill)
+	return path, err
 }
 
 // announce reports a long job, and that it is still going, until stop is called.

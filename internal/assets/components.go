@@ -13,8 +13,8 @@ import (
 
 // Components returns a manager's manifests, rendered from the config/default in its module.
 func (s *Store) Components(ctx context.Context, m Manager) ([]byte, error) {
-	name := m.Name + ".yaml"
-	if path, ok := s.usersOwn(name); ok {
+	name := m.ManifestsName()
+	if path := s.UsersOwn(name); path != "" {
 		s.Progress("using " + path)
 		return os.ReadFile(path)
 	}
@@ -22,7 +22,7 @@ func (s *Store) Components(ctx context.Context, m Manager) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := s.Entry(ctx, key, "rendering the manifests of "+m.Name, func(out, scratch string) error {
+	path, err := s.file(ctx, key, name, "rendering the manifests of "+m.Name, func(out, scratch string) error {
 		source, err := moduleDir(ctx, m.pin, m.module, scratch)
 		if err != nil {
 			return err
@@ -36,7 +36,7 @@ func (s *Store) Components(ctx context.Context, m Manager) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(filepath.Join(dir, name))
+	return os.ReadFile(path)
 }
 
 // KindSource returns the folder of kind's module, which has the files of a node image.

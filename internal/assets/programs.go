@@ -21,7 +21,7 @@ const platform = runtime.GOOS + "-" + runtime.GOARCH
 
 // Path returns the path of a program.
 func (s *Store) Path(ctx context.Context, p Program) (string, error) {
-	if path, ok := s.usersOwn(p.Name); ok {
+	if path := s.UsersOwn(p.Name); path != "" {
 		s.Progress("using " + path)
 		return path, nil
 	}
@@ -30,25 +30,18 @@ func (s *Store) Path(ctx context.Context, p Program) (string, error) {
 		return "", err
 	}
 	if _, lookErr := exec.LookPath("micromamba"); p.conda != "" && (s.Has(condaKey(p)) || lookErr == nil && !s.Has(key)) {
-		dir, err := s.Entry(ctx, condaKey(p), "fetching "+p.conda+" from conda-forge", func(out, scratch string) error {
+		path, err := s.file(ctx, condaKey(p), p.Name, "fetching "+p.conda+" from conda-forge", func(out, scratch string) error {
 			return fetchConda(ctx, p.conda, out, scratch)
 		})
 		if err == nil || ctx.Err() != nil {
-			return filepath.Join(dir, p.Name), err
+			return path, err
 		}
 		s.Progress(fmt.Sprintf("%v\nbuilding from Go modules instead", err))
 	}
-	dir, err := s.Entry(ctx, key, "building "+p.Name+" from Go modules", func(out, scratch string) error {
+	return s.file(ctx, key, p.Name, "building "+p.Name+" from Go modules", func(out, scratch string) error {
 		_, err := goInPin(ctx, p.pin, scratch, "build", "-ldflags=-s -w "+p.ldflags, "-o", filepath.Join(out, p.Name), p.pkg)
 		return err
 	})
-	return filepath.Join(dir, p.Name), err
-}
-
-func (s *Store) usersOwn(name string) (string, bool) {
-	path := filepath.Join(s.Folder, name)
-	_, err := os.Stat(path)
-	return path, s.Folder != "" && err == nil
 }
 
 // Version reads a manager's version from its binary, which may be the user's own.

@@ -28,23 +28,31 @@ type Provider struct {
 	Binary, Image string
 	// Own is set for a user's manager.
 	Own *control.Manager
+	// Origin has the version of what runs, which for a user's binary need not be that of the manifests.
+	Origin control.Origin
 }
 
 // NewProvider fills in what follows from a provider's name, type and version.
 func NewProvider(name, providerType, version, contract string) Provider {
 	p := Provider{Name: name, Type: providerType, Version: version, Component: clusterctlv1.ManifestLabel(name, clusterctlv1.ProviderType(providerType))}
 	p.Role = cmp.Or(map[string]string{"CoreProvider": "core", "BootstrapProvider": "bootstrap", "ControlPlaneProvider": "control-plane"}[providerType], name)
+	p.Origin = control.Origin{Component: p.Component, Version: version}
 	release, _ := semver.ParseTolerant(version)
 	p.Metadata = fmt.Appendf(nil, "apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3\nkind: Metadata\nreleaseSeries: [{major: %d, minor: %d, contract: %s}]\n",
 		release.Major, release.Minor, cmp.Or(contract, "v1beta2"))
 	return p
 }
 
-// Pinned returns one of Cluster API's own providers, without its binary.
+// Pinned returns one of Cluster API's own providers. It has a binary only if the user's folder does.
 func Pinned(ctx context.Context, store *assets.Store, m assets.Manager) (p Provider, err error) {
 	p = NewProvider(m.Provider, m.Type, assets.ClusterAPIVersion, "")
 	if p.Components, err = store.Components(ctx, m); err != nil {
 		return p, fmt.Errorf("reading the manifests of %s: %w", m.Name, err)
+	}
+	p.Origin.Source, p.Origin.Manifests = control.FromPins, store.UsersOwn(m.ManifestsName())
+	if p.Binary = store.UsersOwn(m.Name); p.Binary != "" {
+		p.Origin.Source, p.Origin.Path = control.FromBinaries, p.Binary
+		p.Origin.Version = m.Version(p.Binary)
 	}
 	return p, nil
 }
@@ -53,6 +61,7 @@ func Pinned(ctx context.Context, store *assets.Store, m assets.Manager) (p Provi
 func Own(m control.Manager) (p Provider, err error) {
 	p = NewProvider(m.Name, m.Type, m.Version, "")
 	p.Binary, p.Own = m.Binary, &m
+	p.Origin.Source, p.Origin.Path, p.Origin.Manifests = control.FromProfile, m.Binary, m.Manifests
 	if info, statErr := os.Stat(m.Manifests); statErr == nil && info.IsDir() {
 		p.Components, err = assets.Kustomize(m.Manifests)
 	} else {
@@ -76,11 +85,12 @@ func (p Provider) CRDs() (names []string) {
 	return names
 }
 
-// Versions maps the providers' components to their versions.
-func Versions(providers []Provider) map[string]string {
-	versions := map[string]string{}
+// Describe returns what a host tells runners about its providers.
+func Describe(providers []Provider) control.Host {
+	host := control.Host{Versions: map[string]string{}}
 	for _, p := range providers {
-		versions[p.Component] = p.Version
+		host.Versions[p.Component] = p.Origin.Version
+		host.Origins = append(host.Origins, p.Origin)
 	}
-	return versions
+	return host
 }

@@ -81,10 +81,31 @@ type Host struct {
 	Token   string `json:"token"`
 	// Versions maps components to the versions that run.
 	Versions map[string]string `json:"versions"`
+	// Origins says where each came from.
+	Origins []Origin `json:"origins,omitempty"`
 	// Variables are for cluster templates, and Engine is the container engine, on kind.
 	Variables map[string]string `json:"variables,omitempty"`
 	Engine    string            `json:"engine,omitempty"`
 }
+
+// An Origin says which build of a manager runs. Its fields are those of framework.Manager.
+type Origin struct {
+	Component string `json:"component"`
+	Version   string `json:"version,omitempty"`
+	Source    string `json:"source"`
+	Path      string `json:"path,omitempty"`
+	Manifests string `json:"manifests,omitempty"`
+}
+
+// The sources of a manager.
+const (
+	FromPins     = "pinned"
+	FromBinaries = "binaries"
+	FromProfile  = "profile"
+	FromConfig   = "config"
+	FromCapsize  = "capsize"
+	FromCluster  = "cluster"
+)
 
 const extension = "capsize"
 

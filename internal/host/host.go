@@ -64,11 +64,25 @@ func (h Host) Run(ctx context.Context, spec control.Spec, send func(control.Mess
 	return err
 }
 
-func (j job) managers() []assets.Manager {
+// pinnedManagers returns those that the run needs beside some other providers.
+func (j job) pinnedManagers(others []backend.Provider) []assets.Manager {
+	managers := assets.CoreManagers()
 	if slices.Contains(j.Providers, "capd-inmemory") || slices.Contains(j.Providers, docker.Provider) {
-		return append(assets.CoreManagers(), assets.CAPD())
+		managers = append(managers, assets.CAPD())
 	}
-	return assets.CoreManagers()
+	return slices.DeleteFunc(managers, func(m assets.Manager) bool { return replaced(others, m) })
+}
+
+// checkBinaries holds the user's folder, if there is one, against what the run will use.
+func (j job) checkBinaries(programs []assets.Program, managers []assets.Manager) error {
+	if j.Binaries == "" {
+		return nil
+	}
+	warnings, err := assets.CheckFolder(j.Binaries, assets.FileNames(programs, managers))
+	for _, warning := range warnings {
+		j.store.Progress("warning: " + warning)
+	}
+	return err
 }
 
 func replaced(providers []backend.Provider, m assets.Manager) bool {
@@ -83,6 +97,7 @@ func (j job) simulated(others []backend.Provider) ([]backend.Provider, error) {
 	j.Variables["VSPHERE_SIM_DEFECT"] = j.Defect
 	p := backend.NewProvider(sim.Provider, "InfrastructureProvider", "v0.1.0", "")
 	p.Binary, p.Components = j.self, j.VSphere
+	p.Origin.Source = control.FromCapsize
 	standIns := p.CRDs()
 	for _, other := range others {
 		for _, name := range other.CRDs() {
@@ -108,10 +123,11 @@ func (j job) runLocal(ctx context.Context) error {
 		return err
 	}
 	providers = append(providers, simulated...)
-	for _, m := range j.managers() {
-		if replaced(providers, m) {
-			continue
-		}
+	managers := j.pinnedManagers(providers)
+	if err := j.checkBinaries(assets.LocalPrograms(), managers); err != nil {
+		return err
+	}
+	for _, m := range managers {
 		p, err := backend.Pinned(ctx, j.store, m)
 		if err != nil {
 			return err
@@ -119,7 +135,6 @@ func (j job) runLocal(ctx context.Context) error {
 		if p.Binary, err = j.store.Path(ctx, m.Program); err != nil {
 			return err
 		}
-		p.Version = m.Version(p.Binary)
 		providers = append(providers, p)
 	}
 	return local.Host(ctx, local.Layout{Spec: j.Spec, Dir: j.dir, Install: providers}, j.store, []string{j.self, SuperviseCommand}, j.send)

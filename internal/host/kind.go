@@ -8,6 +8,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/assets"
 	"github.com/capsize-e2e/capsize/internal/backend"
 	"github.com/capsize-e2e/capsize/internal/backend/kind"
+	"github.com/capsize-e2e/capsize/internal/control"
 	"github.com/capsize-e2e/capsize/internal/docker"
 	"github.com/capsize-e2e/capsize/internal/images"
 	"github.com/capsize-e2e/capsize/internal/input"
@@ -18,14 +19,11 @@ func (j job) runKind(ctx context.Context) (err error) {
 	if layout.Engine, err = docker.Find(ctx); err != nil {
 		return err
 	}
-	if layout.Images, err = j.images(ctx); err != nil {
-		return err
-	}
 	config, err := backend.ReadE2EConfig(j.ConfigPath)
 	if err != nil {
 		return err
 	}
-	if layout.Install, err = j.providers(ctx, config); err != nil {
+	if layout.Images, layout.Install, err = j.kindProviders(ctx, config); err != nil {
 		return err
 	}
 	layout.Pull, layout.Load = []string{layout.Images.Node}, config.Images
@@ -51,21 +49,58 @@ func (j job) runKind(ctx context.Context) (err error) {
 	return kind.Host(ctx, layout, j.send)
 }
 
-// images prefers those that the user has built offline, unless CAPSIZE_IMAGES says which.
-func (j job) images(ctx context.Context) (images.Set, error) {
+// offline prefers the images that the user has built, unless CAPSIZE_IMAGES says which.
+func (j job) offline() (bool, error) {
 	choice := os.Getenv("CAPSIZE_IMAGES")
-	if err := input.OneOf("CAPSIZE_IMAGES", choice, "offline", "published"); err != nil && choice != "" {
-		return images.Set{}, err
+	if choice == "" {
+		return images.Built(j.store), nil
 	}
-	if choice == "offline" || choice == "" && images.Built(j.store) {
-		j.store.Progress("using the offline images")
-		return images.Offline(ctx, j.store)
-	}
-	return images.Published(), nil
+	return choice == "offline", input.OneOf("CAPSIZE_IMAGES", choice, "offline", "published")
 }
 
-// providers returns the pinned providers, with those of the e2e config beside them or in their place.
-func (j job) providers(ctx context.Context, config backend.E2EConfig) ([]backend.Provider, error) {
+// kindProviders returns the pinned providers, with those of the e2e config beside them or in their place, and the images.
+func (j job) kindProviders(ctx context.Context, config backend.E2EConfig) (set images.Set, providers []backend.Provider, err error) {
+	offline, err := j.offline()
+	if err != nil {
+		return set, nil, err
+	}
+	if providers, err = j.configuredProviders(ctx, config); err != nil {
+		return set, nil, err
+	}
+	var programs []assets.Program // A published node image brings its own.
+	if offline {
+		programs = assets.NodePrograms()
+	}
+	managers := j.pinnedManagers(providers)
+	if err := j.checkBinaries(programs, managers); err != nil {
+		return set, nil, err
+	}
+	set = images.Published()
+	if offline {
+		j.store.Progress("using the offline images")
+		if set, err = images.Offline(ctx, j.store); err != nil {
+			return set, nil, err
+		}
+	}
+	for _, m := range managers {
+		p, err := backend.Pinned(ctx, j.store, m)
+		if err != nil {
+			return set, nil, err
+		}
+		p.Image = images.Manager(m)
+		// The user's binary takes the place of the published image.
+		if p.Binary != "" && !offline {
+			if set.Archives[p.Image], err = images.OfManager(ctx, j.store, m); err != nil {
+				return set, nil, err
+			}
+		}
+		providers = append(providers, p)
+	}
+	return set, providers, nil
+}
+
+// configuredProviders returns those of the e2e config that are not the pinned ones.
+func (j job) configuredProviders(ctx context.Context, config backend.E2EConfig) ([]backend.Provider, error) {
 	var providers []backend.Provider
 	for _, configured := range config.Providers {
 		version, err := configured.Latest()
@@ -79,17 +114,7 @@ func (j job) providers(ctx context.Context, config backend.E2EConfig) ([]backend
 		if err != nil {
 			return nil, err
 		}
-		providers = append(providers, p)
-	}
-	for _, m := range j.managers() {
-		if replaced(providers, m) {
-			continue
-		}
-		p, err := backend.Pinned(ctx, j.store, m)
-		if err != nil {
-			return nil, err
-		}
-		p.Image = images.Manager(m)
+		p.Origin.Source, p.Origin.Path = control.FromConfig, j.ConfigPath
 		providers = append(providers, p)
 	}
 	return providers, nil
@@ -97,7 +122,16 @@ func (j job) providers(ctx context.Context, config backend.E2EConfig) ([]backend
 
 // PrepareOffline fetches and builds all that a kind run needs, so that the run needs no network.
 func PrepareOffline(ctx context.Context, store *assets.Store) error {
-	for _, m := range append(assets.CoreManagers(), assets.CAPD()) {
+	if store.Folder != "" {
+		warnings, err := assets.CheckFolder(store.Folder, assets.FileNames(assets.NodePrograms(), assets.Managers()))
+		if err != nil {
+			return err
+		}
+		for _, warning := range warnings {
+			store.Progress("warning: " + warning)
+		}
+	}
+	for _, m := range assets.Managers() {
 		if _, err := store.Components(ctx, m); err != nil {
 			return err
 		}

@@ -45,44 +45,80 @@ func key(name string, parts ...string) string {
 	return fmt.Sprintf("image-%s-%.6x", name, sha256.Sum256([]byte(recipe+strings.Join(parts, "\n"))))
 }
 
-func nodeKey() string {
-	return key("node", suite, nodePackages, basePackages, nodeScript, assets.KubernetesVersion, assets.EtcdVersion, assets.CrictlVersion, assets.KindVersion)
+// nodeKey names the node's image, given the digests of the user's own programs in it.
+func nodeKey(own ...string) string {
+	parts := []string{suite, nodePackages, basePackages, nodeScript, assets.KubernetesVersion, assets.EtcdVersion, assets.CrictlVersion, assets.KindVersion}
+	return key("node", append(parts, own...)...)
+}
+
+// ownNodeKey keeps a node with the user's programs apart from the one with the pinned programs.
+func ownNodeKey(store *assets.Store) (string, error) {
+	var own []string
+	for _, program := range assets.NodePrograms() {
+		path := store.UsersOwn(program.Name)
+		if path == "" {
+			continue
+		}
+		sum, err := digest(path)
+		if err != nil {
+			return "", err
+		}
+		own = append(own, program.Name+" "+sum)
+	}
+	return nodeKey(own...), nil
+}
+
+func digest(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	return fmt.Sprint(sha256.Sum256(content)), err
 }
 
 // Built reports whether the offline images are in the cache.
-func Built(store *assets.Store) bool { return store.Has(nodeKey()) }
+func Built(store *assets.Store) bool {
+	own, err := ownNodeKey(store)
+	return store.Has(nodeKey()) || err == nil && store.Has(own)
+}
+
+// OfManager returns the archive of an image that is made from a manager's binary.
+func OfManager(ctx context.Context, store *assets.Store, m assets.Manager) (string, error) {
+	binary, err := store.Path(ctx, m.Program)
+	if err != nil {
+		return "", err
+	}
+	sum, err := digest(binary)
+	if err != nil {
+		return "", err
+	}
+	dir, err := store.Entry(ctx, key(m.Name, Manager(m), sum), "building the image "+Manager(m), func(out, _ string) error {
+		_, err := WriteManager(out, Manager(m), binary)
+		return err
+	})
+	return filepath.Join(dir, archiveName), err
+}
 
 // Offline returns images built from Debian's packages and the pinned programs, building those that the cache lacks.
 func Offline(ctx context.Context, store *assets.Store) (Set, error) {
+	node, err := ownNodeKey(store)
+	if err != nil {
+		return Set{}, err
+	}
 	haproxyKey := key("haproxy", suite, haproxyPackages, haproxyWrapper, haproxyConfig)
 	tag := func(key string) string { return key[strings.LastIndex(key, "-")+1:] }
-	set := Set{Node: "capsize.local/node:" + tag(nodeKey()), LoadBalancer: "capsize.local/haproxy:" + tag(haproxyKey), Archives: map[string]string{}}
+	set := Set{Node: "capsize.local/node:" + tag(node), LoadBalancer: "capsize.local/haproxy:" + tag(haproxyKey), Archives: map[string]string{}}
 	add := func(name, key string, build func(out, scratch string) error) error {
 		dir, err := store.Entry(ctx, key, "building the image "+name, build)
 		set.Archives[name] = filepath.Join(dir, archiveName)
 		return err
 	}
-	for _, m := range append(assets.CoreManagers(), assets.CAPD()) {
-		binary, err := store.Path(ctx, m.Program)
-		if err != nil {
-			return set, err
-		}
-		content, err := os.ReadFile(binary)
-		if err != nil {
-			return set, err
-		}
-		err = add(Manager(m), key(m.Name, Manager(m), fmt.Sprint(sha256.Sum256(content))), func(out, _ string) error {
-			_, err := WriteManager(out, Manager(m), binary)
-			return err
-		})
-		if err != nil {
+	for _, m := range assets.Managers() {
+		if set.Archives[Manager(m)], err = OfManager(ctx, store, m); err != nil {
 			return set, err
 		}
 	}
 	if err := add(set.LoadBalancer, haproxyKey, func(out, scratch string) error { return buildLoadBalancer(ctx, set.LoadBalancer, out, scratch) }); err != nil {
 		return set, err
 	}
-	return set, add(set.Node, nodeKey(), func(out, scratch string) error { return buildNode(ctx, store, set.Node, out, scratch) })
+	return set, add(set.Node, node, func(out, scratch string) error { return buildNode(ctx, store, set.Node, out, scratch) })
 }
 
 // debian makes a root file system as a tar file.

@@ -12,6 +12,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -21,7 +22,7 @@ var pageTemplate string
 // A page is what page.html shows.
 type page struct {
 	Tally, Error, Defect string
-	Providers            []string
+	Providers, Managers  []string
 	Rows                 []row
 	Sections             []*section
 }
@@ -40,19 +41,23 @@ type section struct {
 }
 
 func (r Report) writeHTML(dir string) error {
-	p := page{Tally: r.tally(), Error: r.Error, Defect: r.Defect}
-	var scenarios []string
+	p := page{Tally: r.tally(), Error: r.Error, Defect: r.Defect, Managers: r.managerLines()}
+	charted := chartedResults(r.Results)
+	byScenario := map[string][]*section{}
 	for i, result := range r.Results {
-		p.Sections = append(p.Sections, newSection(dir, fmt.Sprint("r", i+1), result))
-		p.Providers, scenarios = append(p.Providers, result.Provider), append(scenarios, result.Scenario)
+		s := newSection(fmt.Sprint("r", i+1), result)
+		if charted[i] {
+			s.addRecord(dir)
+		}
+		p.Sections, p.Providers = append(p.Sections, s), append(p.Providers, result.Provider)
+		byScenario[result.Scenario] = append(byScenario[result.Scenario], s)
 	}
 	p.Providers = slices.Compact(slices.Sorted(slices.Values(p.Providers)))
-	for _, scenario := range slices.Compact(slices.Sorted(slices.Values(scenarios))) {
+	for _, scenario := range input.Keys(byScenario) {
 		line := row{Scenario: scenario, Cells: make([][]*section, len(p.Providers))}
-		for _, s := range p.Sections {
-			if column := slices.Index(p.Providers, s.Provider); s.Scenario == scenario {
-				line.Cells[column] = append(line.Cells[column], s)
-			}
+		for _, s := range byScenario[scenario] {
+			column := slices.Index(p.Providers, s.Provider)
+			line.Cells[column] = append(line.Cells[column], s)
 		}
 		p.Rows = append(p.Rows, line)
 	}
@@ -64,18 +69,35 @@ func (r Report) writeHTML(dir string) error {
 	if err != nil {
 		return fmt.Errorf("making report.html: %w", err)
 	}
-	return write(dir, "report.html", out.Bytes())
+	return write(dir, htmlFile, out.Bytes())
 }
 
-func newSection(dir, id string, result framework.Result) *section {
-	symbols := map[framework.Verdict]string{framework.Pass: "✓", framework.Fail: "✗", framework.Known: "▲", framework.Inconclusive: "?", framework.Skipped: "–"}
-	s := &section{Result: result, ID: id, Symbol: symbols[result.Verdict], Details: Details(result)}
-	if result.Folder == "" {
-		return s
+// chartedResults picks, by index, the results whose records are drawn, worst first.
+// The limit keeps the report of a long run quick to write and to open.
+func chartedResults(results []framework.Result) map[int]bool {
+	const maxCharts = 200
+	charted := map[int]bool{}
+	for _, verdict := range []framework.Verdict{framework.Fail, framework.Inconclusive, framework.Known, framework.Pass} {
+		for i, result := range results {
+			if result.Verdict == verdict && result.Folder != "" && len(charted) < maxCharts {
+				charted[i] = true
+			}
+		}
 	}
+	return charted
+}
+
+func newSection(id string, result framework.Result) *section {
+	symbols := map[framework.Verdict]string{framework.Pass: "✓", framework.Fail: "✗", framework.Known: "▲", framework.Inconclusive: "?", framework.Skipped: "–"}
+	return &section{Result: result, ID: id, Symbol: symbols[result.Verdict], Details: Details(result)}
+}
+
+// addRecord adds what the result's timeline shows.
+func (s *section) addRecord(dir string) {
+	result := s.Result
 	t, err := timeline.ReadFile(filepath.Join(dir, result.Folder, timeline.File))
 	if err != nil || len(t.Events) == 0 {
-		return s // The result says all that there is to say.
+		return // The result says all that there is to say.
 	}
 	s.Headline, s.Chart = headline(result), newChart(t, result)
 	if s.Leftovers = leftovers(t, result); len(result.Violations) > 0 {
@@ -85,7 +107,6 @@ func newSection(dir, id string, result framework.Result) *section {
 			}
 		}
 	}
-	return s
 }
 
 // leftovers lists what was leaked or, after a hang, all that was still there when the bound ran out.

@@ -61,5 +61,5 @@ func (r Report) WriteJUnit(dir string) error {
 	if err != nil {
 		return fmt.Errorf("encoding JUnit: %w", err)
 	}
-	return write(dir, "junit.e2e_suite.1.xml", append([]byte(xml.Header), data...))
+	return write(dir, junitFile, append([]byte(xml.Header), data...))
 }

@@ -23,6 +23,13 @@ func (r Report) markdown() string {
 	if r.Error != "" {
 		fmt.Fprintf(&text, "**The run fell short:** %s\n\n", cell(r.Error))
 	}
+	if lines := r.managerLines(); len(lines) > 0 {
+		text.WriteString("Managers:\n\n")
+		for _, line := range lines {
+			fmt.Fprintf(&text, "- %s\n", cell(line))
+		}
+		text.WriteString("\n")
+	}
 	text.WriteString("| provider | scenario | verdict | measured | note |\n|---|---|---|---|---|\n")
 	for _, result := range r.Results {
 		verdict := cell(string(result.Verdict))

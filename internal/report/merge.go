@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // Merge judges the runs under some folders again, as one report that is to be written in out.
@@ -20,7 +22,11 @@ func Merge(out string, dirs ...string) (Report, error) {
 	if err != nil {
 		return merged, err
 	}
-	if _, isOwn := runsOwn(filepath.Join(out, "report.json")); isOwn {
+	earlier, err := read(filepath.Join(out, jsonFile))
+	if err != nil {
+		return merged, err
+	}
+	if earlier != nil && !earlier.Merged {
 		return merged, errors.New(out + " holds a run's own report, which says things that no timeline does; write the merged one elsewhere")
 	}
 	for _, given := range dirs {
@@ -61,27 +67,34 @@ func Merge(out string, dirs ...string) (Report, error) {
 
 // carryOver takes from the runs' own reports what no timeline holds, such as an environment that never started.
 func (r *Report) carryOver(dir string, judged []framework.Result) error {
+	type outcome struct {
+		scenario, provider string
+		verdict            framework.Verdict
+	}
+	folders, outcomes := map[string]bool{}, map[outcome]bool{}
+	for _, result := range judged {
+		folders[result.Folder] = true
+		outcomes[outcome{result.Scenario, result.Provider, result.Verdict}] = true
+	}
 	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != "report.json" {
+		if err != nil || entry.Name() != jsonFile || entry.IsDir() {
 			return err
 		}
-		own, isOwn := runsOwn(filepath.Join(dir, name))
-		if !isOwn {
-			return nil
+		own, err := read(filepath.Join(dir, name))
+		if own == nil || own.Merged {
+			return err
 		}
 		if own.Error != "" {
 			r.Error = strings.TrimSpace(r.Error + "\n" + filepath.Join(dir, name) + ": " + own.Error)
 		}
 		r.Defect = cmp.Or(r.Defect, own.Defect)
+		r.addManagers(own.Managers)
 		for _, result := range own.Results {
-			folder := filepath.Join(filepath.Dir(name), result.Folder)
-			if result.Folder != "" && !slices.ContainsFunc(judged, func(other framework.Result) bool { return other.Folder == folder }) {
+			if result.Folder != "" && !folders[filepath.Join(filepath.Dir(name), result.Folder)] {
 				result = framework.Result{Scenario: result.Scenario, Provider: result.Provider, Verdict: framework.Inconclusive,
 					Reason: "its record, " + result.Folder + ", is missing", Violations: []framework.Violation{}}
 			}
-			if result.Folder == "" && !slices.ContainsFunc(judged, func(other framework.Result) bool {
-				return other.Scenario == result.Scenario && other.Provider == result.Provider && other.Verdict == result.Verdict
-			}) {
+			if result.Folder == "" && !outcomes[outcome{result.Scenario, result.Provider, result.Verdict}] {
 				r.Results = append(r.Results, result)
 			}
 		}
@@ -89,9 +102,30 @@ func (r *Report) carryOver(dir string, judged []framework.Result) error {
 	})
 }
 
-// runsOwn reads a report.json, unless it is some other tool's or a merged one.
-func runsOwn(path string) (own Report, ok bool) {
-	data, err := os.ReadFile(path)
-	ok = err == nil && json.Unmarshal(data, &own) == nil && own.SchemaVersion > 0 && !own.Merged
-	return own, ok
+func (r *Report) addManagers(managers []framework.Manager) {
+	listed := map[framework.Manager]bool{}
+	for _, m := range r.Managers {
+		listed[m] = true
+	}
+	for _, m := range managers {
+		if !listed[m] {
+			r.Managers = append(r.Managers, m)
+		}
+	}
+}
+
+// read returns a report.json, or nil if it is absent or some other tool's.
+func read(path string) (*Report, error) {
+	data, err := timeline.ReadRecord(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading a report: %w", err)
+	}
+	var r Report
+	if ours := json.Unmarshal(data, &r) == nil && r.SchemaVersion > 0; !ours {
+		return nil, nil
+	}
+	return &r, nil
 }

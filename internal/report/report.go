@@ -21,6 +21,14 @@ const (
 	ExitInconclusive = 3
 )
 
+// The files of a report.
+const (
+	jsonFile     = "report.json"
+	htmlFile     = "report.html"
+	markdownFile = "summary.md"
+	junitFile    = "junit.e2e_suite.1.xml"
+)
+
 // A Report is the content of report.json.
 type Report struct {
 	SchemaVersion int               `json:"schemaVersion"`
@@ -28,6 +36,8 @@ type Report struct {
 	Defect        string            `json:"defect,omitempty"`
 	// StartSeconds is how long the management cluster took to be ready, builds included.
 	StartSeconds float64 `json:"startSeconds,omitempty"`
+	// Managers says what was tested.
+	Managers []framework.Manager `json:"managers,omitempty"`
 	// Merged marks a report that was made from saved runs, and is no run's own.
 	Merged bool `json:"merged,omitempty"`
 	// Error says why the run as a whole fell short, if it did.
@@ -55,7 +65,7 @@ func (r Report) ExitStatus() int {
 
 // Write writes all the forms but JUnit, which under Ginkgo is its own to write.
 func (r Report) Write(dir string) error {
-	return errors.Join(r.WriteJSON(dir), r.writeHTML(dir), write(dir, "summary.md", []byte(r.markdown())))
+	return errors.Join(r.WriteJSON(dir), r.writeHTML(dir), write(dir, markdownFile, []byte(r.markdown())))
 }
 
 // WriteJSON writes report.json in a folder.
@@ -65,7 +75,7 @@ func (r Report) WriteJSON(dir string) error {
 	if err != nil {
 		return fmt.Errorf("encoding the report: %w", err)
 	}
-	return write(dir, "report.json", append(data, '\n'))
+	return write(dir, jsonFile, append(data, '\n'))
 }
 
 func write(dir, name string, data []byte) error {

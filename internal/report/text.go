@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/control"
 )
 
 // Plain escapes what a terminal would obey, such as control codes and changes of direction.
@@ -107,6 +109,9 @@ func (r Report) Troubles() string {
 func (r Report) Summary() string {
 	var text strings.Builder
 	text.WriteString(r.Troubles())
+	if lines := r.managerLines(); len(lines) > 0 {
+		text.WriteString("Managers:\n  " + strings.Join(lines, "\n  ") + "\n\n")
+	}
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "PROVIDER\tSCENARIO\tVERDICT\tTIME\tMEASURED\tNOTE")
 	for _, result := range r.Results {
@@ -121,6 +126,28 @@ func (r Report) Summary() string {
 		text.WriteString(Plain(r.Error) + "\n")
 	}
 	return text.String()
+}
+
+// managerLines gives each manager's version, and where it came from.
+func (r Report) managerLines() (lines []string) {
+	for _, m := range r.Managers {
+		source := m.Source
+		switch m.Source {
+		case control.FromBinaries:
+			source = "from --binaries, " + m.Path
+		case control.FromProfile, control.FromConfig:
+			source = "from the " + m.Source + ", " + m.Path
+		case control.FromCapsize:
+			source = "part of capsize"
+		case control.FromCluster:
+			source = "as the cluster had it"
+		}
+		if m.Manifests != "" {
+			source += ", with the manifests " + m.Manifests
+		}
+		lines = append(lines, oneLine(m.Component+" "+cmp.Or(m.Version, "(unknown version)")+": "+source))
+	}
+	return lines
 }
 
 func (r Report) tally() string {

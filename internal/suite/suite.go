@@ -2,13 +2,13 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/capsize-e2e/capsize/framework"
@@ -33,8 +33,8 @@ func Parallelism() int {
 	return max(n, 1)
 }
 
-// Run starts an environment, runs the cases and stops it.
-func Run(ctx context.Context, options framework.Options, cases []framework.Case, parallel int) report.Report {
+// Run starts an environment, runs each case repeat times and stops it.
+func Run(ctx context.Context, options framework.Options, cases []framework.Case, repeat, parallel int) report.Report {
 	r := report.Report{Backend: options.Backend, Defect: options.Defect}
 	if !slices.ContainsFunc(cases, func(c framework.Case) bool { return c.Skip == "" }) {
 		r.Results = unrun(cases, "")
@@ -47,29 +47,28 @@ func Run(ctx context.Context, options framework.Options, cases []framework.Case,
 		return r
 	}
 	r.StartSeconds = time.Since(started).Round(100 * time.Millisecond).Seconds()
+	r.Managers = env.Managers()
 	options.Progress(fmt.Sprintf("the management cluster is ready; running %d at a time", parallel))
 
-	errs := make([]error, len(cases))
-	slots := make(chan struct{}, parallel)
-	for _, serial := range []bool{false, true} {
-		var running sync.WaitGroup
-		for i, c := range cases {
-			if c.Serial != serial {
-				continue
-			}
-			slots <- struct{}{}
-			running.Go(func() {
-				defer func() { <-slots }()
-				var result framework.Result
-				if result, errs[i] = env.Run(ctx, c.Provider, c.Scenario); errs[i] == nil {
-					options.Progress(fmt.Sprintf("%s %s: %s", result.Provider, result.Scenario, strings.ToUpper(string(result.Verdict))))
-				}
-			})
+	usable, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	go func() { stop(cmp.Or(env.Wait(ctx), errors.New("interrupted"))) }()
+	q := queue{cases: cases, repeat: repeat, parallel: parallel}
+	neverBegun, runErr := q.run(usable, func(c framework.Case) error {
+		result, err := env.Run(ctx, c.Provider, c.Scenario)
+		if err == nil {
+			options.Progress(fmt.Sprintf("%s %s: %s", result.Provider, result.Scenario, strings.ToUpper(string(result.Verdict))))
 		}
-		running.Wait()
-	}
+		return err
+	})
 	r.Results, err = env.Finish(ctx)
-	if err = errors.Join(errors.Join(errs...), err, env.Close(context.WithoutCancel(ctx))); err != nil {
+	if runErr == nil && ctx.Err() != nil {
+		runErr = errors.New("interrupted") // Even if every scenario has passed, the search for leftovers was not made.
+	}
+	if len(neverBegun) > 0 {
+		r.Results = append(r.Results, unrun(neverBegun, context.Cause(usable).Error())...)
+	}
+	if err = errors.Join(runErr, err, env.Close(context.WithoutCancel(ctx))); err != nil {
 		r.Error = err.Error()
 	}
 	return r

@@ -85,7 +85,8 @@ func Host(ctx context.Context, layout Layout, send func(control.Message)) error 
 	if err != nil {
 		return err
 	}
-	host := control.Host{Versions: backend.Versions(c.Install), Variables: c.Images.Variables(), Engine: string(c.Engine)}
+	host := backend.Describe(c.Install)
+	host.Variables, host.Engine = c.Images.Variables(), string(c.Engine)
 	return control.Offer(ctx, listener, c, host, config, c.kubeconfig(), send)
 }
 

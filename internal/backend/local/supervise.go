@@ -44,7 +44,7 @@ func Supervise(ctx context.Context, layout Layout, send func(control.Message)) e
 		return cmp.Or(context.Cause(c.ctx), err)
 	}
 	go relay.Serve(ctx, api, func(ctx context.Context) (net.Conn, error) { return c.Dial(ctx, c.apiAddress) })
-	host := control.Host{Versions: backend.Versions(layout.Install)}
+	host := backend.Describe(layout.Install)
 	return control.Offer(ctx, commands, c, host, c.kubeconfig(api.Addr().String(), c.admin), c.file("kubeconfig"), send)
 }
 

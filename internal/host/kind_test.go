@@ -1,0 +1,60 @@
+package host
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/capsize-e2e/capsize/internal/assets"
+	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/images"
+)
+
+// publishedJob has a folder in which each named program is this test's own binary.
+func publishedJob(t *testing.T, names ...string) job {
+	t.Setenv("CAPSIZE_IMAGES", "published")
+	store := &assets.Store{Folder: t.TempDir(), Cache: t.TempDir(), Progress: func(string) {}}
+	self, err := os.Executable()
+	for _, name := range names {
+		err = errors.Join(err, os.Symlink(self, filepath.Join(store.Folder, name)))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return job{Spec: control.Spec{Binaries: store.Folder}, store: store}
+}
+
+func TestAUsersManagerTakesThePlaceOfThePublishedImage(t *testing.T) {
+	j := publishedJob(t, "capi-manager")
+	for _, m := range assets.CoreManagers() {
+		if err := os.WriteFile(filepath.Join(j.Binaries, m.ManifestsName()), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	binary := filepath.Join(j.Binaries, "capi-manager")
+	set, providers, err := j.kindProviders(t.Context(), backend.E2EConfig{})
+	// With cgo this binary is not static, and then it must be refused.
+	if unfit := images.Static(binary); unfit != nil && err != nil && strings.Contains(err.Error(), unfit.Error()) {
+		return
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(set.Archives[providers[0].Image]); err != nil || len(set.Archives) != 1 {
+		t.Errorf("the archives are %v: %v", set.Archives, err)
+	}
+	origins := backend.Describe(providers).Origins
+	if origins[0].Source != control.FromBinaries || origins[0].Path != binary || origins[1].Source != control.FromPins {
+		t.Errorf("got %+v", origins)
+	}
+}
+
+func TestAPublishedNodeHasNoPlaceForAUsersEtcd(t *testing.T) {
+	_, _, err := publishedJob(t, "etcd").kindProviders(t.Context(), backend.E2EConfig{})
+	if err == nil || !strings.Contains(err.Error(), "etcd is not used") {
+		t.Errorf("got %v", err)
+	}
+}
