@@ -28,6 +28,8 @@ var (
 	// An escape is matched too, so that the n of \n is not taken for base64.
 	base64Run = regexp.MustCompile(`\\+[nrt]|[A-Za-z0-9+/]+=*`)
 	bareRun   = regexp.MustCompile(`^\s*[A-Za-z0-9+/=]+\s*$`)
+	// nameOrPath matches what random base64 all but never does: letters alone, or the start of a path.
+	nameOrPath = regexp.MustCompile(`^[A-Za-z]+$|^/[a-z]{3,}/`)
 	// ordinary matches a word, a number, or a part of a time.
 	ordinary = regexp.MustCompile(`^(?:[A-Z]?[a-z]{0,20}=?|[IWEF]?[0-9]{1,10}|[0-9]{1,10}[TZ][0-9]{0,2})$`)
 
@@ -140,7 +142,7 @@ func (f *keyFilter) hideRuns(text string) string {
 }
 
 // isBodyLine holds for base64 of the widths at which PEM, OpenSSH and MIME wrap it.
-// The capitals tell it from a digest or a path.
+// The capitals tell it from a digest.
 func isBodyLine(run string) bool {
 	if !slices.Contains([]int{64, 70, 76}, len(run)) || strings.ToUpper(run) == run {
 		return false
@@ -151,7 +153,7 @@ func isBodyLine(run string) bool {
 			capitals++
 		}
 	}
-	return capitals >= 10
+	return capitals >= 10 && !nameOrPath.MatchString(run)
 }
 
 func isEncodedPEM(run string) bool {

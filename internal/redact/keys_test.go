@@ -157,6 +157,8 @@ func TestAnEncodedKeyIsHidden(t *testing.T) {
 func TestWhatIsNoKeyIsKept(t *testing.T) {
 	for _, text := range []string{
 		block("CERTIFICATE", 700, 5),
+		"/tmp/TestAManagerThatTheRunDoesNotInstallIsRefused1234567890/001\n",
+		"reason=WaitingForTheControlPlaneToBeInitializedAndForAllOfItsNodesToRun\n",
 		strconv.Quote(block("PUBLIC KEY", 300, 6)) + "\n",
 		"image@sha256:" + strings.Repeat("0a1b", 16) + "\nKubeadmControlPlane\n" + logLine,
 	} {

@@ -92,20 +92,22 @@ func (c *chart) add(l lane) {
 }
 
 func (c *chart) addActions(t *timeline.Timeline) {
-	for i, e := range t.Events {
+	// unlifted maps faults to their lanes that have no lift yet.
+	unlifted := map[string][]int{}
+	for _, e := range t.Events {
 		switch a := e.Action; {
 		case a == nil:
 		case a.Verb == timeline.Deleted:
 			c.add(lane{Label: "delete " + a.Subject, Marks: []mark{{Class: "delete", Text: "▼", X: c.x(e.At)}}})
 		case a.Verb == timeline.Injected:
-			l := lane{Label: "fault " + a.Subject, Marks: []mark{{Class: "fault", Text: "◆", X: c.x(e.At)}}}
-			if n := slices.IndexFunc(t.Events[i:], func(later timeline.Event) bool {
-				return later.Action != nil && later.Action.Verb == timeline.Lifted && later.Action.Subject == a.Subject
-			}); n >= 0 {
-				l.Marks = append(l.Marks, mark{Class: "lift", Text: "◇", X: c.x(t.Events[i+n].At)})
-			}
-			c.add(l)
+			unlifted[a.Subject] = append(unlifted[a.Subject], len(c.Lanes))
+			c.add(lane{Label: "fault " + a.Subject, Marks: []mark{{Class: "fault", Text: "◆", X: c.x(e.At)}}})
 			c.Rules = append(c.Rules, mark{Class: "fault", X: c.x(e.At)})
+		case a.Verb == timeline.Lifted:
+			for _, i := range unlifted[a.Subject] {
+				c.Lanes[i].Marks = append(c.Lanes[i].Marks, mark{Class: "lift", Text: "◇", X: c.x(e.At)})
+			}
+			delete(unlifted, a.Subject)
 		}
 	}
 }
