@@ -25,6 +25,8 @@ const (
 
 // A Rule is a fault in the cloud. Each touches only one cluster, so that others can run beside it.
 type Rule struct {
+	// ID tells apart the rules of stacked faults, which can be the same in all else.
+	ID      string `json:",omitempty"`
 	Action  Action
 	Cluster string
 	// Machine is for HangKubelet and DestroyVM.
@@ -82,6 +84,7 @@ func (c *Client) Hits(ctx context.Context, rule Rule) (int, error) {
 }
 
 // Lift ends a rule, and returns once the calls that it held have been carried out.
+// Given no ID, it ends the oldest rule that is the same in all else.
 func (c *Client) Lift(ctx context.Context, rule Rule) error {
 	_, err := call[int](ctx, c, "lift", rule)
 	return err

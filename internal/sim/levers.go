@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strconv"
@@ -32,7 +33,7 @@ func Levers() []chaos.Definition {
 	}
 	ruled := func(name string, rule Rule) chaos.Definition {
 		return chaos.Definition{Name: name, New: func(params map[string]string) chaos.Fault {
-			f := ruleFault{rule}
+			f := &ruleFault{rule}
 			f.Machine = params[faults.MachineParam]
 			return f
 		}}
@@ -41,7 +42,7 @@ func Levers() []chaos.Definition {
 		fixed(faults.DestroyEndpoint, faults.Funcs{OnInject: deleteService}),
 		fixed(faults.BadSpec, faults.Funcs{OnInject: nameMissingImage, OnVerify: awaitMissingImage}),
 		fixed(faults.SharedEntries, faults.Funcs{}),
-		fixed(faults.AttachVolume, faults.Funcs{OnUndo: ruleFault{Rule{Action: DeleteDisks}}.Inject}),
+		fixed(faults.AttachVolume, faults.Funcs{OnUndo: deleteDisks}),
 		ruled(faults.HangKubelet, Rule{Action: HangKubelet}),
 		ruled(faults.DestroyMachine, Rule{Action: DestroyVM}),
 		ruled(faults.BreakCSI, Rule{Action: BreakCSI}),
@@ -57,7 +58,7 @@ func Levers() []chaos.Definition {
 			},
 			New: func(params map[string]string) chaos.Fault {
 				nth, _ := strconv.Atoi(params["nth"]) // "every" is 0.
-				return ruleFault{Rule{Action: Action(params["action"]), Method: params["method"], Nth: nth}}
+				return &ruleFault{Rule{Action: Action(params["action"]), Method: params["method"], Nth: nth}}
 			}},
 	}
 }
@@ -65,17 +66,20 @@ func Levers() []chaos.Definition {
 // ruleFault is a rule in the cloud, proved by the cloud's own count of its effects.
 type ruleFault struct{ Rule }
 
-func (f ruleFault) on(t chaos.Target) (*Client, Rule) {
-	f.Cluster = t.Clusters()[0].Name
-	return &Client{Management: t.Management(), Dial: faults.Backstage(t).Dial}, f.Rule
+func (f *ruleFault) on(t chaos.Target) (*Client, Rule) {
+	rule := f.Rule
+	rule.Cluster = t.Clusters()[0].Name
+	return &Client{Management: t.Management(), Dial: faults.Backstage(t).Dial}, rule
 }
 
-func (f ruleFault) Inject(ctx context.Context, t chaos.Target) error {
+func (f *ruleFault) Inject(ctx context.Context, t chaos.Target) error {
+	// `capsize clean` makes the fault anew and only undoes it, so it must be without an ID until now.
+	f.ID = rand.Text()
 	cloud, rule := f.on(t)
 	return cloud.Apply(ctx, rule)
 }
 
-func (f ruleFault) Verify(ctx context.Context, t chaos.Target) error {
+func (f *ruleFault) Verify(ctx context.Context, t chaos.Target) error {
 	cloud, rule := f.on(t)
 	return kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
 		hits, err := cloud.Hits(ctx, rule)
@@ -86,9 +90,14 @@ func (f ruleFault) Verify(ctx context.Context, t chaos.Target) error {
 	})
 }
 
-func (f ruleFault) Undo(ctx context.Context, t chaos.Target) error {
+func (f *ruleFault) Undo(ctx context.Context, t chaos.Target) error {
 	cloud, rule := f.on(t)
 	return cloud.Lift(ctx, rule)
+}
+
+func deleteDisks(ctx context.Context, t chaos.Target) error {
+	deletion := &ruleFault{Rule{Action: DeleteDisks}}
+	return deletion.Inject(ctx, t)
 }
 
 // deleteService deletes the control plane's VirtualMachineService, which CAPV names after the Cluster.
