@@ -47,6 +47,7 @@ type Options struct {
 	// ForceCleanup lets clean-up strip such a provider's finalizers after a hang, which strands its machines.
 	ForceCleanup bool
 	// Defect switches on a bug in the provider vsphere-sim, to show that a scenario catches it.
+	// It can name several, separated by commas.
 	Defect string
 	// Binaries names a folder whose programs take the place of the pinned ones.
 	Binaries string
@@ -96,9 +97,11 @@ func (o Options) withDefaults() (Options, error) {
 		if o.Backend == Existing || !slices.ContainsFunc(o.Providers, func(p *Provider) bool { return p.base == sim.Provider }) {
 			return o, fmt.Errorf("a defect needs the provider %s, on a management cluster that this run starts", sim.Provider)
 		}
-		if err := input.OneOf("defect", sim.Defect(o.Defect), sim.Defects()...); err != nil {
+		defects, err := sim.ParseDefects(o.Defect)
+		if err != nil {
 			return o, err
 		}
+		o.Defect = defects.String()
 	}
 	for _, path := range []*string{&o.Binaries, &o.Kubeconfig} {
 		if *path == "" {

@@ -31,7 +31,7 @@ func (f *environmentFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.options.Artifacts, "artifacts", "_artifacts", "the `folder` for reports and logs")
 	flags.BoolVar(&f.options.AllowSharedFaults, "allow-shared-faults", false, "with your own provider, run scenarios whose faults reach beyond their namespace")
 	flags.BoolVar(&f.options.AllowStranding, "allow-stranding", false, "with your own provider, run scenarios that may leave real machines behind")
-	flags.StringVar(&f.options.Defect, "defect", "", "switch on the bug with this `name` in vsphere-sim")
+	flags.StringVar(&f.options.Defect, "defect", "", "switch on the bug with this `name` in vsphere-sim; separate several with commas")
 	flags.StringVar(&f.options.Binaries, "binaries", os.Getenv("CAPSIZE_BINARIES"), "a `folder` of programs to use in place of the pinned ones")
 }
 
