@@ -72,4 +72,6 @@ const (
 	Order        Invariant = "order"
 	SameEndpoint Invariant = "same-endpoint"
 	AtMostOne    Invariant = "at-most-one"
+	NoCrash      Invariant = "no-crash"
+	Settles      Invariant = "settles"
 )
