@@ -75,8 +75,8 @@ func Start(ctx context.Context, options Options) (_ *Environment, err error) {
 		return nil, err
 	}
 	// Other failures of an inventory may pass. This one would only make every scenario inconclusive.
-	if errors.Is(e.baseline.blind, command.ErrTooLarge) {
-		return nil, fmt.Errorf("%w; have it list only the project or folder that the tests use", e.baseline.blind)
+	if errors.Is(e.baseline.Blind, command.ErrTooLarge) {
+		return nil, fmt.Errorf("%w; have it list only the project or folder that the tests use", e.baseline.Blind)
 	}
 	for _, provider := range options.active() {
 		if err := e.createBystander(ctx, provider); err != nil {

@@ -32,11 +32,11 @@ func Ready() *Story {
 	s.Header = timeline.Header{FormatVersion: timeline.FormatVersion, Scenario: "group/story", Provider: "dev", Namespace: Namespace,
 		Clusters: []string{"c"}, Bystander: Bystander, Kinds: []string{"DevCluster." + infra, "DevMachine." + infra}}
 	available := []timeline.Condition{{Type: "Available", Status: "True"}}
-	s.Put(timeline.Object{Ref: core("Cluster", Bystander), Namespace: Bystander, Cluster: Bystander, Conditions: available})
+	s.Put(timeline.Object{Ref: Core("Cluster", Bystander), Namespace: Bystander, Cluster: Bystander, Conditions: available})
 	infraCluster := timeline.Ref{Group: infra, Kind: "DevCluster", Name: "infra"}
-	s.Put(timeline.Object{Ref: core("Cluster", "c"), Infrastructure: infraCluster, Endpoint: Address, Conditions: available})
-	s.Put(timeline.Object{Ref: infraCluster, Endpoint: Address, Owners: []timeline.Ref{core("Cluster", "c")}})
-	s.Put(timeline.Object{Ref: core("MachineSet", "set"), Owners: []timeline.Ref{core("Cluster", "c")}})
+	s.Put(timeline.Object{Ref: Core("Cluster", "c"), Infrastructure: infraCluster, Endpoint: Address, Conditions: available})
+	s.Put(timeline.Object{Ref: infraCluster, Endpoint: Address, Owners: []timeline.Ref{Core("Cluster", "c")}})
+	s.Put(timeline.Object{Ref: Core("MachineSet", "set"), Owners: []timeline.Ref{Core("Cluster", "c")}})
 	s.Machine("cp", true)
 	s.Machine("worker", false)
 	s.Add(timeline.Event{Action: &timeline.Action{Verb: timeline.Created, UIDs: []string{"c", "infra"}}})
@@ -45,16 +45,17 @@ func Ready() *Story {
 	return s
 }
 
-func core(kind, name string) timeline.Ref {
+// Core refers to an object of one of Cluster API's own kinds.
+func Core(kind, name string) timeline.Ref {
 	return timeline.Ref{Group: kube.CoreGroup, Kind: kind, Name: name, UID: name}
 }
 
 // Machine adds a ready Machine and its infrastructure machine.
 func (s *Story) Machine(name string, controlPlane bool) {
 	vm := timeline.Ref{Group: infra, Kind: "DevMachine", Name: name + "-vm"}
-	m := timeline.Object{Ref: core("Machine", name), Infrastructure: vm, InControlPlane: controlPlane, Node: name, Conditions: []timeline.Condition{{Type: "Ready", Status: "True"}}}
+	m := timeline.Object{Ref: Core("Machine", name), Infrastructure: vm, InControlPlane: controlPlane, Node: name, Conditions: []timeline.Condition{{Type: "Ready", Status: "True"}}}
 	if !controlPlane {
-		m.Owners = []timeline.Ref{core("MachineSet", "set")}
+		m.Owners = []timeline.Ref{Core("MachineSet", "set")}
 	}
 	s.Put(m)
 	s.Put(timeline.Object{Ref: vm, Provisioned: true, Owners: []timeline.Ref{m.Ref}})

@@ -1,0 +1,241 @@
+package check_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/timeline/story"
+)
+
+func TestRecoveryNeedsEvidenceFromAfterTheFault(t *testing.T) {
+	judgeAll(t, map[string]trial{
+		"the endpoint comes back": {want: "pass", tell: func(r *run) {
+			r.destroyEndpoint()
+			r.recovers(chaos.Endpoint, func() { r.outage = ""; r.after(time.Second) })
+			r.tearDown()
+		}},
+		"the only API server answers once more as it dies": {want: "fail, Cluster NotRecovered", tell: func(r *run) {
+			r.destroyMachine("cp")
+			r.recovers(chaos.Endpoint, func() { r.look(); r.outage = refused; r.after(time.Second) })
+			r.tearDown()
+		}},
+		"the last answer is from before the fault": {want: "fail, Cluster NotRecovered", tell: func(r *run) {
+			r.inject("cut-cable", "")
+			r.recovers(chaos.Endpoint, func() { r.outage = refused; r.after(time.Second) })
+			r.tearDown()
+		}},
+		"no probe ends": {want: "inconclusive", says: "no probe ended", tell: func(r *run) {
+			r.inject("cut-cable", "")
+			r.recovers(chaos.Endpoint, r.list)
+			r.tearDown()
+		}},
+		"a dead worker still looks ready": {want: "fail, Cluster NotRecovered", says: "no resource for Machine ns/worker", tell: func(r *run) {
+			r.destroyMachine("worker")
+			r.recovers(chaos.Cluster, r.look)
+			r.tearDown()
+		}},
+		"a hung worker still looks ready": {want: "fail, Cluster NotRecovered", tell: func(r *run) {
+			r.prove(r.arm(timeline.Action{Subject: "hang-kubelet", UIDs: []string{"worker"}}))
+			r.recovers(chaos.Cluster, r.look)
+			r.tearDown()
+		}},
+		"a dead worker is replaced": {want: "pass", tell: func(r *run) {
+			r.destroyMachine("worker")
+			r.recovers(chaos.Cluster, func() { r.replaceWorker("worker", "second") })
+			r.tearDown()
+		}},
+		"the status is about an earlier spec": {want: "fail, Cluster NotRecovered", tell: func(r *run) {
+			r.inject("edit", "")
+			r.Change("c", func(o *timeline.Object) { o.Stale = true })
+			r.recovers(chaos.Cluster, r.look)
+			r.tearDown()
+		}},
+		"the first replacement does not count for the second": {want: "fail, Machine NotRecovered", tell: func(r *run) {
+			r.delete(chaos.WorkerMachine, "worker")
+			r.recovers(chaos.WorkerMachine, func() { r.replaceWorker("worker", "second") })
+			r.inject("unplug", "")
+			r.recovers(chaos.WorkerMachine, r.look)
+			r.tearDown()
+		}},
+		"the watch is broken": {want: "inconclusive", says: "the watch on machines was broken: 403", tell: func(r *run) {
+			r.inject("unplug", "")
+			r.Add(timeline.Event{Watch: &timeline.Watch{Of: "machines", Error: "403"}})
+			r.recovers(chaos.Cluster, r.look)
+			r.Add(timeline.Event{Watch: &timeline.Watch{Of: "machines"}})
+			r.tearDown()
+		}},
+	})
+}
+
+func TestAWindowRunsFromTheEndOfTheStepBefore(t *testing.T) {
+	judgeAll(t, map[string]trial{
+		"a hold takes nothing from a recovery": {want: "pass", tell: func(r *run) {
+			r.destroyEndpoint()
+			r.hold(story.Bound)
+			r.recovers(chaos.Endpoint, func() { r.outage = ""; r.after(story.Bound / 2) })
+			r.tearDown()
+		}},
+		"no-collateral still watches after a long hold": {want: "fail, VM DestroyedMeanwhile", tell: func(r *run) {
+			r.inject("unplug", "")
+			r.hold(2 * story.Bound)
+			r.expect(chaos.Step{Expect: chaos.NoCollateral}, func() { r.removeVM("worker"); r.after(story.Bound / 2) })
+			r.tearDown()
+		}},
+		"a hold adds nothing to a deletion": {want: "fail, Machine FinalizerHeld", tell: func(r *run) {
+			r.delete(chaos.WorkerMachine, "worker")
+			r.hold(story.Bound / 2)
+			r.expect(chaos.Step{Expect: chaos.Terminates, Of: chaos.WorkerMachine}, func() {
+				r.Now += story.Bound * 3 / 4
+				r.removeWorker("worker")
+			})
+		}},
+	})
+}
+
+func TestAnEarlierDeletionMeetsNoLaterStep(t *testing.T) {
+	r := newRun()
+	r.delete(chaos.WorkerMachine, "worker")
+	deleting := chaos.Trigger{Role: chaos.WorkerMachine, State: chaos.Deleting}
+	if !r.state().Shown(deleting) {
+		t.Error("the trigger does not hold during the first deletion")
+	}
+	r.recovers(chaos.WorkerMachine, func() { r.replaceWorker("worker", "second") })
+	r.inject("unplug", "")
+	if r.state().Shown(deleting) {
+		t.Error("the trigger holds for a Machine that went earlier")
+	}
+	r.expect(chaos.Step{Expect: chaos.Terminates, Of: chaos.WorkerMachine}, nothing)
+	r.tearDown()
+	trial{want: "inconclusive", says: "no WorkerMachine is being deleted"}.expectOf(t, check.Judge(r.End()))
+}
+
+func TestALiftAllowsOnlyForAsLongAsItsFaultBlockedADeletion(t *testing.T) {
+	const blocked = 20 * time.Second
+	goesAfter := func(took time.Duration) func(*run) {
+		return func(r *run) {
+			r.delete(chaos.WorkerMachine, "worker")
+			r.recovers(chaos.WorkerMachine, func() { r.replaceWorker("worker", "second") })
+			fault := r.inject(faults.DenyDelete, "InfraCluster")
+			r.hold(10 * time.Minute)
+			r.delete(chaos.Cluster, "c")
+			r.hold(blocked)
+			r.lift(fault)
+			r.expect(chaos.Step{Expect: chaos.Terminates}, func() { r.Now += took; r.allGone() })
+			r.search()
+		}
+	}
+	judgeAll(t, map[string]trial{
+		"within the allowance": {want: "pass", tell: goesAfter(story.Bound + blocked - time.Second)},
+		"past it":              {want: "fail, Cluster FinalizerHeld", tell: goesAfter(story.Bound + blocked + time.Second)},
+	})
+}
+
+func TestAFaultExcusesOnlyTheOutageThatItCaused(t *testing.T) {
+	endpointGoesFirst := func(r *run) {
+		r.deleteCluster(func() {
+			r.outage = refused
+			r.after(0)
+			r.after(5 * time.Second)
+			r.allGone()
+		})
+		r.search()
+	}
+	judgeAll(t, map[string]trial{
+		"a destroyed endpoint": {want: "pass", tell: func(r *run) { r.destroyEndpoint(); endpointGoesFirst(r) }},
+		"a destroyed worker":   {want: "fail, DevCluster EndpointWentFirst", tell: func(r *run) { r.destroyMachine("worker"); endpointGoesFirst(r) }},
+		"an endpoint that came back": {want: "fail, DevCluster EndpointWentFirst", tell: func(r *run) {
+			r.destroyEndpoint()
+			r.recovers(chaos.Endpoint, func() { r.outage = ""; r.look() })
+			endpointGoesFirst(r)
+		}},
+	})
+}
+
+func TestSameStateCountsWhatIsThereNow(t *testing.T) {
+	counts := func(key string, count int) chaos.Step {
+		return chaos.Step{Expect: chaos.SameState, Counts: map[string]int{key: count}}
+	}
+	judgeAll(t, map[string]trial{
+		"as it was": {want: "pass", tell: func(r *run) { r.expect(counts("inventory/VM", 2), r.look); r.tearDown() }},
+		"the last listing is from before the fault": {want: "fail, Cluster StateDiffers", tell: func(r *run) {
+			r.inject("unplug", "")
+			r.expect(counts("inventory/VM", 2), func() { r.removeVM("worker"); r.look() })
+			r.tearDown()
+		}},
+		"a kind that the inventory never lists": {want: "inconclusive", says: `"VM"`, tell: func(r *run) {
+			r.expect(counts("inventory/VMs", 0), r.look)
+			r.tearDown()
+		}},
+	})
+}
+
+func TestVisibleNeedsANewConditionThatNamesTheKind(t *testing.T) {
+	complains := func(r *run, message string) {
+		says(r.Story, "c", timeline.Condition{Type: "Deleting", Status: "True", Message: message})
+	}
+	afterFault := func(message string) func(*run) {
+		return func(r *run) {
+			r.inject("unplug", "")
+			r.expect(chaos.Step{Expect: chaos.Visible, Of: chaos.Machine}, func() { complains(r, message) })
+			r.tearDown()
+		}
+	}
+	judgeAll(t, map[string]trial{
+		"by itself":        {want: "pass", tell: afterFault("Machine worker is stuck")},
+		"in another kind":  {want: "fail, Machine NoCondition", tell: afterFault("waiting for a MachineDeployment")},
+		"in an API group":  {want: "fail, Machine NoCondition", tell: afterFault("waiting for machine.example.com")},
+		"before the fault": {want: "fail, Machine NoCondition", tell: func(r *run) { complains(r, "Machine worker is slow"); afterFault("Machine worker is slow")(r) }},
+	})
+}
+
+func TestAPassNeedsEveryStepAndEveryProof(t *testing.T) {
+	judgeAll(t, map[string]trial{
+		"one proof, twice, for two injections": {want: "inconclusive", says: "refuse-write never took effect", tell: func(r *run) {
+			first := r.inject(faults.RefuseWrite, "")
+			r.arm(timeline.Action{Subject: faults.RefuseWrite})
+			r.prove(first)
+			r.tearDown()
+		}},
+		"a step that never ran": {want: "inconclusive", says: "1 (expect recovers)", tell: func(r *run) {
+			r.Steps = []string{"expect recovers"}
+			r.tearDown()
+		}},
+		"a hang lists the steps after it": {want: "fail, Cluster FinalizerHeld", says: "not completed: 3 (expect recovers)", tell: func(r *run) {
+			r.delete(chaos.Cluster, "c")
+			r.expect(chaos.Step{Expect: chaos.Terminates}, nothing)
+			r.Steps = append(r.Steps, "expect recovers")
+		}},
+		"a Machine's going is no teardown": {want: "inconclusive", says: "no teardown was judged", tell: func(r *run) {
+			r.delete(chaos.WorkerMachine, "worker")
+			r.expect(chaos.Step{Expect: chaos.Terminates}, func() { r.removeWorker("worker") })
+		}},
+		"no search": {want: "inconclusive", says: "no search for leftovers", tell: func(r *run) { r.deleteCluster(r.allGone) }},
+		"a group that did not answer": {want: "pass", says: "not checked: the API group metrics", tell: func(r *run) {
+			r.Add(timeline.Event{Unseen: "the API group metrics"})
+			r.tearDown()
+		}},
+	})
+}
+
+func TestAFaultIsUnreachedOnlyInAHealthyLife(t *testing.T) {
+	for name, test := range map[string]struct {
+		meanwhile func(*run)
+		unreached bool
+	}{
+		"healthy": {(*run).look, true},
+		"stalled": {func(r *run) { r.removeVM("worker"); r.look() }, false},
+	} {
+		r := newRun()
+		r.arm(timeline.Action{Subject: faults.RefuseWrite})
+		r.recovers(chaos.Cluster, func() { test.meanwhile(r) })
+		r.Add(timeline.Event{Problem: &timeline.Problem{Message: "it lay in wait in vain", Unreached: true}})
+		r.tearDown()
+		if j := check.Judge(r.End()); j.Unreached != test.unreached || (j.Verdict == check.Fail) == test.unreached {
+			t.Errorf("%s: got %s, unreached %t", name, j.Verdict, j.Unreached)
+		}
+	}
+}

@@ -1,0 +1,115 @@
+package check_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/timeline/story"
+)
+
+func (r *run) write(namespace, kind, name, field string) {
+	r.Add(timeline.Event{Change: &timeline.Change{Kind: kind, Namespace: namespace, Name: name, UID: name, Fields: []string{field}, By: "manager"}})
+}
+
+// rest lets seconds pass, and calls write at each so many of them.
+func (r *run) rest(seconds, every int, load timeline.Load, write func()) {
+	for second := 1; second <= seconds; second++ {
+		r.Now += time.Second
+		if second%every == 0 {
+			write()
+		}
+		r.Add(timeline.Event{Load: &load})
+	}
+}
+
+// settles judges a cluster that is written to at each so many seconds, for a minute before its window and for some seconds of it.
+func settles(namespace string, every, seconds int, load timeline.Load, change timeline.Change) func(*run) {
+	return func(r *run) {
+		change.Kind, change.Namespace = "DevMachine", namespace
+		write := func() { r.Add(timeline.Event{Change: &change}) }
+		r.rest(60, every, load, write)
+		r.keep(timeline.Window{Invariant: chaos.Settles, Bystander: namespace == story.Bystander, From: r.Now, Bound: story.Bound}, func() {
+			r.rest(seconds, every, load, write)
+			r.rest(60, 1, load, nothing)
+		})
+		r.tearDown()
+	}
+}
+
+func TestAClusterAtRestStopsBeingWrittenTo(t *testing.T) {
+	condition := timeline.Change{Name: "m", Fields: []string{"status.conditions[Ready]"}}
+	clock := timeline.Change{Name: "m", Fields: []string{"status.lastSync"}}
+	requests := timeline.Change{Requests: 30, By: "infrastructure"}
+	const restless = "fail, DevMachine Restless"
+	judgeAll(t, map[string]trial{
+		"a hot loop":                      {want: restless, says: "status.lastSync", tell: settles(story.Namespace, 1, 60, idle, clock)},
+		"a hot loop on the bystander":     {want: restless, tell: settles(story.Bystander, 1, 60, idle, clock)},
+		"a hot loop on a crowded machine": {want: restless, tell: settles(story.Bystander, 1, 60, crowded, clock)},
+		"a slow flap":                     {want: restless, says: "conditions[Ready]", tell: settles(story.Bystander, 15, 60, idle, condition)},
+		"writes that change nothing":      {want: restless, says: "infrastructure sent", tell: settles(story.Namespace, 3, 60, idle, requests)},
+		"writes that end":                 {want: "pass", tell: settles(story.Namespace, 1, 20, idle, clock)},
+		"a resync each minute":            {want: "pass", tell: settles(story.Bystander, 60, 60, idle, condition)},
+		"health checks that time out":     {want: "inconclusive", says: "starved", tell: settles(story.Bystander, 5, 240, crowded, condition)},
+		"retries under a fault": {want: "pass", tell: func(r *run) {
+			r.inject("cloud-outage", "")
+			settles(story.Namespace, 1, 60, idle, condition)(r)
+		}},
+	})
+}
+
+func TestNothingOfTheBystandersIsEdited(t *testing.T) {
+	edited := func(after time.Duration, kind, name, field string) func(*run) {
+		return func(r *run) {
+			r.Now += after
+			r.write(story.Bystander, kind, name, field)
+			r.tearDown()
+		}
+	}
+	holds := func(r *run, keys ...string) {
+		r.Add(timeline.Event{Sweep: &timeline.Sweep{Bystander: true, Traces: []timeline.Trace{{Kind: "ConfigMap", Name: "shared", Keys: keys}}}})
+	}
+	judgeAll(t, map[string]trial{
+		"an annotation":        {want: "fail, DevMachine BystanderChanged", tell: edited(time.Minute, "DevMachine", "m", "metadata.annotations.x")},
+		"a Secret's data":      {want: "fail, Secret BystanderChanged", tell: edited(time.Minute, "Secret", "bystander-ca", "data.key")},
+		"a new object":         {want: "fail, Machine BystanderChanged", tell: edited(time.Minute, "Machine", "m", timeline.Creation)},
+		"a status":             {want: "pass", tell: edited(time.Minute, "DevMachine", "m", "status.conditions[Ready]")},
+		"a renewed kubeconfig": {want: "pass", tell: edited(time.Minute, "Secret", "bystander-kubeconfig", "data.value")},
+		"a trailing edit":      {want: "pass", tell: edited(time.Second, "DevMachine", "m", "metadata.annotations.x")},
+		"its entry is lost":    {want: "fail, ConfigMap BystanderDeleted", tell: func(r *run) { holds(r, "a", "b"); r.tearDown(); holds(r, "a") }},
+		"its item moves up":    {want: "pass", tell: func(r *run) { holds(r, "users[2]"); r.tearDown(); holds(r, "users[0]") }},
+	})
+}
+
+func TestNothingIsDoneForAPausedCluster(t *testing.T) {
+	paused := func(meanwhile func(*run)) func(*run) {
+		return func(r *run) {
+			pause := r.inject(faults.Pause, "Cluster")
+			r.Now += 2 * grace
+			meanwhile(r)
+			r.lift(pause)
+			r.tearDown()
+		}
+	}
+	judgeAll(t, map[string]trial{
+		"a report": {want: "pass", tell: paused(func(r *run) { r.write(story.Namespace, "DevMachine", "worker-vm", "status.conditions[Paused]") })},
+		"an edit": {want: "fail, DevMachine ActedWhilePaused", says: "spec.size",
+			tell: paused(func(r *run) { r.write(story.Namespace, "DevMachine", "worker-vm", "spec.size") })},
+		"a new object":    {want: "fail, Secret ActedWhilePaused", tell: paused(func(r *run) { r.write(story.Namespace, "Secret", "s", timeline.Creation) })},
+		"a destroyed VM":  {want: "fail, VM ActedWhilePaused", tell: paused(func(r *run) { r.removeVM("worker"); r.list() })},
+		"a deletion":      {want: "fail, DevMachine ActedWhilePaused", tell: paused(func(r *run) { r.Deleting("worker-vm") })},
+		"a step's delete": {want: "pass", tell: paused(func(r *run) { r.delete(chaos.WorkerMachine, "worker") })},
+		"a finalizer goes": {want: "fail, Machine ActedWhilePaused", says: "finalizer", tell: paused(func(r *run) {
+			r.delete(chaos.WorkerMachine, "worker")
+			r.Gone("worker")
+		})},
+		"the reconcile that was under way": {want: "pass", tell: func(r *run) {
+			pause := r.inject(faults.Pause, "Cluster")
+			r.write(story.Namespace, "DevMachine", "worker-vm", "spec.size")
+			r.lift(pause)
+			r.tearDown()
+		}},
+	})
+}
