@@ -189,3 +189,25 @@ func TestAnExplorationGoesOnAndAFlakeIsUnconfirmed(t *testing.T) {
 		t.Error("another provider's exploration was taken up")
 	}
 }
+
+func TestOnlyAPlanThatAHealthyLifeNeverMetIsUnreached(t *testing.T) {
+	for name, test := range map[string]struct {
+		verdict framework.Verdict
+		problem timeline.Problem
+		saved   int
+	}{
+		"never met": {framework.Inconclusive, timeline.Problem{Message: "any words", Unreached: true}, 1},
+		"astray":    {framework.Inconclusive, timeline.Problem{Message: "the fault did not take effect: no controller made the write"}, 0},
+		"skipped":   {framework.Skipped, timeline.Problem{}, 0},
+	} {
+		run := story.Ready()
+		run.Add(timeline.Event{Problem: &test.problem})
+		run.Delete(run.AllGone)
+		s := &Search{State: &State{}, Dir: t.TempDir(), Progress: func(string) {}}
+		save(t, run.End(), filepath.Join(s.Dir, "run"))
+		result := framework.Result{Verdict: test.verdict, Reason: test.problem.Message, Folder: "run"}
+		if err := s.judge(t.Context(), lifecycle().Singles(0)[0], result); err != nil || len(s.Trials) != test.saved {
+			t.Errorf("%s: got %v and %+v", name, err, s.Trials)
+		}
+	}
+}

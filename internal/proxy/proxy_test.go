@@ -186,3 +186,32 @@ func TestWritesAreNamedByWhatTheyChange(t *testing.T) {
 		}
 	}
 }
+
+func TestStackedFaultsEachMeetAWriteOfTheirOwn(t *testing.T) {
+	r := newRig(t)
+	next, stop := iter.Pull(r.Watch(t.Context(), "ours"))
+	defer stop()
+	for _, injection := range []int{1, 2} {
+		rule := control.Rule{Fault: faults.RefuseWrite, Write: "patch Machine cluster +finalizer", Injection: injection}
+		if err := r.Intercept("ours", rule, true); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, want := range []int{1, 2, 0} {
+		r.addFinalizer(t.Context(), "ours")
+		if write, _ := next(); write.Injection != want {
+			t.Errorf("got %+v, want injection %d", write, want)
+		}
+	}
+}
+
+func TestWritesAreCountedOnlyWhereSomeoneAsked(t *testing.T) {
+	r := newRig(t)
+	r.Tallies("ours")
+	for _, namespace := range []string{"ours", "theirs", "ours"} {
+		r.addFinalizer(t.Context(), namespace)
+	}
+	if ours, theirs := r.Tallies("ours"), r.Tallies("theirs"); ours["Machine"] != (control.Tally{Requests: 2, By: "core"}) || len(theirs) > 0 {
+		t.Errorf("got %v and %v", ours, theirs)
+	}
+}

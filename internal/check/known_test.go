@@ -1,0 +1,211 @@
+package check_test
+
+import (
+	"io/fs"
+	"testing"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/config"
+	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/timeline/story"
+)
+
+// A lookAlike is a scenario that ends once in a known issue, and once in another bug.
+type lookAlike struct {
+	steps, known, other func(*run)
+}
+
+func (r *run) hangs(meanwhile func()) {
+	r.step(func() { r.deleteCluster(meanwhile) })
+}
+
+func (r *run) complains(name, message string) {
+	says(r.Story, name, timeline.Condition{Type: "Deleting", Status: "True", Reason: "InternalError", Message: message})
+}
+
+func (r *run) workerHangs() { r.hangs(func() { r.Deleting("set", "worker", "worker-vm") }) }
+
+func (r *run) controlPlaneHangs(message string) {
+	r.hangs(func() {
+		r.removeWorker("worker")
+		r.Gone("set", "md")
+		r.Deleting("cp", "cp-vm")
+		r.complains("cp-vm", message)
+	})
+}
+
+func (r *run) armAtWrite(write string) {
+	r.prove(r.arm(timeline.Action{Subject: faults.LoseWriteReply, With: map[string]string{faults.WriteParam: write}}))
+}
+
+func (r *run) addSpareMachine(owners ...timeline.Ref) {
+	spare := timeline.Ref{Group: "infrastructure.cluster.x-k8s.io", Kind: "DevMachine", Name: "spare"}
+	r.Put(timeline.Object{Ref: spare, InControlPlane: true, Owners: owners})
+}
+
+var (
+	controlPlane = timeline.Ref{Group: "controlplane.cluster.x-k8s.io", Kind: "KubeadmControlPlane", Name: "kcp", UID: "kcp"}
+	twoMachines  = chaos.Step{Expect: chaos.SameState, Counts: map[string]int{"DevMachine": 2, "inventory/VM": 2}}
+	shown        = chaos.Step{Expect: chaos.Visible, Of: chaos.InfraCluster}
+)
+
+var lookAlikes = map[string]lookAlike{
+	"capi-unknown-infra-kind": {
+		steps: func(r *run) { r.inject(faults.UnknownInfraKind, "") },
+		known: func(r *run) {
+			r.Change("c", func(o *timeline.Object) { o.Infrastructure.Kind = "Bogus" })
+			r.hangs(nothing)
+		},
+		other: func(r *run) { r.hangs(nothing) },
+	},
+	"capi-denied-delete-not-shown": {
+		steps: func(r *run) { r.inject(faults.DenyDelete, "InfraCluster") },
+		known: func(r *run) {
+			r.expect(shown, func() { r.complains("c", "Please check controller logs for errors") })
+			r.tearDown()
+		},
+		other: func(r *run) { r.expect(shown, nothing); r.tearDown() },
+	},
+	"capi-orphaned-machine": {
+		steps: func(r *run) { r.inject(faults.ForceDelete, "MachineSet") },
+		known: func(r *run) { r.Gone("set"); r.hangs(func() { r.Deleting("worker") }) },
+		other: func(r *run) {
+			r.Gone("set")
+			r.hangs(func() { r.Deleting("worker", "cp", "cp-vm") })
+		},
+	},
+	"capi-cluster-gone-before-finalizer": {
+		steps: func(r *run) { r.Change("md", func(o *timeline.Object) { o.Owners = nil }) },
+		known: func(r *run) {
+			r.deploymentOutlivesCluster()
+			for _, e := range r.Events {
+				if e.Object != nil && e.Object.Name == "c" {
+					e.Object.Finalizers = nil
+				}
+			}
+		},
+		other: (*run).deploymentOutlivesCluster,
+	},
+	"capi-machine-loses-its-parts": {
+		steps: func(r *run) { r.armAtWrite("create Machine worker") },
+		known: func(r *run) {
+			r.addMachineWithoutParts()
+			r.recovers(chaos.Cluster, r.look)
+			r.tearDown()
+		},
+		other: func(r *run) {
+			r.Gone("worker-vm")
+			r.recovers(chaos.Cluster, r.look)
+			r.tearDown()
+		},
+	},
+	"capi-control-plane-orphans": {
+		steps: func(r *run) {
+			r.Put(timeline.Object{Ref: controlPlane})
+			r.Change("c", func(o *timeline.Object) { o.ControlPlane = controlPlane })
+			r.armAtWrite("create DevMachine control-plane")
+			r.addSpareMachine(controlPlane)
+		},
+		known: func(r *run) { r.expect(twoMachines, r.look); r.tearDown() },
+		other: func(r *run) {
+			r.resources = append(r.resources, vmOf("spare"))
+			r.expect(twoMachines, r.look)
+			r.tearDown()
+		},
+	},
+	"capd-infra-cluster-goes-first": {
+		steps: func(r *run) { r.delete(chaos.InfraCluster, "infra") },
+		known: func(r *run) { r.Gone("infra"); r.workerHangs() },
+		other: (*run).workerHangs,
+	},
+	"capd-load-balancer-not-restored": {
+		steps: (*run).destroyEndpoint,
+		known: func(r *run) { r.loadBalancerIs("True") },
+		other: func(r *run) { r.loadBalancerIs("False") },
+	},
+	"capd-delete-needs-load-balancer": {
+		steps: (*run).destroyEndpoint,
+		known: func(r *run) { r.controlPlaneHangs("failed to update the load balancer") },
+		other: func(r *run) { r.controlPlaneHangs("failed to remove the container") },
+	},
+}
+
+func (r *run) deploymentOutlivesCluster() {
+	r.step(func() {
+		r.act(timeline.Action{Verb: timeline.Deleted, Subject: string(chaos.Manifest), UIDs: []string{"c", "md"}})
+		r.Deleting("md")
+		r.Gone("worker-vm", "worker", "set", "cp-vm", "cp", "infra", "c")
+		r.keep(check.Teardown(r.state(), story.Bound), nothing)
+	})
+}
+
+func (r *run) addMachineWithoutParts() {
+	parts := timeline.Ref{Group: "infrastructure.cluster.x-k8s.io", Kind: "DevMachine", Name: "parts"}
+	r.Put(timeline.Object{Ref: parts})
+	r.Put(timeline.Object{Ref: story.Core("Machine", "new"), Infrastructure: parts})
+	r.Gone("parts")
+}
+
+func (r *run) loadBalancerIs(ready string) {
+	says(r.Story, "infra", timeline.Condition{Type: "Ready", Status: ready})
+	r.recovers(chaos.Endpoint, r.look)
+	r.tearDown()
+}
+
+func shippedIssues(t *testing.T) policy.Policy {
+	data, err := fs.ReadFile(config.Files(), "known-issues.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	file, _, err := input.Load[struct {
+		input.Header  `yaml:",inline"`
+		policy.Policy `yaml:",inline"`
+	}]("known-issues.yaml", data, "KnownIssues")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file.Policy
+}
+
+// The scenario has a name that no issue lists, as a user's would.
+func TestAKnownIssueExcusesItsOwnCauseAndNoLookAlike(t *testing.T) {
+	shipped := shippedIssues(t)
+	judge := func(version string, tell ...func(*run)) check.Judgement {
+		r := newRun()
+		r.Policy = shipped.For("mine/own", map[string]string{"cluster-api": version, "infrastructure-docker": version})
+		for _, part := range tell {
+			part(r)
+		}
+		return check.Judge(r.End())
+	}
+	for _, issue := range shipped.KnownIssues {
+		t.Run(issue.ID, func(t *testing.T) {
+			test, written := lookAlikes[issue.ID]
+			if !written {
+				t.Fatal("add a row to lookAlikes")
+			}
+			if j := judge("v1.14.2", test.steps, test.known); j.Verdict != check.Known || j.Reason != issue.ID {
+				t.Errorf("the issue itself got %s: %s", j.Verdict, j.Reason)
+			}
+			if j := judge("v1.14.2", test.steps, test.other); j.Verdict != check.Fail {
+				t.Errorf("another bug got %s: %s", j.Verdict, j.Reason)
+			}
+			if j := judge("v1.15.0", test.steps, test.known); j.Verdict != check.Fail {
+				t.Errorf("the same in a later version got %s: %s", j.Verdict, j.Reason)
+			}
+		})
+	}
+}
+
+func TestAKnownIssueNeedsTheStepThatBringsItOn(t *testing.T) {
+	r := newRun()
+	r.Policy = shippedIssues(t).For("mine/own", map[string]string{"infrastructure-docker": "v1.14.2"})
+	lookAlikes["capd-infra-cluster-goes-first"].known(r)
+	if j := check.Judge(r.End()); j.Verdict != check.Fail {
+		t.Errorf("an infrastructure cluster that went first by itself got %s: %s", j.Verdict, j.Reason)
+	}
+}
