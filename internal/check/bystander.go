@@ -28,10 +28,8 @@ func bystanderHarmed(t *timeline.Timeline) []Violation {
 }
 
 func bystanderDeleted(t *timeline.Timeline, s *timeline.State) (violations []Violation) {
-	for _, o := range s.Objects {
-		if o.Namespace == t.Bystander && o.Leaving() {
-			violations = append(violations, collateral(o.String(), o.Kind, "BystanderDeleted", "an object of the bystander cluster was deleted"))
-		}
+	for _, o := range s.BystanderLosses() {
+		violations = append(violations, collateral(o.String(), o.Kind, "BystanderDeleted", "an object of the bystander cluster was deleted"))
 	}
 	vanished(t, func(_ time.Duration, r chaos.Resource) {
 		if s.IsBystanders(r) {
@@ -54,12 +52,24 @@ func bystanderEdited(s *timeline.State) (violations []Violation) {
 			// The contract lets a provider renew these credentials at any time.
 			edits = slices.DeleteFunc(edits, func(field string) bool { return strings.HasPrefix(field, "data.") })
 		}
-		if c.At > calm && len(edits) > 0 {
+		if c.At > calm && len(edits) > 0 && !inMachinePool(s, s.ByUID(c.UID)) {
 			message := fmt.Sprintf("an object of the bystander cluster was edited: %s, last by %s", strings.Join(edits, ", "), c.By)
 			violations = append(violations, collateral(c.Object(), c.Kind, "BystanderChanged", message))
 		}
 	}
 	return violations
+}
+
+// inMachinePool holds for what a pool owns, and for what that owns. A pool can grow at any time, so its
+// bootstrap token is rotated for as long as it lives.
+func inMachinePool(s *timeline.State, o *timeline.Tracked) bool {
+	ownedByPool := func(o *timeline.Tracked) bool {
+		return o != nil && slices.ContainsFunc(o.Owners, func(owner timeline.Ref) bool { return owner.Kind == "MachinePool" })
+	}
+	if o == nil {
+		return false
+	}
+	return ownedByPool(o) || slices.ContainsFunc(o.Owners, func(owner timeline.Ref) bool { return ownedByPool(s.ByUID(owner.UID)) })
 }
 
 // bystanderAltered finds what needs no grace: a new spec for one of Cluster API's own kinds, and an object that is no longer provisioned.

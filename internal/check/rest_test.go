@@ -68,6 +68,13 @@ func TestNothingOfTheBystandersIsEdited(t *testing.T) {
 			r.tearDown()
 		}
 	}
+	lockGoes := func(after time.Duration) func(*run) {
+		return func(r *run) {
+			r.Now += after
+			r.Put(timeline.Object{Ref: timeline.Ref{Kind: "ConfigMap", Name: "lock"}, Namespace: story.Bystander, Gone: true})
+			r.tearDown()
+		}
+	}
 	holds := func(r *run, keys ...string) {
 		r.Add(timeline.Event{Sweep: &timeline.Sweep{Bystander: true, Traces: []timeline.Trace{{Kind: "ConfigMap", Name: "shared", Keys: keys}}}})
 	}
@@ -78,8 +85,16 @@ func TestNothingOfTheBystandersIsEdited(t *testing.T) {
 		"a status":             {want: "pass", tell: edited(time.Minute, "DevMachine", "m", "status.conditions[Ready]")},
 		"a renewed kubeconfig": {want: "pass", tell: edited(time.Minute, "Secret", "bystander-kubeconfig", "data.value")},
 		"a trailing edit":      {want: "pass", tell: edited(time.Second, "DevMachine", "m", "metadata.annotations.x")},
-		"its entry is lost":    {want: "fail, ConfigMap BystanderDeleted", tell: func(r *run) { holds(r, "a", "b"); r.tearDown(); holds(r, "a") }},
-		"its item moves up":    {want: "pass", tell: func(r *run) { holds(r, "users[2]"); r.tearDown(); holds(r, "users[0]") }},
+		"a pool's rotated token": {want: "pass", tell: func(r *run) {
+			config := timeline.Ref{Kind: "KubeadmConfig", Name: "config", UID: "config"}
+			r.Put(timeline.Object{Ref: config, Namespace: story.Bystander, Owners: []timeline.Ref{story.Core("MachinePool", "pool")}})
+			r.Put(timeline.Object{Ref: timeline.Ref{Kind: "Secret", Name: "data"}, Namespace: story.Bystander, Owners: []timeline.Ref{config}})
+			edited(time.Minute, "Secret", "data", "data.value")(r)
+		}},
+		"its lock goes as it comes up": {want: "pass", tell: lockGoes(time.Second)},
+		"a ConfigMap goes later":       {want: "fail, ConfigMap BystanderDeleted", tell: lockGoes(time.Minute)},
+		"its entry is lost":            {want: "fail, ConfigMap BystanderDeleted", tell: func(r *run) { holds(r, "a", "b"); r.tearDown(); holds(r, "a") }},
+		"its item moves up":            {want: "pass", tell: func(r *run) { holds(r, "users[2]"); r.tearDown(); holds(r, "users[0]") }},
 	})
 }
 

@@ -38,9 +38,7 @@ func (r *run) awaitBystander(ctx context.Context) error {
 	return r.bystanderErr
 }
 
-func bystanderDeleted(s *timeline.State) bool {
-	return slices.ContainsFunc(s.Objects, func(o *timeline.Tracked) bool { return o.Namespace == s.Bystander && o.Leaving() })
-}
+func bystanderDeleted(s *timeline.State) bool { return len(s.BystanderLosses()) > 0 }
 
 // awaitCalmBystander lets the bystander finish coming up, so that any later edit can be told for harm.
 // One that never does is reported at the end.

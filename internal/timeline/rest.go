@@ -2,9 +2,11 @@ package timeline
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
 // A Rest is a stretch in which a namespace's clusters have become ready and nobody touches them.
@@ -30,6 +32,21 @@ func (r *Rest) Calm(grace time.Duration) time.Duration {
 		}
 	}
 	return calm
+}
+
+// BystanderLosses returns the bystander's objects that have been deleted. A cluster that is coming up makes
+// and removes things of its own, such as kubeadm's lock, so until it is calm only Cluster API's groups count.
+func (s *State) BystanderLosses() (lost []*Tracked) {
+	rest := s.rests[s.Bystander]
+	for _, o := range s.Objects {
+		if o.Namespace != s.Bystander || s.Bystander == "" || !o.Leaving() {
+			continue
+		}
+		if strings.HasSuffix(o.Group, kube.CoreGroup) || rest != nil && o.LeavingSince > rest.Calm(s.Grace) {
+			lost = append(lost, o)
+		}
+	}
+	return lost
 }
 
 // Rest returns the rest that a namespace is in, or nil.
