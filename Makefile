@@ -28,7 +28,7 @@ sealed = $(filter 1 true,$(SEALED))
 quote = '$(subst ','\'',$(1))'
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-shapes e2e-explore explore bench shard summary nightly
+.PHONY: help build test lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-sabotage e2e-verdicts e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-shapes e2e-explore explore bench shard summary nightly
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -75,10 +75,16 @@ e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API a
 test-e2e: e2e ## The same as e2e
 
 e2e-runner: build ## Test the runner on real clusters: signals, crashes, starvation, two runs at once
-	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Kind|Adoption|Shape|Explain|Explore)' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Sabotage|Verdicts|Kind|Adoption|Shape|Explain|Explore)' ./internal/acceptance
 
 e2e-defects: build ## Switch on each bug in vsphere-sim and check that a scenario catches it
 	go test -tags e2e -count=1 -timeout=30m -v -parallel=4 -run '^TestDefects$$' ./internal/acceptance
+
+e2e-sabotage: build ## See each expect of the catalogue fail, under a defect or a sabotage
+	go test -tags e2e -count=1 -timeout=60m -v -parallel=8 -run '^TestSabotage' ./internal/acceptance
+
+e2e-verdicts: build ## Run scenarios that are not in the catalogue, and must not pass
+	go test -tags e2e -count=1 -timeout=30m -v -run '^TestVerdicts' ./internal/acceptance
 
 e2e-explain: build ## Make real hangs, explain them, and follow the way out
 	go test -tags e2e -count=1 -timeout=30m -v -run '^TestExplain' ./internal/acceptance
@@ -118,6 +124,7 @@ e2e-kind-runner: offline-images ## Test interruption, clean-up and early failure
 	cd internal/acceptance && ../../scripts/sealed.sh ../../bin/acceptance.test -test.v -test.timeout=30m -test.run='^TestKind'
 
 nightly: ## Run what is too long for .ci/run
+	$(MAKE) e2e-sabotage
 	$(MAKE) e2e-shapes
 	$(MAKE) e2e-explain
 	$(MAKE) explore

@@ -51,6 +51,7 @@ var downfalls = map[string]downfall{
 	"node/hung-kubelet: recovers WorkerMachine":             neverReplaced,
 	"node/hung-kubelet-pdb: visible WorkerMachine":          {sabotage: &skipDrain, reason: "NoCondition", text: "Machine "},
 	"node/hung-kubelet-pdb: terminates WorkerMachine":       {sabotage: &hookWorkers, reason: "Hook", text: "sabotage"},
+	"node/worker-deleted: recovers WorkerMachine":           {sabotage: &gateSuccessors, reason: "NotRecovered", text: "Machine "},
 	"node/hung-kubelet-teardown: terminates":                heldCluster,
 
 	"order/foreground: terminates":       heldCluster,

@@ -110,7 +110,7 @@ func TestWithoutContainmentASecondRunNamesThePort(t *testing.T) {
 }
 
 // A frozen API server stands in for a machine too busy to run it.
-func TestAStarvedScenarioIsRetriedAlone(t *testing.T) {
+func TestAStarvedScenarioKeepsItsClusterAndGetsMoreTime(t *testing.T) {
 	r := prepare(t, map[string]string{"config.yaml": "intervals: {default/wait-delete-cluster: [25s]}"},
 		"run", "teardown/while-provisioning/infra-provisioned", "--config=config.yaml").start()
 	r.awaitOutput("deleted Cluster")
@@ -119,7 +119,10 @@ func TestAStarvedScenarioIsRetriedAlone(t *testing.T) {
 	r.signal("kube-apiserver", syscall.SIGCONT)
 	r.expectExit(0)
 	results := r.report().Results
-	if notes := strings.Join(results[0].Notes, " "); len(results) != 1 || !strings.Contains(notes, "retried alone") || !strings.Contains(notes, "starved") {
+	if notes := strings.Join(results[0].Notes, " "); len(results) != 1 || !strings.Contains(notes, "starved, so terminates was given") {
 		t.Errorf("got %+v", results)
+	}
+	if created := strings.Count(r.text(), "created Manifest"); created != 1 {
+		t.Errorf("%d clusters were made", created)
 	}
 }

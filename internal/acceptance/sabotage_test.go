@@ -109,6 +109,9 @@ func (s *sabotage) addTo(t *testing.T, scenario chaos.Scenario) chaos.Scenario {
 	if s.before != "" {
 		at = slices.IndexFunc(scenario.Steps, func(step chaos.Step) bool { return step.Inject == s.before })
 	}
+	if s.beforeDelete {
+		at = slices.IndexFunc(scenario.Steps, func(step chaos.Step) bool { return step.Delete != "" })
+	}
 	if at < 0 {
 		t.Fatalf("%s does not inject %s", scenario.Name, s.before)
 	}

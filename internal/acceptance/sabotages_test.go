@@ -27,6 +27,8 @@ type sabotage struct {
 	name string
 	// before names the fault that it comes just before. Without one it is the first step.
 	before string
+	// beforeDelete puts it just before the first delete instead.
+	beforeDelete bool
 	// armed is for one that waits, in Verify, for its moment.
 	armed bool
 	faults.Funcs
@@ -56,6 +58,9 @@ var gateAvailability = sabotage{name: "gate-availability", Funcs: faults.Funcs{
 		return unstructured.SetNestedSlice(o.Object, gates, "spec", "availabilityGates")
 	}),
 }}
+
+// gateSuccessors keeps the workers that are made from now on from booting, in a scenario that has no fault to follow.
+var gateSuccessors = sabotage{name: "gate-successors", beforeDelete: true, Funcs: removeImage.Funcs}
 
 // hookWorkers gives the workers a deletion hook that no controller answers.
 var hookWorkers = sabotage{name: "hook-workers", before: "health-check", Funcs: faults.Funcs{

@@ -42,6 +42,7 @@ func configMap(name, key string) client.Object {
 
 // All run at once on one real cluster, so each also shows that the others are not blamed.
 func TestVerdictsOnARealCluster(t *testing.T) {
+	t.Parallel()
 	tests := map[string]struct {
 		fault   scripted
 		verdict framework.Verdict
