@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/policy"
@@ -37,7 +38,7 @@ func (j *Judgement) addCrash(crash timeline.Crash) {
 		return
 	}
 	v := Violation{Invariant: chaos.NoCrash, Object: "Manager " + crash.Manager, Kind: "Manager", Reason: "Panicked",
-		Message: "it recovered from a panic: " + crash.Summary, said: crash.Log, component: crash.Component}
+		Message: "it recovered from a panic: " + strings.TrimPrefix(crash.Summary, "panic: "), said: crash.Log, component: crash.Component}
 	if crash.Exit != "" {
 		v.Reason, v.Message = "Exited", "it ended with "+crash.Exit+": "+crash.Summary
 	}

@@ -24,7 +24,7 @@ type entryList []entry
 func entries(o *unstructured.Unstructured) (l entryList) {
 	for name, value := range o.Object {
 		switch name {
-		case "apiVersion", "kind":
+		case "apiVersion", "kind", "type", "immutable": // These say what it is, and hold nothing.
 		case "metadata":
 			fields, _ := value.(map[string]any)
 			for _, field := range []string{"labels", "annotations", "finalizers", "ownerReferences"} {

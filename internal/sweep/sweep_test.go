@@ -100,6 +100,7 @@ func TestSinceFindsWhatWasAddedWhateverItsName(t *testing.T) {
 		"a report":             {widget("spec: {}"), widget("status: {observedGeneration: 1, conditions: [{type: Ready}]}"), ""},
 		"a leader's lease":     {"", fmt.Sprintf(lease, "host_"+uid), ""},
 		"Kubernetes' own":      {"", withMetadata("name: w, managedFields: [{manager: kubelet}]"), ""},
+		"a Secret's type":      {"", "{apiVersion: v1, kind: Secret, metadata: {name: s}, type: Opaque, data: {c-mine: ''}}", ""},
 		"an excused object":    {"", widget("spec: {for: c-mine, size: 3}"), ""},
 		"an excused list item": {widget("spec: {l: []}"), widget("spec: {l: [{for: c-mine, size: 3}]}"), ""},
 		"an excused text item": {widget("data: {l: a}"), widget("data: {l: 'a,10.0.0.7'}"), ""},
