@@ -45,7 +45,7 @@ func TestRecoveryNeedsEvidenceFromAfterTheFault(t *testing.T) {
 		}},
 		"a dead worker is replaced": {want: "pass", tell: func(r *run) {
 			r.destroyMachine("worker")
-			r.recovers(chaos.Cluster, func() { r.replaceWorker("worker", "second") })
+			r.recovers(chaos.Cluster, r.replaceWorker)
 			r.tearDown()
 		}},
 		"the status is about an earlier spec": {want: "fail, Cluster NotRecovered", tell: func(r *run) {
@@ -56,7 +56,7 @@ func TestRecoveryNeedsEvidenceFromAfterTheFault(t *testing.T) {
 		}},
 		"the first replacement does not count for the second": {want: "fail, Machine NotRecovered", tell: func(r *run) {
 			r.delete(chaos.WorkerMachine, "worker")
-			r.recovers(chaos.WorkerMachine, func() { r.replaceWorker("worker", "second") })
+			r.recovers(chaos.WorkerMachine, r.replaceWorker)
 			r.inject("unplug", "")
 			r.recovers(chaos.WorkerMachine, r.look)
 			r.tearDown()
@@ -103,7 +103,7 @@ func TestAnEarlierDeletionMeetsNoLaterStep(t *testing.T) {
 	if !r.state().Shown(deleting) {
 		t.Error("the trigger does not hold during the first deletion")
 	}
-	r.recovers(chaos.WorkerMachine, func() { r.replaceWorker("worker", "second") })
+	r.recovers(chaos.WorkerMachine, r.replaceWorker)
 	r.inject("unplug", "")
 	if r.state().Shown(deleting) {
 		t.Error("the trigger holds for a Machine that went earlier")
@@ -118,7 +118,7 @@ func TestALiftAllowsOnlyForAsLongAsItsFaultBlockedADeletion(t *testing.T) {
 	goesAfter := func(took time.Duration) func(*run) {
 		return func(r *run) {
 			r.delete(chaos.WorkerMachine, "worker")
-			r.recovers(chaos.WorkerMachine, func() { r.replaceWorker("worker", "second") })
+			r.recovers(chaos.WorkerMachine, r.replaceWorker)
 			fault := r.inject(faults.DenyDelete, "InfraCluster")
 			r.hold(10 * time.Minute)
 			r.delete(chaos.Cluster, "c")

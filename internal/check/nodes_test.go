@@ -10,7 +10,7 @@ import (
 func TestNoNodeOutlivesItsMachine(t *testing.T) {
 	replace := func(r *run) {
 		r.delete(chaos.WorkerMachine, "worker")
-		r.recovers(chaos.WorkerMachine, func() { r.replaceWorker("worker", "second") })
+		r.recovers(chaos.WorkerMachine, r.replaceWorker)
 	}
 	finds := func(r *run, nodes ...string) {
 		r.Expect(timeline.Window{Invariant: chaos.NoLeak, Of: chaos.Machine, UIDs: []string{"worker"}}, false, func() {

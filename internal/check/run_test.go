@@ -145,9 +145,9 @@ func (r *run) addWorker(name string) {
 	r.Machine(name, false)
 }
 
-func (r *run) replaceWorker(old, successor string) {
-	r.removeWorker(old)
-	r.addWorker(successor)
+func (r *run) replaceWorker() {
+	r.removeWorker("worker")
+	r.addWorker("second")
 	r.look()
 }
 

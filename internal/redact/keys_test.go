@@ -146,7 +146,7 @@ func TestAnEncodedKeyIsHidden(t *testing.T) {
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	for _, encoded := range []string{
 		encode(key), encode("a" + key), encode("ab" + key), encode("client-key-data: " + encode(key)),
-		url.QueryEscape(key), fmt.Sprintf("%x", key), fmt.Sprint([]byte(key)),
+		url.QueryEscape(key), fmt.Sprintf("%x", key), fmt.Sprintf("%d", []byte(key)),
 	} {
 		if got := New().Text("data: " + encoded); len(got) > 20 {
 			t.Errorf("got %q", got)

@@ -36,7 +36,7 @@ func ReadFile(path string) (*Timeline, error) {
 	t, decoder := &Timeline{}, json.NewDecoder(bytes.NewReader(data))
 	var header json.RawMessage
 	if decoder.Decode(&header) != nil {
-		return t, nil // The run was killed before it had written a line.
+		return t, nil //nolint:nilerr // The run was killed before it had written a line.
 	}
 	if err := json.Unmarshal(header, &t.Header); t.FormatVersion != FormatVersion {
 		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d", path, t.FormatVersion, FormatVersion)
@@ -47,7 +47,7 @@ func ReadFile(path string) (*Timeline, error) {
 		var e Event
 		// Were time to run backwards, a replay would miss events.
 		if decoder.Decode(&e) != nil || e.At < t.Duration() {
-			return t, nil // It is read as far as it goes.
+			return t, nil //nolint:nilerr // It is read as far as it goes.
 		}
 		if t.Events = append(t.Events, e); e.End {
 			return t, nil
