@@ -57,7 +57,7 @@ knownIssues:
     versions: ">=v1.14.0 <v1.15.0"
     scenarios: [explore/lose-write-reply-create-machine-control-plane, explore/lose-write-reply-create-machine-worker]
     after: [lose-write-reply create Machine *]
-    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered, cause: InfraMachineGone}
+    violation: {invariant: recovers, kind: "*", reason: NotRecovered, cause: InfraMachineGone}
     consequences:
       - {invariant: same-state, kind: Cluster, reason: StateDiffers, cause: InfraMachineGone}
     cause: >-

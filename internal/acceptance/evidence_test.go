@@ -33,6 +33,14 @@ func TestVerdictsRestOnEvidenceFromAfterTheStep(t *testing.T) {
   - {expect: recovers, of: WorkerMachine, within: wait-machine-remediation}
   - inject: hang-kubelet
   - {expect: terminates, of: WorkerMachine, within: wait-machine-deleted}`, framework.Inconclusive, "no WorkerMachine is being deleted"},
+		"control-plane-going": {"{workerMachines: 0}", `
+  - delete: ControlPlane
+  - {expect: recovers, of: Endpoint, within: wait-endpoint}`, framework.Fail, "recovers (NotRecovered)"},
+		"first-of-two": {"{count: 2}", `
+  - inject: destroy-endpoint
+  - {expect: recovers, of: Endpoint, within: wait-endpoint}
+  - inject: destroy-machine
+  - {expect: recovers, of: Cluster, within: wait-visible}`, framework.Fail, "no resource for Machine test-first-of-two"},
 		"no-such-kind": {"{}", `
   - {expect: same-state, counts: {MachineSets: 0}, within: wait-visible}`, framework.Inconclusive, `the nearest is "MachineSet"`},
 	}

@@ -71,6 +71,37 @@ func TestRecoveryNeedsEvidenceFromAfterTheFault(t *testing.T) {
 	})
 }
 
+func TestNoWindowClosesOnWhatIsAboutToGo(t *testing.T) {
+	twoMachines := chaos.Step{Expect: chaos.SameState, Counts: map[string]int{"Machine": 2}}
+	judgeAll(t, map[string]trial{
+		"the control plane is going": {want: "fail, Cluster NotRecovered", tell: func(r *run) {
+			r.delete(chaos.ControlPlaneMachine, "cp")
+			r.recovers(chaos.Endpoint, func() {
+				r.look()
+				r.Gone("cp-vm", "cp")
+				r.outage = refused
+				r.after(time.Second)
+			})
+			r.tearDown()
+		}},
+		"the endpoint outlasts the bound": {want: "pass", tell: func(r *run) {
+			r.delete(chaos.InfraCluster, "infra")
+			r.recovers(chaos.Endpoint, r.look)
+			r.tearDown()
+		}},
+		"a Machine that is going": {want: "fail, Cluster StateDiffers", tell: func(r *run) {
+			r.delete(chaos.WorkerMachine, "worker")
+			r.expect(twoMachines, func() { r.look(); r.removeWorker("worker") })
+			r.tearDown()
+		}},
+		"a Machine that is held": {want: "pass", tell: func(r *run) {
+			r.delete(chaos.WorkerMachine, "worker")
+			r.expect(twoMachines, r.look)
+			r.tearDown()
+		}},
+	})
+}
+
 func TestAWindowRunsFromTheEndOfTheStepBefore(t *testing.T) {
 	judgeAll(t, map[string]trial{
 		"a hold takes nothing from a recovery": {want: "pass", tell: func(r *run) {
@@ -145,8 +176,22 @@ func TestAFaultExcusesOnlyTheOutageThatItCaused(t *testing.T) {
 		r.search()
 	}
 	judgeAll(t, map[string]trial{
-		"a destroyed endpoint": {want: "pass", tell: func(r *run) { r.destroyEndpoint(); endpointGoesFirst(r) }},
-		"a destroyed worker":   {want: "fail, DevCluster EndpointWentFirst", tell: func(r *run) { r.destroyMachine("worker"); endpointGoesFirst(r) }},
+		"a destroyed endpoint":           {want: "pass", tell: func(r *run) { r.destroyEndpoint(); endpointGoesFirst(r) }},
+		"a destroyed worker":             {want: "fail, DevCluster EndpointWentFirst", tell: func(r *run) { r.destroyMachine("worker"); endpointGoesFirst(r) }},
+		"the only control plane machine": {want: "pass", tell: func(r *run) { r.destroyMachine("cp"); r.look(); endpointGoesFirst(r) }},
+		"one of three": {want: "fail, DevCluster EndpointWentFirst", tell: func(r *run) {
+			r.Machine("cp-2", true)
+			r.Machine("cp-3", true)
+			r.destroyMachine("cp")
+			r.look()
+			endpointGoesFirst(r)
+		}},
+		"one of two, and so the quorum": {want: "pass", tell: func(r *run) {
+			r.Machine("cp-2", true)
+			r.destroyMachine("cp")
+			r.look()
+			endpointGoesFirst(r)
+		}},
 		"an endpoint that came back": {want: "fail, DevCluster EndpointWentFirst", tell: func(r *run) {
 			r.destroyEndpoint()
 			r.recovers(chaos.Endpoint, func() { r.outage = ""; r.look() })
@@ -177,14 +222,17 @@ func TestVisibleNeedsANewConditionThatNamesTheKind(t *testing.T) {
 	complains := func(r *run, message string) {
 		says(r.Story, "c", timeline.Condition{Type: "Deleting", Status: "True", Message: message})
 	}
-	afterFault := func(message string) func(*run) {
+	pointsAt := func(role chaos.Role, message string) func(*run) {
 		return func(r *run) {
 			r.inject("unplug", "")
-			r.expect(chaos.Step{Expect: chaos.Visible, Of: chaos.Machine}, func() { complains(r, message) })
+			r.expect(chaos.Step{Expect: chaos.Visible, Of: role}, func() { complains(r, message) })
 			r.tearDown()
 		}
 	}
+	afterFault := func(message string) func(*run) { return pointsAt(chaos.Machine, message) }
 	judgeAll(t, map[string]trial{
+		"one in the role":  {want: "pass", tell: pointsAt(chaos.WorkerMachine, "Machine worker: stuck")},
+		"one outside it":   {want: "fail, Machine NoCondition", tell: pointsAt(chaos.ControlPlaneMachine, "Machine worker: stuck")},
 		"by itself":        {want: "pass", tell: afterFault("Machine worker is stuck")},
 		"in another kind":  {want: "fail, Machine NoCondition", tell: afterFault("waiting for a MachineDeployment")},
 		"in an API group":  {want: "fail, Machine NoCondition", tell: afterFault("waiting for machine.example.com")},

@@ -94,12 +94,13 @@ var lookAlikes = map[string]lookAlike{
 		steps: func(r *run) { r.armAtWrite("create Machine worker") },
 		known: func(r *run) {
 			r.addMachineWithoutParts()
-			r.recovers(chaos.Cluster, r.look)
+			r.recovers(chaos.WorkerMachine, r.look)
 			r.tearDown()
 		},
 		other: func(r *run) {
-			r.Gone("worker-vm")
-			r.recovers(chaos.Cluster, r.look)
+			r.addMachineWithoutParts()
+			r.outage = refused
+			r.recovers(chaos.Endpoint, r.look)
 			r.tearDown()
 		},
 	},

@@ -108,36 +108,20 @@ func takesEndpoint(a *timeline.Action) bool {
 	return a != nil && a.Cascade && !slices.Contains(workers, chaos.Role(a.Subject))
 }
 
-// downByFault holds if a fault took the endpoint down and it has not answered since, or destroyed a
-// control plane machine that has yet to be replaced.
+// downByFault holds if a fault destroyed the endpoint, and it has not answered since.
 func downByFault(s *timeline.State, lastAnswer time.Duration) bool {
-	for _, in := range s.Injections {
-		switch in.Subject {
-		case faults.DestroyEndpoint:
-			if in.Refused == 0 && (in.Proved == 0 || lastAnswer < in.Proved) {
-				return true
-			}
-		case faults.DestroyMachine:
-			for _, m := range timeline.Present(s.InRole(chaos.ControlPlaneMachine)) {
-				if s.LostResource(m) {
-					return true
-				}
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.Injections, func(in *timeline.Injection) bool {
+		answered := in.Proved > 0 && lastAnswer > in.Proved
+		return in.Subject == faults.DestroyEndpoint && in.Refused == 0 && !answered
+	})
 }
 
 // deletingBeforeControlPlane returns a cluster's infrastructure object if the cluster is
-// being taken down while one of its control plane machines should still be serving.
+// being taken down while its control plane should still be serving.
 func deletingBeforeControlPlane(s *timeline.State, name string) *timeline.Tracked {
-	for _, m := range timeline.Present(s.InRole(chaos.ControlPlaneMachine)) {
-		cluster, backing := s.ClusterOf(m), s.Resolve(m.Namespace, m.Infrastructure)
-		if m.Cluster != name || cluster == nil || backing == nil || !backing.Provisioned || backing.Leaving() {
-			continue
-		}
-		infra := s.Resolve(m.Namespace, cluster.Infrastructure)
-		if infra != nil && slices.ContainsFunc([]*timeline.Tracked{cluster, infra}, (*timeline.Tracked).Leaving) {
+	for _, cluster := range s.InRole(chaos.Cluster) {
+		infra := s.Resolve(cluster.Namespace, cluster.Infrastructure)
+		if cluster.Name == name && infra != nil && (cluster.Leaving() || infra.Leaving()) && hasQuorum(s, name) {
 			return infra
 		}
 	}

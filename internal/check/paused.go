@@ -26,13 +26,19 @@ type pause struct {
 	// finalizers and resources are as they were before the event in hand.
 	finalizers map[string][]string
 	resources  []chaos.Resource
+	// bound holds the managers that write the contract's objects, and so must know of a pause.
+	bound      map[string]bool
 	violations []Violation
 }
 
 // actedWhilePaused finds what controllers did for objects that they were told to leave alone.
 func actedWhilePaused(t *timeline.Timeline) (violations []Violation) {
 	var pauses []*pause
+	bound := map[string]bool{}
 	t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
+		if c := e.Change; c != nil && !bound[c.By] && inContract(s.ByUID(c.UID), s) {
+			bound[c.By] = true
+		}
 		for _, p := range pauses {
 			if p.Lifting == 0 {
 				p.follow(e, s)
@@ -42,7 +48,7 @@ func actedWhilePaused(t *timeline.Timeline) (violations []Violation) {
 			// Revision 0 has no target, and does not say when a lift began.
 			proved := e.Action != nil && e.Action.Verb == timeline.Proved && e.Action.Injection == in.Injection
 			if proved && in.Subject == faults.Pause && t.Revision > 0 {
-				pauses = append(pauses, newPause(in, s))
+				pauses = append(pauses, newPause(in, s, bound))
 			}
 		}
 	})
@@ -52,8 +58,9 @@ func actedWhilePaused(t *timeline.Timeline) (violations []Violation) {
 	return violations
 }
 
-func newPause(in *timeline.Injection, s *timeline.State) *pause {
-	p := &pause{Injection: in, target: chaos.Role(in.With["target"]), from: s.Now + s.Grace, finalizers: map[string][]string{}, resources: s.OwnResources()}
+func newPause(in *timeline.Injection, s *timeline.State, bound map[string]bool) *pause {
+	p := &pause{Injection: in, target: chaos.Role(in.With["target"]), from: s.Now + s.Grace,
+		finalizers: map[string][]string{}, resources: s.OwnResources(), bound: bound}
 	p.wasReady = s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready})
 	if !p.wasReady {
 		p.from = s.Now + 5*s.Grace // The controllers were in the middle of their work.
@@ -85,6 +92,10 @@ func (p *pause) covers(o *timeline.Tracked, s *timeline.State) bool {
 	if p.target != chaos.Cluster {
 		return o != nil && o.Paused
 	}
+	return inContract(o, s)
+}
+
+func inContract(o *timeline.Tracked, s *timeline.State) bool {
 	roles := []chaos.Role{chaos.Cluster, chaos.InfraCluster, chaos.ControlPlane, chaos.MachineDeployment, chaos.MachineSet, chaos.Machine, chaos.InfraMachine}
 	return slices.ContainsFunc(roles, func(role chaos.Role) bool { return slices.Contains(s.InRole(role), o) })
 }
@@ -128,7 +139,7 @@ func (p *pause) followChange(c *timeline.Change, s *timeline.State) {
 	switch {
 	case slices.Contains(edits, timeline.Creation):
 		p.add(c.Object(), c.Kind, "it was created by "+c.By)
-	case len(edits) > 0 && p.covers(s.ByUID(c.UID), s):
+	case len(edits) > 0 && p.bound[c.By]:
 		p.add(c.Object(), c.Kind, "it was edited: "+strings.Join(edits, ", ")+", last by "+c.By)
 	}
 }

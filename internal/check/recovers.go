@@ -54,8 +54,12 @@ func notRecovered(s *timeline.State, w timeline.Window, bound time.Duration) Vio
 	kind, object := subject(s, w.Of)
 	v := Violation{Invariant: chaos.Recovers, Object: object, Kind: kind, Reason: "NotRecovered",
 		Message: fmt.Sprintf("not back after %s%s", bound, whyDown(s, w.Of))}
+	needed := chaos.Machine
+	if w.Of == chaos.Endpoint {
+		needed = chaos.ControlPlaneMachine
+	}
 	switch {
-	case infraMachineGone(s):
+	case infraMachineGone(s, needed):
 		v.Cause = policy.InfraMachineGone
 	case lossUnnoticed(s):
 		v.Cause = policy.LossUnnoticed
@@ -77,8 +81,8 @@ func whyDown(s *timeline.State, role chaos.Role) string {
 	return Complaint(s)
 }
 
-func infraMachineGone(s *timeline.State) bool {
-	return slices.ContainsFunc(s.InRole(chaos.Machine), func(m *timeline.Tracked) bool {
+func infraMachineGone(s *timeline.State, role chaos.Role) bool {
+	return slices.ContainsFunc(s.InRole(role), func(m *timeline.Tracked) bool {
 		infra := s.Resolve(m.Namespace, m.Infrastructure)
 		return !m.Leaving() && infra != nil && infra.Gone && !infra.Deleted && !infra.EverProvisioned
 	})
@@ -88,7 +92,7 @@ func lossUnnoticed(s *timeline.State) bool {
 	if !s.Holds(chaos.Trigger{Role: chaos.Endpoint, State: chaos.Gone}) {
 		return false
 	}
-	if slices.ContainsFunc(timeline.Present(s.InRole(chaos.ControlPlaneMachine)), s.LostResource) {
+	if endpointDoomed(s) || slices.ContainsFunc(timeline.Present(s.InRole(chaos.ControlPlaneMachine)), s.LostResource) {
 		return false // The endpoint has nothing to lead to, which is no loss of the infrastructure cluster's.
 	}
 	return slices.ContainsFunc(timeline.Present(s.InRole(chaos.InfraCluster)), func(infra *timeline.Tracked) bool {

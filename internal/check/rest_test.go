@@ -112,6 +112,11 @@ func TestNothingIsDoneForAPausedCluster(t *testing.T) {
 		"a report": {want: "pass", tell: paused(func(r *run) { r.write(story.Namespace, "DevMachine", "worker-vm", "status.conditions[Paused]") })},
 		"an edit": {want: "fail, DevMachine ActedWhilePaused", says: "spec.size",
 			tell: paused(func(r *run) { r.write(story.Namespace, "DevMachine", "worker-vm", "spec.size") })},
+		"a provider's edit of its own kind": {want: "fail, VirtualMachine ActedWhilePaused", tell: paused(func(r *run) {
+			r.write(story.Namespace, "DevMachine", "worker-vm", "status.conditions[Paused]")
+			r.write(story.Namespace, "VirtualMachine", "vm", "spec.size")
+		})},
+		"an edit by an operator that knows no pause": {want: "pass", tell: paused(func(r *run) { r.write(story.Namespace, "VirtualMachine", "vm", "spec.size") })},
 		"a new object":    {want: "fail, Secret ActedWhilePaused", tell: paused(func(r *run) { r.write(story.Namespace, "Secret", "s", timeline.Creation) })},
 		"a destroyed VM":  {want: "fail, VM ActedWhilePaused", tell: paused(func(r *run) { r.removeVM("worker"); r.list() })},
 		"a deletion":      {want: "fail, DevMachine ActedWhilePaused", tell: paused(func(r *run) { r.Deleting("worker-vm") })},

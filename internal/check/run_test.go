@@ -173,7 +173,7 @@ func (r *run) keep(w timeline.Window, meanwhile func()) {
 	meanwhile()
 	for {
 		r.Replay(w.Deadline(), func(e timeline.Event, s *timeline.State) {
-			if w.Closed == 0 && e.At >= opened && check.ClosesEarly(w) && check.Satisfied(s, w) {
+			if w.Closed == 0 && e.At >= opened && check.Over(s, w) {
 				w.Closed = e.At
 			}
 		})
@@ -181,7 +181,7 @@ func (r *run) keep(w timeline.Window, meanwhile func()) {
 			break
 		}
 		r.Now = max(r.Now, w.Deadline())
-		if check.Extend(&r.Timeline, &w) == "" {
+		if check.Satisfied(r.Replay(w.Deadline(), nil), w) || check.Extend(&r.Timeline, &w) == "" {
 			break
 		}
 	}

@@ -32,7 +32,7 @@ func stateDiffers(s *timeline.State, w timeline.Window, bound time.Duration) (vi
 		switch {
 		case surplus == orphans[key]:
 			v.Cause = policy.ControlPlaneOrphans
-		case surplus < 0 && infraMachineGone(s):
+		case surplus < 0 && infraMachineGone(s, chaos.Machine):
 			v.Cause = policy.InfraMachineGone
 		}
 		violations = append(violations, v)

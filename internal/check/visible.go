@@ -17,6 +17,9 @@ func pointedAt(s *timeline.State, w timeline.Window) bool {
 	switch {
 	case w.Of == chaos.Endpoint:
 		readers, points = s.InRole(chaos.InfraCluster), endpointWords.MatchString
+	case w.Mentions == "" && (w.Of == chaos.WorkerMachine || w.Of == chaos.ControlPlaneMachine):
+		// Their kind does not tell them apart.
+		points = func(text string) bool { return namesKind(text, s.InRole(w.Of)) && namesOne(text, s.InRole(w.Of)) }
 	case w.Mentions != "":
 		readers = s.InRole(w.Of)
 		points = func(text string) bool { return strings.Contains(text, strings.ToLower(w.Mentions)) }
@@ -53,4 +56,9 @@ func namesKind(text string, objects []*timeline.Tracked) bool {
 		}
 	}
 	return false
+}
+
+func namesOne(text string, objects []*timeline.Tracked) bool {
+	words := word.FindAllString(text, -1)
+	return slices.ContainsFunc(objects, func(o *timeline.Tracked) bool { return slices.Contains(words, o.Name) })
 }

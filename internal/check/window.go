@@ -43,10 +43,25 @@ func Satisfied(s *timeline.State, w timeline.Window) bool {
 	}
 }
 
-// ClosesEarly holds for a window that is over once it is satisfied. In the others a condition must last,
-// or nothing must go, to the end.
-func ClosesEarly(w timeline.Window) bool {
-	return w.Invariant != chaos.Visible && w.Invariant != chaos.NoCollateral
+// Over reports whether a window can close before its deadline. What a deletion under way is about to
+// take satisfies it only if that is still there at the end.
+func Over(s *timeline.State, w timeline.Window) bool {
+	switch {
+	case mustLast(w) || !Satisfied(s, w):
+		return false
+	case w.Invariant == chaos.SameState:
+		return !slices.ContainsFunc(timeline.Present(s.Objects), func(o *timeline.Tracked) bool {
+			return o.Deleting && o.Namespace == s.Namespace
+		})
+	case w.Invariant == chaos.Recovers && w.Of == chaos.Endpoint:
+		return !endpointDoomed(s)
+	}
+	return true
+}
+
+// mustLast holds for a window in which a condition must last, or nothing must go, to the end.
+func mustLast(w timeline.Window) bool {
+	return w.Invariant == chaos.Visible || w.Invariant == chaos.NoCollateral
 }
 
 func (j *Judgement) judgeWindows(t *timeline.Timeline) {
@@ -92,7 +107,7 @@ func (j *Judgement) judgeWindow(t *timeline.Timeline, w timeline.Window, recorde
 	s, metSince, met := replayWindow(t, w, closed)
 	switch {
 	case met:
-		if !ClosesEarly(w) {
+		if mustLast(w) {
 			j.doubtIfBlind(s, w)
 		}
 		return max(metSince-w.From, 0), nil

@@ -63,7 +63,7 @@ func (r *run) awaitWindow(ctx context.Context, w *timeline.Window) bool {
 	open, cancel := context.WithTimeout(ctx, w.Deadline()-r.recorder.Now())
 	defer cancel()
 	err := r.awaitState(open, func(s *timeline.State) bool {
-		if !check.ClosesEarly(*w) || s.Now > w.Deadline() || !check.Satisfied(s, *w) {
+		if s.Now > w.Deadline() || !check.Over(s, *w) {
 			return false
 		}
 		w.Closed = s.Now

@@ -82,7 +82,14 @@ func (r *run) inject(ctx context.Context, step chaos.Step) error {
 	if in.Armed {
 		return nil
 	}
-	return r.collectProof(ctx, in)
+	if err := r.collectProof(ctx, in); err != nil {
+		return err
+	}
+	// Work that was under way is excused for a moment after a pause. The next step's effects must not hide in it.
+	if in.Name == faults.Pause && params["target"] == string(chaos.Cluster) && r.Holds(clusterReady) {
+		return pause(ctx, r.bound(plan.WaitTrailing))
+	}
+	return nil
 }
 
 func (r *run) startVerifying(ctx context.Context, in *injection) {

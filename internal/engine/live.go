@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -38,17 +39,23 @@ func (r *run) awaitSettled(ctx context.Context, bystander bool) error {
 // awaitNodesGone looks for the Nodes of Machines that have gone, in each cluster whose endpoint answers.
 func (r *run) awaitNodesGone(ctx context.Context) error {
 	w := timeline.Window{Invariant: chaos.NoLeak, Of: chaos.Machine}
+	var lastWent time.Duration
 	clusters := timeline.Read(r.recorder, func(s *timeline.State) (clusters []string) {
 		for _, m := range check.NodesDue(s) {
 			probe, probed := s.Probes[m.Cluster]
 			if probed && probe.Error == "" && !slices.Contains(r.nodesSought, m.UID) {
 				w.UIDs, clusters = append(w.UIDs, m.UID), append(clusters, m.Cluster)
+				lastWent = max(lastWent, m.GoneSince)
 			}
 		}
 		return clusters
 	})
 	if len(clusters) == 0 {
 		return nil
+	}
+	// A kubelet that still runs registers its Node again.
+	if err := pause(ctx, lastWent+r.bound(plan.WaitLate)-r.recorder.Now()); err != nil {
+		return err
 	}
 	r.nodesSought = append(r.nodesSought, w.UIDs...)
 	slices.Sort(clusters)

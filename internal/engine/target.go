@@ -69,6 +69,13 @@ func (r *run) Unharmed(role chaos.Role) (objects []*unstructured.Unstructured) {
 	return objects
 }
 
+func (r *run) Answers() bool {
+	return timeline.Read(r.recorder, func(s *timeline.State) bool {
+		probe, probed := s.Probes[r.ClusterNames[0]]
+		return probed && probe.Error == ""
+	})
+}
+
 func (r *run) Injection() int { return r.injected }
 
 // object returns a copy of an object that the recorder has seen.

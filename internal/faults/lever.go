@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/kube"
 )
@@ -81,12 +83,12 @@ func Aim(name string, params map[string]string, t Access) (uids []string, err er
 	if role == "" || !slices.ContainsFunc(levers(), func(l lever) bool { return l.Name == name }) {
 		return nil, nil
 	}
-	machines, err := present(t, role)
-	if err != nil {
-		return nil, err
-	}
-	if unharmed := t.Unharmed(role); len(unharmed) > 0 {
-		machines = unharmed
+	// Levers act on the first cluster.
+	machines := slices.DeleteFunc(slices.Concat(t.Unharmed(role), t.Objects(role)), func(m *unstructured.Unstructured) bool {
+		return m.GetLabels()[kube.ClusterNameLabel] != t.Clusters()[0].Name
+	})
+	if len(machines) == 0 {
+		return nil, fmt.Errorf("there is no %s", role)
 	}
 	params[MachineParam] = machines[0].GetName()
 	params[NodeParam] = kube.String(machines[0], "status", "nodeRef", "name")
@@ -122,15 +124,15 @@ func provedBy(proof func(context.Context, chaos.Target, map[string]string) error
 
 // endpointDown first has the endpoint answer, or its silence would prove nothing.
 func endpointDown(map[string]string) chaos.Fault {
-	await := func(state chaos.State, what string) func(context.Context, chaos.Target) error {
+	await := func(answers bool, what string) func(context.Context, chaos.Target) error {
 		return func(ctx context.Context, t chaos.Target) error {
-			if err := t.Await(ctx, func() bool { return t.Holds(chaos.Trigger{Role: chaos.Endpoint, State: state}) }); err != nil {
+			if err := t.Await(ctx, func() bool { return Backstage(t).Answers() == answers }); err != nil {
 				return fmt.Errorf("waiting for the endpoint to %s: %w", what, err)
 			}
 			return nil
 		}
 	}
-	return Funcs{OnInject: await(chaos.Ready, "answer"), OnVerify: await(chaos.Gone, "stop answering")}
+	return Funcs{OnInject: await(true, "answer"), OnVerify: await(false, "stop answering")}
 }
 
 // machineUnlisted first finds the machine in the inventory, or its absence would prove nothing.
