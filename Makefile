@@ -84,7 +84,7 @@ e2e-sabotage: build ## See each expect of the catalogue fail, under a defect or 
 	go test -tags e2e -count=1 -timeout=60m -v -parallel=8 -run '^TestSabotage' ./internal/acceptance
 
 e2e-verdicts: build ## Run scenarios that are not in the catalogue, and must not pass
-	go test -tags e2e -count=1 -timeout=30m -v -run '^TestVerdicts' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -parallel=3 -run '^TestVerdicts' ./internal/acceptance
 
 e2e-explain: build ## Make real hangs, explain them, and follow the way out
 	go test -tags e2e -count=1 -timeout=30m -v -run '^TestExplain' ./internal/acceptance

@@ -4,12 +4,17 @@ package acceptance
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -42,4 +47,24 @@ func TestExitsAreListedUnlessAFaultCausedThem(t *testing.T) {
 	}
 	check(t, r.cmd.Process.Signal(syscall.SIGINT))
 	_ = r.cmd.Wait()
+}
+
+// CAPD's in-memory backend writes to a DevCluster's annotations without making the map.
+func TestVerdictsBlameARealPanicOnItsOwnScenario(t *testing.T) {
+	t.Parallel()
+	template, err := os.ReadFile("../../fixtures/templates/capd-inmemory.yaml")
+	check(t, err)
+	r := prepare(t, map[string]string{
+		"bare.yaml": regexp.MustCompile(`(?m)^  annotations:\n(    .*\n)+`).ReplaceAllString(string(template), ""),
+		"mine.yaml": "{formatVersion: 1, kind: Profile, name: mine, base: capd-inmemory, templates: {bare: bare.yaml}}",
+		"panics.yaml": `{formatVersion: 1, kind: Scenario, name: test/panics, cluster: {flavor: bare},
+  steps: [{create: Manifest}, {when: InfraCluster reconciled, hold: wait-hold}]}`,
+	}, "run", "--provider=mine.yaml", "panics.yaml", "teardown/while-provisioning/machine-created").start()
+	r.expectExit(1)
+	if result := r.result("test/panics"); !strings.Contains(result.Reason, "nil map, in inmemory.(*ClusterBackendReconciler).ReconcileNormal") {
+		t.Error(report.Details(result))
+	}
+	if result := r.result("teardown/while-provisioning/machine-created"); result.Verdict != framework.Pass {
+		t.Error(report.Details(result))
+	}
 }
