@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/tools/clientcmd"
@@ -92,6 +93,29 @@ func awaitContainer(t *testing.T, engine docker.Engine, part string) {
 		}
 		return errors.New("no container's name has " + part)
 	})
+}
+
+// A frozen API server stands in for an overloaded one. The managers give up their leases and exit.
+func TestKindHoldsNoLostLeaseAgainstAManager(t *testing.T) {
+	engine := sealedEngine(t)
+	r := prepare(t, nil, "run", "--backend=kind", "--provider=vsphere-sim", "teardown/clean/plain").start()
+	r.awaitOutput("deleted Cluster")
+	node := holdings(t, engine)[0]
+	signalAPIServer := func(signal string) {
+		_, err := engine.Run(t.Context(), "exec", node, "sh", "-c", "kill -"+signal+" $(pidof kube-apiserver)")
+		check(t, err)
+	}
+	signalAPIServer("STOP")
+	eventually(t, time.Minute, func() error {
+		_, err := engine.Run(t.Context(), "exec", node, "grep", "-rq", "leader election lost", "/var/log/pods")
+		return err
+	})
+	signalAPIServer("CONT")
+	r.expectExit(0)
+	if details := report.Details(r.result("teardown/clean/plain")); !strings.Contains(details, "it lost its leader lease") {
+		t.Error(details)
+	}
+	expectEmpty(t, engine)
 }
 
 const thirdParty = `
