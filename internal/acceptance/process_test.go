@@ -94,7 +94,7 @@ func TestWithoutContainmentASecondRunNamesThePort(t *testing.T) {
 	r := prepare(t, nil)
 	r.cmd.Path, r.cmd.Args = "/bin/sh", []string{"sh", "-c", `exec unshare --map-root-user --net sh -c '
 		ip link set lo up
-		(until [ -e first ]; do sleep 0.1; done; "$0" run teardown/clean; echo "second exited $?") &
+		(until [ -e first ]; do sleep 0.1; done; "$0" run --artifacts=second teardown/clean; echo "second exited $?") &
 		exec "$0" up --kubeconfig-out=first' "$0"`, binary(t)}
 	r.start("CAPSIZE_CONTAINMENT=off")
 	r.awaitOutput("second exited")

@@ -18,7 +18,12 @@ import (
 )
 
 const bystander = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster,
-  metadata: {name: bystander, managedFields: [{manager: provider, subresource: status}]}}`
+  metadata: {name: bystander, namespace: ours, managedFields: [{manager: provider, subresource: status}]}}`
+
+const (
+	ourNamespace = "{apiVersion: v1, kind: Namespace, metadata: {name: ours, labels: {" + kube.OwnedLabel + ": 'true'}}}"
+	strangers    = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: strangers, namespace: theirs}}"
+)
 
 func configMap(name, by string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, managedFields: [{manager: %s}]}}", name, by)
@@ -44,7 +49,7 @@ type suite struct {
 }
 
 func (s suite) run(t *testing.T) (leftovers.Findings, error) {
-	alive := slices.Concat([]string{bystander}, s.held)
+	alive := slices.Concat([]string{ourNamespace, bystander}, s.held)
 	s.search.Look = func(context.Context) (leftovers.Look, error) {
 		return leftovers.Look{Objects: objects(t, slices.Concat(alive, s.left)...), Resources: s.resources}, nil
 	}
@@ -80,10 +85,13 @@ func TestWhoAnswersForWhatIsLeft(t *testing.T) {
 		"an allowed leftover": {suite{left: anonymous, search: leftovers.Search{Allowances: []policy.Allowance{{Kind: "ConfigMap", Name: "rule-*"}}}},
 			"", "allowed leftover"},
 
-		"shared: a provider's object":     {suite{left: anonymous, search: shared}, "suite: ConfigMap rule-1f", ""},
-		"shared: a resource with a mark":  {suite{resources: []chaos.Resource{{Kind: "VM", ID: "c-token"}}, search: shared}, "run: VM c-token", ""},
-		"shared: someone else's object":   {suite{left: []string{configMap("theirs", "helm")}, search: shared}, "", "could be anyone's: ConfigMap theirs"},
-		"shared: a resource with no mark": {suite{resources: stray, search: shared}, "", "could be anyone's: VM vm-7"},
+		"shared: a provider's object":    {suite{left: anonymous, search: shared}, "suite: ConfigMap rule-1f", ""},
+		"shared: a resource with a mark": {suite{resources: []chaos.Resource{{Kind: "VM", ID: "c-token"}}, search: shared}, "run: VM c-token", ""},
+		"shared: someone else's object":  {suite{left: []string{configMap("theirs", "helm")}, search: shared}, "", "could be anyone's: ConfigMap theirs"},
+		"shared: one that a provider only reports on": {suite{left: []string{configMap("theirs", "helm}, {manager: provider")}, search: shared},
+			"", "could be anyone's: ConfigMap theirs"},
+		"shared: beside a stranger's new cluster": {suite{left: append([]string{strangers}, anonymous...), search: shared}, "", "could be anyone's: ConfigMap rule-1f"},
+		"shared: a resource with no mark":         {suite{resources: stray, search: shared}, "", "could be anyone's: VM vm-7"},
 	} {
 		found, err := test.run(t)
 		got := "suite: "

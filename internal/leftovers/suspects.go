@@ -55,12 +55,8 @@ func (s Search) excused(now Look) []sweep.Marks {
 			all = append(all, run.Marks.Exclusive(before, nil))
 		}
 	}
-	for _, o := range now.Objects {
-		if o.GetKind() != "Namespace" || o.GetLabels()[kube.OwnedLabel] == "" {
-			continue
-		}
-		// Each of Capsize's namespaces ends in the token of its run.
-		name := o.GetName()
+	// Each of Capsize's namespaces ends in the token of its run.
+	for _, name := range ownNamespaces(now) {
 		all = append(all, sweep.Marks{Token: name[strings.LastIndex(name, "-")+1:]})
 	}
 	return all
@@ -70,12 +66,13 @@ func (s Search) excused(now Look) []sweep.Marks {
 func (s Search) suspects(now Look, excused []sweep.Marks) (suspects []suspect, notes []string) {
 	var strangers []string
 	controllers := now.Objects.Controllers()
+	joined := s.strangerJoined(now)
 	for _, item := range append(s.newObjects(now, excused), s.newResources(now, excused)...) {
 		violations, allowed := item.judge(s.Allowances)
 		notes = append(notes, allowed...)
 		switch {
 		case len(violations) == 0:
-		case s.Shared && !item.byProvider(controllers):
+		case s.Shared && (!item.byProvider(controllers) || joined && item.anonymous()):
 			strangers = append(strangers, item.String())
 		default:
 			suspects = append(suspects, item)
@@ -88,13 +85,43 @@ func (s Search) suspects(now Look, excused []sweep.Marks) (suspects []suspect, n
 	return suspects, notes
 }
 
+// strangerJoined holds if someone else has made a Cluster since the baseline. It may be of any shape, and hold anything.
+func (s Search) strangerJoined(now Look) bool {
+	known := map[string]bool{}
+	for _, cluster := range s.Baseline.Objects.Clusters() {
+		known[kube.Name(cluster)] = true
+	}
+	ours := ownNamespaces(now)
+	for _, cluster := range now.Objects.Clusters() {
+		if !known[kube.Name(cluster)] && !slices.Contains(ours, cluster.GetNamespace()) {
+			return true
+		}
+	}
+	return false
+}
+
+func ownNamespaces(now Look) (names []string) {
+	for _, o := range now.Objects {
+		if o.GetKind() == "Namespace" && o.GetLabels()[kube.OwnedLabel] != "" {
+			names = append(names, o.GetName())
+		}
+	}
+	return names
+}
+
 // byProvider goes by who wrote an object. An inventory does not say who made a resource, so there only a mark can.
 func (item suspect) byProvider(controllers map[string]bool) bool {
-	writers := item.addition.By
-	if len(writers) == 0 {
+	a := item.addition
+	if len(a.By) == 0 {
 		return !item.anonymous()
 	}
-	return slices.ContainsFunc(writers, func(manager string) bool { return controllers[manager] })
+	someoneElse := slices.ContainsFunc(a.By, func(manager string) bool { return !controllers[manager] && !kube.IsKubernetes(manager) })
+	// Controllers adopt and report on what people make, such as a ClusterClass. A provider's shared object is another matter.
+	sharedObject := len(a.Keys) > 0 && !strings.HasSuffix(a.Group, kube.CoreGroup)
+	if someoneElse && !sharedObject && item.anonymous() {
+		return false
+	}
+	return slices.ContainsFunc(a.By, func(manager string) bool { return controllers[manager] })
 }
 
 func (s Search) newObjects(now Look, excused []sweep.Marks) (suspects []suspect) {

@@ -41,9 +41,10 @@ func (s Snapshot) Since(earlier Snapshot, excused []Marks) (additions []Addition
 		now := entries(o)
 		old, existed := before[identity(o)]
 		switch {
+		case m.owns(o):
 		case existed:
 			additions = appendGrowth(additions, o, entries(old), now, m)
-		case Furniture(o) || m.owns(o):
+		case Furniture(o):
 		case slices.ContainsFunc(now, m.inEntry):
 			// It holds something that may stay, so it may stay itself. What stands beside that may not.
 			additions = appendGrowth(additions, o, nil, beside(now, m), m)

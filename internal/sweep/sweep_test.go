@@ -95,15 +95,16 @@ func TestSinceFindsWhatWasAddedWhateverItsName(t *testing.T) {
 		"an entry in status": {widget("status: {}"), widget("status: {used: {ab12: 1}}"), "[status.used.ab12]"},
 		"beside an excused entry in a new object": {"", widget("data: {c-mine: x, ab12: x}"), "[ab12]"},
 
-		"a new value":          {widget("data: {count: '1'}"), widget("data: {count: '2'}"), ""},
-		"an emptied list":      {widget("spec: {}"), widget("spec: {l: []}"), ""},
-		"a report":             {widget("spec: {}"), widget("status: {observedGeneration: 1, conditions: [{type: Ready}]}"), ""},
-		"a leader's lease":     {"", fmt.Sprintf(lease, "host_"+uid), ""},
-		"Kubernetes' own":      {"", withMetadata("name: w, managedFields: [{manager: kubelet}]"), ""},
-		"a Secret's type":      {"", "{apiVersion: v1, kind: Secret, metadata: {name: s}, type: Opaque, data: {c-mine: ''}}", ""},
-		"an excused object":    {"", widget("spec: {for: c-mine, size: 3}"), ""},
-		"an excused list item": {widget("spec: {l: []}"), widget("spec: {l: [{for: c-mine, size: 3}]}"), ""},
-		"an excused text item": {widget("data: {l: a}"), widget("data: {l: 'a,10.0.0.7'}"), ""},
+		"a new value":             {widget("data: {count: '1'}"), widget("data: {count: '2'}"), ""},
+		"an emptied list":         {widget("spec: {}"), widget("spec: {l: []}"), ""},
+		"a report":                {widget("spec: {}"), widget("status: {observedGeneration: 1, conditions: [{type: Ready}]}"), ""},
+		"a leader's lease":        {"", fmt.Sprintf(lease, "host_"+uid), ""},
+		"Kubernetes' own":         {"", withMetadata("name: w, managedFields: [{manager: kubelet}]"), ""},
+		"a Secret's type":         {"", "{apiVersion: v1, kind: Secret, metadata: {name: s}, type: Opaque, data: {c-mine: ''}}", ""},
+		"an excused object grows": {withMetadata("name: c-mine"), withMetadata("name: c-mine, finalizers: [x]"), ""},
+		"an excused object":       {"", widget("spec: {for: c-mine, size: 3}"), ""},
+		"an excused list item":    {widget("spec: {l: []}"), widget("spec: {l: [{for: c-mine, size: 3}]}"), ""},
+		"an excused text item":    {widget("data: {l: a}"), widget("data: {l: 'a,10.0.0.7'}"), ""},
 	} {
 		var before sweep.Snapshot
 		if test.before != "" {
