@@ -124,6 +124,7 @@ e2e-kind-runner: offline-images ## Test interruption, clean-up and early failure
 	cd internal/acceptance && ../../scripts/sealed.sh ../../bin/acceptance.test -test.v -test.timeout=30m -test.run='^TestKind'
 
 nightly: ## Run what is too long for .ci/run
+	$(MAKE) e2e-runner
 	$(MAKE) e2e-sabotage
 	$(MAKE) e2e-shapes
 	$(MAKE) e2e-explain
