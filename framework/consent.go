@@ -19,7 +19,10 @@ import (
 // builtin holds for a provider whose machines are simulated or on this host. Any other's may cost money.
 // A base counts only while nothing of it is replaced, whether by a profile or through the exported fields.
 func (p *Provider) builtin() bool {
-	ownCode := len(p.managers) > 0 || p.Inventory != nil || len(p.Faults) > 0
+	shipped := p.equip(&engine.Provider{}, nil)
+	catalog := faults.NewCatalog(shipped)
+	replacesFault := slices.ContainsFunc(p.Faults, func(d chaos.Definition) bool { return catalog.Definitions[d.Name].Name != "" })
+	ownCode := len(p.managers) > 0 || p.Inventory != nil || replacesFault
 	if p.base == "" || ownCode || p.ownTemplates {
 		return false
 	}

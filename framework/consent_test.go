@@ -64,7 +64,8 @@ func TestABaseIsBuiltInOnlyWhileNothingOfItIsReplaced(t *testing.T) {
 		"a name, in Go":   {"", func(p *framework.Provider) { p.Name = "other" }, true},
 		"a flavor, in Go": {"", func(p *framework.Provider) { p.Templates["other"] = p.Templates["default"] }, false},
 		"a byte, in Go":   {"", func(p *framework.Provider) { p.Templates["topology"][0]++ }, false},
-		"a fault, in Go":  {"", func(p *framework.Provider) { p.Faults = []chaos.Definition{{Name: "mine"}} }, false},
+		"a fault, in Go":  {"", func(p *framework.Provider) { p.Faults = []chaos.Definition{{Name: "destroy-endpoint"}} }, false},
+		"a new fault":     {"", func(p *framework.Provider) { p.Faults = []chaos.Definition{{Name: "mine"}} }, true},
 		"an inventory, in Go": {"", func(p *framework.Provider) {
 			p.Inventory = func(context.Context) ([]chaos.Resource, error) { return nil, nil }
 		}, false},
