@@ -78,7 +78,7 @@ func (p *pause) follow(e timeline.Event, s *timeline.State) {
 	case e.Object != nil && e.Object.Namespace == s.Namespace:
 		p.followObject(s.ByUID(e.Object.UID), s)
 	case e.Change != nil && e.Change.Namespace == s.Namespace && e.At > p.from:
-		p.followChange(e.Change, s)
+		p.followChange(e.Change)
 	case e.Inventory != nil && e.Inventory.Error == "":
 		if p.target == chaos.Cluster && p.wasReady && e.At > p.from {
 			p.followInventory(s)
@@ -129,7 +129,7 @@ func isControllers(finalizer string) bool {
 	return !slices.Contains([]string{metav1.FinalizerDeleteDependents, metav1.FinalizerOrphanDependents, faults.HeldFinalizer}, finalizer)
 }
 
-func (p *pause) followChange(c *timeline.Change, s *timeline.State) {
+func (p *pause) followChange(c *timeline.Change) {
 	// Only the Cluster's pause binds the controllers of an object's owners too.
 	if p.target != chaos.Cluster || !kube.IsController(c.By) {
 		return
