@@ -186,6 +186,10 @@ func TestAFaultExcusesOnlyTheOutageThatItCaused(t *testing.T) {
 			r.look()
 			endpointGoesFirst(r)
 		}},
+		"a second that is still coming up": {want: "fail, DevCluster EndpointWentFirst", tell: func(r *run) {
+			r.Put(timeline.Object{Ref: story.Core("Machine", "cp-2"), InControlPlane: true})
+			endpointGoesFirst(r)
+		}},
 		"one of two, and so the quorum": {want: "pass", tell: func(r *run) {
 			r.Machine("cp-2", true)
 			r.destroyMachine("cp")

@@ -7,25 +7,28 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// controlPlaneOf counts a cluster's control plane machines that exist, and those that should be serving.
-func controlPlaneOf(s *timeline.State, cluster string) (present, serving int) {
+// controlPlaneOf counts a cluster's control plane machines that have come up, and those that should be serving.
+func controlPlaneOf(s *timeline.State, cluster string) (members, serving int) {
 	for _, m := range timeline.Present(s.InRole(chaos.ControlPlaneMachine)) {
 		if m.Cluster != cluster {
 			continue
 		}
-		present++
 		backing := s.Resolve(m.Namespace, m.Infrastructure)
-		if backing != nil && backing.Provisioned && !backing.Leaving() && !s.LostResource(m) {
+		if backing == nil || !backing.EverProvisioned {
+			continue // It has yet to join etcd.
+		}
+		members++
+		if backing.Provisioned && !backing.Leaving() && !s.LostResource(m) {
 			serving++
 		}
 	}
-	return present, serving
+	return members, serving
 }
 
 // hasQuorum holds while etcd should be able to answer.
 func hasQuorum(s *timeline.State, cluster string) bool {
-	present, serving := controlPlaneOf(s, cluster)
-	return 2*serving > present
+	members, serving := controlPlaneOf(s, cluster)
+	return 2*serving > members
 }
 
 // endpointDoomed holds if what serves some cluster's endpoint is going or has gone.
