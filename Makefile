@@ -75,28 +75,28 @@ e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API a
 test-e2e: e2e ## The same as e2e
 
 e2e-runner: build ## Test the runner on real clusters: signals, crashes, starvation, two runs at once
-	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Sabotage|Verdicts|Kind|Adoption|Shape|Explain|Explore)' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Sabotage|Verdicts|Kind|Adoption|Shape|Explain|Explore)' ./test/acceptance
 
 e2e-defects: build ## Switch on each bug in vsphere-sim and check that a scenario catches it
-	go test -tags e2e -count=1 -timeout=30m -v -parallel=4 -run '^TestDefects$$' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -parallel=4 -run '^TestDefects$$' ./test/acceptance
 
 e2e-sabotage: build ## See each expect of the catalogue fail, under a defect or a sabotage
-	go test -tags e2e -count=1 -timeout=60m -v -parallel=8 -run '^TestSabotage' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=60m -v -parallel=8 -run '^TestSabotage' ./test/acceptance
 
 e2e-verdicts: build ## Run scenarios that are not in the catalogue, and must not pass
-	go test -tags e2e -count=1 -timeout=30m -v -parallel=3 -run '^TestVerdicts' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -parallel=3 -run '^TestVerdicts' ./test/acceptance
 
 e2e-explain: build ## Make real hangs, explain them, and follow the way out
-	go test -tags e2e -count=1 -timeout=30m -v -run '^TestExplain' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -run '^TestExplain' ./test/acceptance
 
 e2e-adoption: build ## Use Capsize as a provider would: installed, vendored, and with credentials to keep
-	go test -tags e2e -count=1 -timeout=40m -v -run '^TestAdoption' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=40m -v -run '^TestAdoption' ./test/acceptance
 
 e2e-shapes: build ## Run on a provider of other shapes, and on a cluster that holds someone else's
-	go test -tags e2e -count=1 -timeout=30m -v -run '^TestShape' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -run '^TestShape' ./test/acceptance
 
 e2e-explore: build ## Have explore find the two defects that no scenario catches, and replay what it writes
-	go test -tags e2e -count=1 -timeout=90m -v -run '^TestExplore' ./internal/acceptance
+	go test -tags e2e -count=1 -timeout=90m -v -run '^TestExplore' ./test/acceptance
 
 explore: build ## Explore each provider for EXPLORE_BUDGET, by default with the date as the seed
 	@status=0; for provider in $(subst $(comma), ,$(PROVIDERS)); do \
@@ -120,8 +120,8 @@ e2e-kind-smoke: ## Run three scenarios on kind, in a sealed engine
 		GINKGO_FOCUS='(teardown/clean/plain|node/hung-kubelet) .capd-docker|endpoint/deleted .vsphere-sim'
 
 e2e-kind-runner: offline-images ## Test interruption, clean-up and early failures on kind, in a sealed engine
-	go test -c -tags e2e -o bin/acceptance.test ./internal/acceptance
-	cd internal/acceptance && ../../scripts/sealed.sh ../../bin/acceptance.test -test.v -test.timeout=30m -test.run='^TestKind'
+	go test -c -tags e2e -o bin/acceptance.test ./test/acceptance
+	cd test/acceptance && ../../scripts/sealed.sh ../../bin/acceptance.test -test.v -test.timeout=30m -test.run='^TestKind'
 
 nightly: ## Run what is too long for .ci/run
 	$(MAKE) e2e-runner

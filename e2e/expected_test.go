@@ -10,7 +10,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/config"
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // unrun marks a scenario that applies but whose verdict has not been established.
@@ -18,7 +18,7 @@ const unrun framework.Verdict = "unrun"
 
 // expectations is config/expected-verdicts.yaml.
 type expectations struct {
-	input.Header `yaml:",inline"`
+	yamlfile.Header `yaml:",inline"`
 	// Columns are BACKEND/PROVIDER.
 	Columns  []string                       `yaml:"columns"`
 	Verdicts map[string][]framework.Verdict `yaml:"verdicts"`
@@ -30,7 +30,7 @@ func loadExpectations() (expectations, error) {
 	if err != nil {
 		return expectations{}, err
 	}
-	table, _, err := input.Load[expectations](name, data, "ExpectedVerdicts")
+	table, _, err := yamlfile.Load[expectations](name, data, "ExpectedVerdicts")
 	if err != nil {
 		return expectations{}, err
 	}

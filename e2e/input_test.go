@@ -50,5 +50,5 @@ func TestImportersLinkNoStandInOrBackend(t *testing.T) {
 	g := NewWithT(t)
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(string(out)).To(SatisfyAll(ContainSubstring("capsize/framework"), Not(MatchRegexp("govmomi|fixtures/vsphere|internal/backend"))))
+	g.Expect(string(out)).To(SatisfyAll(ContainSubstring("capsize/framework"), Not(MatchRegexp("govmomi|fixtures/vsphere|internal/host\\b"))))
 }

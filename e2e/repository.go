@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/cluster-api/test/framework/clusterctl"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/engine"
-	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 const infrastructureType = "InfrastructureProvider"
@@ -29,14 +29,14 @@ func infrastructure(config *clusterctl.E2EConfig, wanted string) (provider clust
 			providers[p.Name] = p
 		}
 	}
-	names := input.Keys(providers)
+	names := yamlfile.Keys(providers)
 	if name == "" && len(names) != 1 {
 		return provider, "", fmt.Errorf("the e2e config has the infrastructure providers %q; name one in InfrastructureProvider", names)
 	}
 	if name == "" {
 		name = names[0]
 	}
-	if err := input.OneOf("infrastructure provider", name, names...); err != nil || version != "" {
+	if err := yamlfile.OneOf("infrastructure provider", name, names...); err != nil || version != "" {
 		return providers[name], version, err
 	}
 	var highest semver.Version
@@ -74,7 +74,7 @@ func openRepository(clusterctlConfig string, provider clusterctl.ProviderConfig,
 		Providers []struct{ Name, Type, URL string }
 		Variables map[string]yaml.Node `yaml:",inline"`
 	}
-	data, err := input.ReadFile(clusterctlConfig)
+	data, err := yamlfile.ReadFile(clusterctlConfig)
 	if err != nil {
 		return r, fmt.Errorf("reading clusterctl's config: %w", err)
 	}
@@ -105,22 +105,22 @@ func (r repository) addTemplates(p *framework.Provider, flavor *string) error {
 	chosen := strings.TrimSuffix("cluster-template-"+ptr.Deref(flavor, ""), "-") + ".yaml"
 	for name, path := range r.files {
 		key := strings.TrimSuffix(name, ".yaml")
-		if !strings.HasPrefix(key, "cluster-template") && !strings.HasPrefix(key, engine.ClassPrefix) {
+		if !strings.HasPrefix(key, "cluster-template") && !strings.HasPrefix(key, runner.ClassPrefix) {
 			continue
 		}
-		data, err := input.ReadFile(path)
+		data, err := yamlfile.ReadFile(path)
 		switch {
 		case name == chosen && err != nil:
 			return fmt.Errorf("reading the template: %w", err)
 		case name == chosen:
-			p.Templates[engine.DefaultFlavor] = data
+			p.Templates[runner.DefaultFlavor] = data
 		}
-		if key = strings.TrimPrefix(key, "cluster-template-"); err == nil && key != engine.DefaultFlavor {
+		if key = strings.TrimPrefix(key, "cluster-template-"); err == nil && key != runner.DefaultFlavor {
 			p.Templates[key] = data
 		}
 	}
-	if r.files[chosen] == "" && (flavor != nil || len(p.Templates[engine.DefaultFlavor]) == 0) {
-		return input.Unknown("template", chosen, input.Keys(r.files))
+	if r.files[chosen] == "" && (flavor != nil || len(p.Templates[runner.DefaultFlavor]) == 0) {
+		return yamlfile.Unknown("template", chosen, yamlfile.Keys(r.files))
 	}
 	return nil
 }

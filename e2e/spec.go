@@ -17,10 +17,10 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/faults"
-	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/report"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -30,7 +30,7 @@ const cleanupTime = time.Hour
 // ChaosSpec adds a spec for each scenario that the selectors name: by name, as GROUP/*, or in a file.
 // With none it adds the whole catalogue. What does not apply to the provider is skipped with its reason.
 func ChaosSpec(ctx context.Context, inputGetter func() ChaosSpecInput, selectors ...string) {
-	scenarios, err := plan.Select(nil, selectors)
+	scenarios, err := scenarios.Select(nil, selectors)
 	if err != nil {
 		It("selects its scenarios [capsize]", Label("capsize"), func() { Fail(report.Plain(err.Error())) })
 	}
@@ -46,7 +46,7 @@ func ScenarioSpec(ctx context.Context, inputGetter func() ChaosSpecInput, scenar
 		for _, s := range scenarios {
 			group, _, _ := strings.Cut(s.Name, "/")
 			decorators := []any{Label("capsize", cmp.Or(group, "unnamed")), GracePeriod(cleanupTime)}
-			if (&engine.Provider{Catalog: faults.NewCatalog(nil)}).Serial(s) {
+			if (&runner.Provider{Catalog: faults.NewCatalog(nil)}).Serial(s) {
 				decorators = append(decorators, Serial)
 			}
 			It(fmt.Sprintf("%s [capsize] [%s]", s.Name, group), append(decorators, func(spec context.Context) {

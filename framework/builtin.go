@@ -4,18 +4,18 @@ import (
 	"context"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/docker"
-	"github.com/capsize-e2e/capsize/internal/engine"
-	"github.com/capsize-e2e/capsize/internal/sim"
+	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/sys/docker"
 )
 
 // equip adds the parts of a built-in provider that are code. env is nil when nothing is to run.
-func (p *Provider) equip(prepared *engine.Provider, env *engine.Env) (levers []chaos.Definition) {
+func (p *Provider) equip(prepared *runner.Provider, env *runner.Env) (levers []chaos.Definition) {
 	var inventory func(context.Context) ([]chaos.Resource, error)
 	switch p.base {
-	case sim.Provider:
-		if levers = sim.Levers(); env != nil {
-			cloud := &sim.Client{Management: env.Client, Dial: env.Dial}
+	case vspheresim.Provider:
+		if levers = vspheresim.Levers(); env != nil {
+			cloud := &vspheresim.Client{Management: env.Client, Dial: env.Dial}
 			inventory, prepared.Calls = cloud.Inventory, cloud.Calls
 		}
 	case docker.Provider:
@@ -33,5 +33,5 @@ func (p *Provider) equip(prepared *engine.Provider, env *engine.Env) (levers []c
 
 // hasInventory is known before the environment that a built-in inventory needs.
 func (p *Provider) hasInventory() bool {
-	return p.Inventory != nil || p.base == sim.Provider || p.base == docker.Provider
+	return p.Inventory != nil || p.base == vspheresim.Provider || p.base == docker.Provider
 }

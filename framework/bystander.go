@@ -7,21 +7,21 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/capsize-e2e/capsize/internal/engine"
-	"github.com/capsize-e2e/capsize/internal/ledger"
-	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
 // A bystander is the cluster that a provider's scenarios must leave alone.
 type bystander struct {
 	provider *Provider
 	// claim is nil if all that the provider makes goes with the management cluster.
-	claim *ledger.Claim
+	claim *journal.Claim
 }
 
 // bystanderName is that of both the cluster and its namespace. No such name is part of another.
 func (e *Environment) bystanderName(p *Provider) string {
-	return fmt.Sprintf("%s%s%.2x", engine.BystanderPrefix, e.handle.RunID, sha256.Sum256([]byte(p.Name)))
+	return fmt.Sprintf("%s%s%.2x", runner.BystanderPrefix, e.handle.RunID, sha256.Sum256([]byte(p.Name)))
 }
 
 func (e *Environment) createBystander(ctx context.Context, provider *Provider) error {
@@ -30,7 +30,7 @@ func (e *Environment) createBystander(ctx context.Context, provider *Provider) e
 		return err
 	}
 	name := e.bystanderName(provider)
-	job := engine.Job{Provider: prepared, Token: name, Namespace: name, ClusterNames: []string{name}, NamespaceCreated: e.options.NamespaceCreated, Progress: e.options.Progress}
+	job := runner.Job{Provider: prepared, Token: name, Namespace: name, ClusterNames: []string{name}, NamespaceCreated: e.options.NamespaceCreated, Progress: e.options.Progress}
 	if !e.options.disposable(provider) {
 		if job.Claim, err = e.claim(provider, job); err != nil {
 			return err
@@ -46,7 +46,7 @@ func (e *Environment) removeBystander(ctx context.Context, b bystander) error {
 		return nil
 	}
 	prepared, err := e.prepare(b.provider)
-	var c engine.Cleanup
+	var c runner.Cleanup
 	if err == nil && e.alive.Err() == nil {
 		c = e.engine.Reclaim(ctx, prepared, b.claim, e.options.ForceCleanup, func(string) {})
 		if notes := strings.Join(c.Notes, "; "); !c.Removed {
@@ -59,13 +59,13 @@ func (e *Environment) removeBystander(ctx context.Context, b bystander) error {
 }
 
 // claim writes a job's namespace down, for `capsize clean`.
-func (e *Environment) claim(p *Provider, job engine.Job) (*ledger.Claim, error) {
+func (e *Environment) claim(p *Provider, job runner.Job) (*journal.Claim, error) {
 	// A cluster that is deleted while it comes up can take as long to go as it would have to come.
-	coming, _ := job.Provider.Intervals.Bound(job.Scenario.Name, plan.WaitCluster)
-	going, _ := job.Provider.Intervals.Bound(job.Scenario.Name, plan.WaitDeleteCluster)
+	coming, _ := job.Provider.Intervals.Bound(job.Scenario.Name, scenarios.WaitCluster)
+	going, _ := job.Provider.Intervals.Bound(job.Scenario.Name, scenarios.WaitDeleteCluster)
 	if job.Scenario.Name == "" {
 		going = max(going, coming)
 	}
-	return ledger.NewClaim(ledger.Dir(), ledger.Holdings{Site: e.site, Real: !p.builtin(),
+	return journal.NewClaim(journal.Dir(), journal.Holdings{Site: e.site, Real: !p.builtin(),
 		Profile: p.source, Namespace: job.Namespace, Token: job.Token, Clusters: job.ClusterNames, Bound: going})
 }

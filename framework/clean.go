@@ -7,15 +7,15 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/capsize-e2e/capsize/internal/engine"
-	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
 // Clean undoes the faults and removes the clusters that killed or stuck runs left on existing management
 // clusters, as `capsize clean` does. It touches only what those runs wrote down. Of the options it reads
 // ForceCleanup, Progress, and Kubeconfig, which stands in for a file that has moved.
 func Clean(ctx context.Context, options Options) error {
-	claims, err := ledger.AbandonedClaims(ledger.Dir())
+	claims, err := journal.AbandonedClaims(journal.Dir())
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
@@ -43,12 +43,12 @@ func Clean(ctx context.Context, options Options) error {
 
 var errStranded = errors.New("a management cluster has gone before its clusters")
 
-func (o Options) reclaim(ctx context.Context, claim *ledger.Claim) error {
+func (o Options) reclaim(ctx context.Context, claim *journal.Claim) error {
 	h := claim.Entries()
 	progress := func(text string) { o.Progress(h.Namespace + ": " + text) }
-	env, site, err := engine.Open(ctx, h.Kubeconfig, h.Context, progress)
+	env, site, err := runner.Open(ctx, h.Kubeconfig, h.Context, progress)
 	if o.Kubeconfig != "" && (err != nil || site.ID != h.ID) {
-		env, site, err = engine.Open(ctx, o.Kubeconfig, "", progress)
+		env, site, err = runner.Open(ctx, o.Kubeconfig, "", progress)
 	}
 	if err == nil && site.ID != h.ID {
 		err = errors.New("the kubeconfig now leads to another cluster, which is left alone")

@@ -8,21 +8,21 @@ import (
 	"testing"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
 func TestCleanForgetsNoClusterInSilence(t *testing.T) {
 	for name, test := range map[string]struct {
-		holdings      ledger.Holdings
+		holdings      journal.Holdings
 		first, second string
 	}{
-		"out of reach": {ledger.Holdings{Real: true}, "written down in", "written down in"},
-		"stranded":     {ledger.Holdings{Real: true, Site: ledger.Site{Ephemeral: true}}, "look in your cloud for the machines of c-1", "<nil>"},
-		"simulated":    {ledger.Holdings{Site: ledger.Site{Ephemeral: true}}, "<nil>", "<nil>"},
+		"out of reach": {journal.Holdings{Real: true}, "written down in", "written down in"},
+		"stranded":     {journal.Holdings{Real: true, Site: journal.Site{Ephemeral: true}}, "look in your cloud for the machines of c-1", "<nil>"},
+		"simulated":    {journal.Holdings{Site: journal.Site{Ephemeral: true}}, "<nil>", "<nil>"},
 	} {
 		t.Setenv("CAPSIZE_CACHE_DIR", t.TempDir())
 		test.holdings.Namespace, test.holdings.Clusters, test.holdings.Kubeconfig = "ns", []string{"c-1"}, filepath.Join(t.TempDir(), "gone")
-		claim, err := ledger.NewClaim(ledger.Dir(), test.holdings)
+		claim, err := journal.NewClaim(journal.Dir(), test.holdings)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,8 +9,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capsize-e2e/capsize/config"
-	"github.com/capsize-e2e/capsize/internal/input"
-	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A Config holds the fields of the same names in a Cluster API e2e config.
@@ -32,7 +32,7 @@ type configFile struct {
 
 // LoadConfig reads an e2e config in Cluster API's format, offline.
 func LoadConfig(path string) (Config, error) {
-	data, err := input.ReadFile(path)
+	data, err := yamlfile.ReadFile(path)
 	if err != nil {
 		return Config{}, fmt.Errorf("reading the e2e config: %w", err)
 	}
@@ -46,12 +46,12 @@ func LoadConfig(path string) (Config, error) {
 	return c, document.Locate(validateIntervals(c.Intervals))
 }
 
-func parseConfig(name string, data []byte) (Config, *input.Document, error) {
-	document, err := input.Parse(name, data)
+func parseConfig(name string, data []byte) (Config, *yamlfile.Document, error) {
+	document, err := yamlfile.Parse(name, data)
 	if err != nil {
 		return Config{}, nil, err
 	}
-	file, err := input.Decode[configFile](document)
+	file, err := yamlfile.Decode[configFile](document)
 	if err != nil {
 		return Config{}, nil, err
 	}
@@ -67,16 +67,16 @@ func defaultConfig() (Config, error) {
 	return c, err
 }
 
-func validateIntervals(intervals plan.Intervals) error {
+func validateIntervals(intervals scenarios.Intervals) error {
 	defaults, err := defaultConfig()
 	if err != nil {
 		return err
 	}
-	builtin, err := plan.Builtin(nil)
+	builtin, err := scenarios.Builtin(nil)
 	if err != nil {
 		return err
 	}
-	return intervals.Validate(defaults.Intervals, plan.Names(builtin))
+	return intervals.Validate(defaults.Intervals, scenarios.Names(builtin))
 }
 
 // layered merges maps; later ones win.

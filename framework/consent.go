@@ -11,15 +11,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/faults"
-	"github.com/capsize-e2e/capsize/internal/sim"
+	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
+	"github.com/capsize-e2e/capsize/internal/runner"
 )
 
 // builtin holds for a provider whose machines are simulated or on this host. Any other's may cost money.
 // A base counts only while nothing of it is replaced, whether by a profile or through the exported fields.
 func (p *Provider) builtin() bool {
-	shipped := p.equip(&engine.Provider{}, nil)
+	shipped := p.equip(&runner.Provider{}, nil)
 	catalog := faults.NewCatalog(shipped)
 	replacesFault := slices.ContainsFunc(p.Faults, func(d chaos.Definition) bool { return catalog.Definitions[d.Name].Name != "" })
 	ownCode := len(p.managers) > 0 || p.Inventory != nil || replacesFault
@@ -34,7 +34,7 @@ func (p *Provider) builtin() bool {
 func (o Options) disposable(p *Provider) bool { return p.builtin() && o.Backend != Existing }
 
 // withheld says which consent a scenario needs and lacks, if any.
-func (o Options) withheld(p *Provider, prepared *engine.Provider, s chaos.Scenario) string {
+func (o Options) withheld(p *Provider, prepared *runner.Provider, s chaos.Scenario) string {
 	switch {
 	case p.builtin():
 		return ""
@@ -61,11 +61,11 @@ func mayStrand(s chaos.Scenario) bool {
 
 // refuseRealVSphere keeps the stand-in's template, which runs with no opt-in, from real CAPV, whose kinds it shares.
 func (e *Environment) refuseRealVSphere(ctx context.Context) error {
-	if !slices.ContainsFunc(e.options.Providers, func(p *Provider) bool { return p.base == sim.Provider }) {
+	if !slices.ContainsFunc(e.options.Providers, func(p *Provider) bool { return p.base == vspheresim.Provider }) {
 		return nil
 	}
-	if err := e.engine.Client.Get(ctx, client.ObjectKey{Namespace: sim.Namespace, Name: sim.AccessSecret}, &corev1.Secret{}); err != nil {
-		return fmt.Errorf("%s does not run %s, and nothing is ever installed on an existing cluster: %w", e.site.Server, sim.Provider, err)
+	if err := e.engine.Client.Get(ctx, client.ObjectKey{Namespace: vspheresim.Namespace, Name: vspheresim.AccessSecret}, &corev1.Secret{}); err != nil {
+		return fmt.Errorf("%s does not run %s, and nothing is ever installed on an existing cluster: %w", e.site.Server, vspheresim.Provider, err)
 	}
 	return nil
 }

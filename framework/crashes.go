@@ -9,8 +9,8 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/crashes"
-	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -37,7 +37,7 @@ func (e *Environment) judgeCrashes(ctx context.Context, attempts []*attempt) Res
 		forced := slices.ContainsFunc(attempts, func(a *attempt) bool {
 			return a.Stranded > 0 && crash.Exit == "" && strings.Contains(crash.Log, a.Token)
 		})
-		used := slices.ContainsFunc(providers, func(p *engine.Provider) bool { return p.Uses(crash.Component) })
+		used := slices.ContainsFunc(providers, func(p *runner.Provider) bool { return p.Uses(crash.Component) })
 		switch {
 		case judged:
 		case forced:
@@ -62,7 +62,7 @@ func (e *Environment) judgeCrashes(ctx context.Context, attempts []*attempt) Res
 	return result
 }
 
-func (e *Environment) prepareAll() (providers []*engine.Provider, err error) {
+func (e *Environment) prepareAll() (providers []*runner.Provider, err error) {
 	for _, p := range e.options.active() {
 		prepared, err := e.prepare(p)
 		if err != nil {
@@ -74,7 +74,7 @@ func (e *Environment) prepareAll() (providers []*engine.Provider, err error) {
 }
 
 // suitePolicy joins those of all the providers, since managers and shared objects are no one provider's.
-func (e *Environment) suitePolicy(name string, providers []*engine.Provider) (joined policy.Policy) {
+func (e *Environment) suitePolicy(name string, providers []*runner.Provider) (joined policy.Policy) {
 	for _, p := range providers {
 		own := p.Policy.For(name, e.engine.Versions)
 		joined.Waivers = append(joined.Waivers, own.Waivers...)

@@ -14,11 +14,11 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/capsize-e2e/capsize/internal/command"
-	"github.com/capsize-e2e/capsize/internal/control"
-	"github.com/capsize-e2e/capsize/internal/engine"
-	"github.com/capsize-e2e/capsize/internal/ledger"
-	"github.com/capsize-e2e/capsize/internal/redact"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/providers/command"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/sys/journal"
+	"github.com/capsize-e2e/capsize/internal/sys/redact"
 )
 
 // An Environment is a management cluster with a bystander cluster for each provider.
@@ -26,14 +26,14 @@ import (
 type Environment struct {
 	options Options
 	handle  handle
-	engine  *engine.Env
-	site    ledger.Site
+	engine  *runner.Env
+	site    journal.Site
 	// alive ends, with the cause, when the management cluster dies.
 	alive  context.Context
 	detach context.CancelCauseFunc
 
 	// The rest is set only in the process that called Start.
-	host       *control.Child
+	host       *hostapi.Child
 	logsLock   *flock.Flock
 	bystanders []bystander
 	baseline   *baseline
@@ -170,7 +170,7 @@ func (e *Environment) launch(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	spec := control.Spec{Protocol: control.Protocol, Backend: string(e.options.Backend), RunID: e.handle.RunID, Artifacts: e.options.Artifacts,
+	spec := hostapi.Spec{Protocol: hostapi.Protocol, Backend: string(e.options.Backend), RunID: e.handle.RunID, Artifacts: e.options.Artifacts,
 		Binaries: e.options.Binaries, Defect: e.options.Defect, ConfigPath: e.options.Config.path, Keep: e.options.SkipCleanup && e.options.Backend == Kind,
 		Variables: defaults.Variables}
 	for _, p := range e.options.active() {
@@ -181,13 +181,13 @@ func (e *Environment) launch(ctx context.Context) (err error) {
 		}
 		spec.Credentials = append(spec.Credentials, prepared.Credentials()...)
 		for _, m := range p.managers {
-			if !slices.ContainsFunc(spec.Managers, func(other control.Manager) bool { return other.Name == m.Name && other.Type == m.Type }) {
+			if !slices.ContainsFunc(spec.Managers, func(other hostapi.Manager) bool { return other.Name == m.Name && other.Type == m.Type }) {
 				spec.Managers = append(spec.Managers, m)
 			}
 		}
 	}
-	cmd := exec.Command(e.options.Executable, control.HostCommand) //nolint:noctx // It stops when its input closes.
-	if e.host, e.handle.Kubeconfig, err = control.Launch(ctx, cmd, spec, e.options.Progress); err != nil {
+	cmd := exec.Command(e.options.Executable, hostapi.HostCommand) //nolint:noctx // It stops when its input closes.
+	if e.host, e.handle.Kubeconfig, err = hostapi.Launch(ctx, cmd, spec, e.options.Progress); err != nil {
 		return fmt.Errorf("starting the management cluster: %w", redact.New(spec.Credentials...).Error(err))
 	}
 	return nil
@@ -198,7 +198,7 @@ func (e *Environment) connect(ctx context.Context) error {
 	if e.options.Backend == Existing {
 		announce = e.options.Progress
 	}
-	env, site, err := engine.Open(ctx, e.handle.Kubeconfig, "", announce)
+	env, site, err := runner.Open(ctx, e.handle.Kubeconfig, "", announce)
 	if err != nil {
 		return err
 	}
@@ -215,7 +215,7 @@ func (e *Environment) connect(ctx context.Context) error {
 	return nil
 }
 
-func (e *Environment) prepare(p *Provider) (*engine.Provider, error) {
+func (e *Environment) prepare(p *Provider) (*runner.Provider, error) {
 	return p.prepare(e.options.Config, e.engine)
 }
 

@@ -9,12 +9,12 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
-	"github.com/capsize-e2e/capsize/internal/engine"
-	"github.com/capsize-e2e/capsize/internal/leftovers"
-	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/policy"
-	"github.com/capsize-e2e/capsize/internal/redact"
-	"github.com/capsize-e2e/capsize/internal/sweep"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
+	"github.com/capsize-e2e/capsize/internal/runner/leftovers"
+	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/sys/redact"
 )
 
 // A baseline is all that existed when the environment started.
@@ -63,7 +63,7 @@ func (e *Environment) judgeLeftovers(ctx context.Context, attempts []*attempt) R
 	search := leftovers.Search{Baseline: e.baseline.Look, Look: e.look, RemoveBystanders: e.emptyBystanders,
 		Allowances: rules.AllowedLeftovers, Shared: e.options.Backend == Existing}
 	for _, p := range providers {
-		bound, _ := p.Intervals.Bound(result.Scenario, plan.WaitNoLeak) // It has a default.
+		bound, _ := p.Intervals.Bound(result.Scenario, scenarios.WaitNoLeak) // It has a default.
 		search.Bound = max(search.Bound, bound)
 	}
 	for _, a := range attempts {
@@ -92,7 +92,7 @@ func (e *Environment) judgeLeftovers(ctx context.Context, attempts []*attempt) R
 	return result
 }
 
-func (a *attempt) marks() sweep.Marks {
+func (a *attempt) marks() leakscan.Marks {
 	marks := a.Marks
 	marks.Token = a.Token
 	return marks
@@ -107,7 +107,7 @@ func (e *Environment) emptyBystanders(ctx context.Context) error {
 		}
 		name := e.bystanderName(b.provider)
 		e.options.Progress("deleting the cluster " + name + ", to learn which of the new objects are its own")
-		job := engine.Job{Provider: prepared, Token: name, Namespace: name, ClusterNames: []string{name}, Progress: func(string) {}}
+		job := runner.Job{Provider: prepared, Token: name, Namespace: name, ClusterNames: []string{name}, Progress: func(string) {}}
 		if err := e.engine.DeleteBystander(ctx, job); err != nil {
 			return fmt.Errorf("deleting the bystander cluster %s: %w", name, err)
 		}

@@ -1,8 +1,8 @@
 package framework
 
 import (
-	"github.com/capsize-e2e/capsize/internal/control"
-	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A Manager says which build of a controller manager was tested.
@@ -28,8 +28,8 @@ func (e *Environment) Managers() []Manager {
 		}
 		return managers
 	}
-	for _, component := range input.Keys(e.engine.Versions) {
-		managers = append(managers, Manager{Component: component, Version: e.engine.Versions[component], Source: control.FromCluster})
+	for _, component := range yamlfile.Keys(e.engine.Versions) {
+		managers = append(managers, Manager{Component: component, Version: e.engine.Versions[component], Source: hostapi.FromCluster})
 	}
 	return managers
 }

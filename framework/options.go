@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/capsize-e2e/capsize/internal/engine"
-	"github.com/capsize-e2e/capsize/internal/input"
-	"github.com/capsize-e2e/capsize/internal/sim"
+	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A Backend is where the management cluster comes from.
@@ -27,7 +27,7 @@ const (
 	Existing Backend = "existing"
 )
 
-func (b Backend) validate() error { return input.OneOf("backend", b, Local, Kind, Existing) }
+func (b Backend) validate() error { return yamlfile.OneOf("backend", b, Local, Kind, Existing) }
 
 // Options describe a run. Only Providers is required.
 type Options struct {
@@ -66,7 +66,7 @@ type Options struct {
 // complete fills in the defaults and refuses what cannot work.
 func (o Options) complete() (Options, error) {
 	for _, p := range o.Providers {
-		if !p.has(engine.DefaultFlavor) {
+		if !p.has(runner.DefaultFlavor) {
 			return o, errors.New("the provider " + p.Name + " has no default template: its profile needs templates.default, or a base")
 		}
 	}
@@ -98,10 +98,10 @@ func (o Options) withDefaults() (Options, error) {
 		}
 	}
 	if o.Defect != "" {
-		if o.Backend == Existing || !slices.ContainsFunc(o.Providers, func(p *Provider) bool { return p.base == sim.Provider }) {
-			return o, fmt.Errorf("a defect needs the provider %s, on a management cluster that this run starts", sim.Provider)
+		if o.Backend == Existing || !slices.ContainsFunc(o.Providers, func(p *Provider) bool { return p.base == vspheresim.Provider }) {
+			return o, fmt.Errorf("a defect needs the provider %s, on a management cluster that this run starts", vspheresim.Provider)
 		}
-		defects, err := sim.ParseDefects(o.Defect)
+		defects, err := vspheresim.ParseDefects(o.Defect)
 		if err != nil {
 			return o, err
 		}

@@ -15,27 +15,27 @@ import (
 
 	"github.com/capsize-e2e/capsize/config"
 	"github.com/capsize-e2e/capsize/fixtures"
-	"github.com/capsize-e2e/capsize/internal/command"
-	"github.com/capsize-e2e/capsize/internal/control"
-	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/faults"
-	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/providers/command"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 var providerName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 
 type profileFile struct {
-	input.Header     `yaml:",inline"`
+	yamlfile.Header  `yaml:",inline"`
 	Name             string                     `yaml:"name"`
 	Base             string                     `yaml:"base"`
 	Component        string                     `yaml:"component"`
 	Inventory        *command.Command           `yaml:"inventory"`
 	Faults           map[string]command.Command `yaml:"faults"`
-	Managers         []control.Manager          `yaml:"managers"`
+	Managers         []hostapi.Manager          `yaml:"managers"`
 	Backends         []Backend                  `yaml:"backends"`
 	CoresPerScenario int                        `yaml:"coresPerScenario"`
-	SetupFailures    []engine.SetupFailure      `yaml:"setupFailures"`
+	SetupFailures    []runner.SetupFailure      `yaml:"setupFailures"`
 	Note             string                     `yaml:"note"`
 	Templates        map[string]string          `yaml:"templates"`
 	Config           `yaml:",inline"`
@@ -53,9 +53,9 @@ func LoadProvider(nameOrFile string) (*Provider, error) {
 		}
 		return p, err
 	}
-	data, err := input.ReadFile(nameOrFile)
+	data, err := yamlfile.ReadFile(nameOrFile)
 	if errors.Is(err, os.ErrNotExist) && !strings.ContainsAny(nameOrFile, "./") {
-		return nil, input.Unknown("provider", nameOrFile, builtinProviders())
+		return nil, yamlfile.Unknown("provider", nameOrFile, builtinProviders())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the profile: %w", err)
@@ -64,7 +64,7 @@ func LoadProvider(nameOrFile string) (*Provider, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the profile: %w", err)
 	}
-	p, err := parseProfile(nameOrFile, dir, data, func(template string) ([]byte, error) { return input.ReadFile(input.Beside(nameOrFile, template)) })
+	p, err := parseProfile(nameOrFile, dir, data, func(template string) ([]byte, error) { return yamlfile.ReadFile(yamlfile.Beside(nameOrFile, template)) })
 	if err == nil {
 		p.source = filepath.Join(dir, filepath.Base(nameOrFile))
 	}
@@ -80,7 +80,7 @@ func builtinProviders() []string {
 }
 
 func parseProfile(name, dir string, data []byte, readTemplate func(string) ([]byte, error)) (*Provider, error) {
-	file, document, err := input.Load[profileFile](name, data, "Profile")
+	file, document, err := yamlfile.Load[profileFile](name, data, "Profile")
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func parseProfile(name, dir string, data []byte, readTemplate func(string) ([]by
 	}
 	p, err := file.provider(readTemplate)
 	if err == nil {
-		err = input.First(file.addCommands(p, dir), file.addManagers(p, dir))
+		err = yamlfile.First(file.addCommands(p, dir), file.addManagers(p, dir))
 	}
 	return p, document.Locate(err)
 }
@@ -101,17 +101,17 @@ func parseProfile(name, dir string, data []byte, readTemplate func(string) ([]by
 func (f *profileFile) addManagers(p *Provider, dir string) error {
 	for i, m := range f.Managers {
 		m.Name, m.Type, m.Dir = cmp.Or(m.Name, f.Name), cmp.Or(m.Type, "InfrastructureProvider"), dir
-		err := input.At(input.OneOf("provider type", m.Type, "InfrastructureProvider", "ControlPlaneProvider", "BootstrapProvider", "CoreProvider", "IPAMProvider", "AddonProvider"), "type")
+		err := yamlfile.At(yamlfile.OneOf("provider type", m.Type, "InfrastructureProvider", "ControlPlaneProvider", "BootstrapProvider", "CoreProvider", "IPAMProvider", "AddonProvider"), "type")
 		if m.Binary == "" || m.Manifests == "" {
 			err = errors.New("a manager needs binary and manifests")
 		}
 		if !providerName.MatchString(m.Name) {
-			err = input.At(fmt.Errorf("the name %q must be lower-case words joined by -", m.Name), "name")
+			err = yamlfile.At(fmt.Errorf("the name %q must be lower-case words joined by -", m.Name), "name")
 		}
 		if err != nil {
-			return input.At(err, "managers", strconv.Itoa(i))
+			return yamlfile.At(err, "managers", strconv.Itoa(i))
 		}
-		m.Binary, m.Manifests = input.Beside(dir+"/", m.Binary), input.Beside(dir+"/", m.Manifests)
+		m.Binary, m.Manifests = yamlfile.Beside(dir+"/", m.Binary), yamlfile.Beside(dir+"/", m.Manifests)
 		p.managers = append(p.managers, m)
 	}
 	return nil
@@ -121,7 +121,7 @@ func (f *profileFile) addManagers(p *Provider, dir string) error {
 func (f *profileFile) addCommands(p *Provider, dir string) error {
 	if f.Inventory != nil {
 		if err := f.Inventory.Validate(); err != nil {
-			return input.At(err, "inventory")
+			return yamlfile.At(err, "inventory")
 		}
 		p.Inventory = f.Inventory.Inventory(dir)
 	}
@@ -129,9 +129,9 @@ func (f *profileFile) addCommands(p *Provider, dir string) error {
 	onCluster := []string{"namespace", "cluster", "kubeconfig"}
 	onMachine := append([]string{faults.MachineParam, faults.NodeParam}, onCluster...)
 	placeholders := map[string][]string{faults.DestroyEndpoint: onCluster, faults.DestroyMachine: onMachine, faults.HangKubelet: onMachine}
-	for _, name := range input.Keys(f.Faults) {
-		if err := input.First(input.OneOf("fault that can be a command", name, input.Keys(placeholders)...), f.Faults[name].Validate(placeholders[name]...)); err != nil {
-			return input.At(err, "faults", name)
+	for _, name := range yamlfile.Keys(f.Faults) {
+		if err := yamlfile.First(yamlfile.OneOf("fault that can be a command", name, yamlfile.Keys(placeholders)...), f.Faults[name].Validate(placeholders[name]...)); err != nil {
+			return yamlfile.At(err, "faults", name)
 		}
 		p.Faults = append(p.Faults, f.Faults[name].Lever(name, dir))
 	}
@@ -140,35 +140,35 @@ func (f *profileFile) addCommands(p *Provider, dir string) error {
 
 func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Provider, err error) {
 	if f.Name == "" {
-		return nil, input.At(errors.New("name is required"), "name")
+		return nil, yamlfile.At(errors.New("name is required"), "name")
 	}
 	if !providerName.MatchString(f.Name) {
-		return nil, input.At(fmt.Errorf("the name %q must be lower-case words joined by -", f.Name), "name")
+		return nil, yamlfile.At(fmt.Errorf("the name %q must be lower-case words joined by -", f.Name), "name")
 	}
-	if err := input.First(f.Validate(), validateIntervals(f.Intervals)); err != nil {
+	if err := yamlfile.First(f.Validate(), validateIntervals(f.Intervals)); err != nil {
 		return nil, err
 	}
 	for _, backend := range f.Backends {
 		if err := backend.validate(); err != nil {
-			return nil, input.At(err, "backends")
+			return nil, yamlfile.At(err, "backends")
 		}
 	}
 	p = &Provider{Templates: map[string][]byte{}}
 	if f.Base != "" {
-		if err := input.OneOf("built-in provider", f.Base, builtinProviders()...); err != nil {
-			return nil, input.At(err, "base")
+		if err := yamlfile.OneOf("built-in provider", f.Base, builtinProviders()...); err != nil {
+			return nil, yamlfile.At(err, "base")
 		}
 		if p, err = LoadProvider(f.Base); err != nil {
 			return nil, err
 		}
 		p.ownTemplates = len(f.Templates) > 0
 	}
-	for _, flavor := range input.Keys(f.Templates) {
+	for _, flavor := range yamlfile.Keys(f.Templates) {
 		p.Templates[flavor], err = readTemplate(f.Templates[flavor])
 		if absent, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
 			p.absent = layered(p.absent, map[string]string{flavor: absent.Path})
 		} else if err != nil {
-			return nil, input.At(err, "templates", flavor)
+			return nil, yamlfile.At(err, "templates", flavor)
 		}
 	}
 	p.Name, p.component, p.note = f.Name, cmp.Or(f.Component, p.component), cmp.Or(f.Note, p.note)

@@ -10,13 +10,13 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/config"
-	"github.com/capsize-e2e/capsize/internal/command"
-	"github.com/capsize-e2e/capsize/internal/control"
-	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/faults"
-	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/kube/template"
 	"github.com/capsize-e2e/capsize/internal/policy"
-	"github.com/capsize-e2e/capsize/internal/template"
+	"github.com/capsize-e2e/capsize/internal/providers/command"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A Provider holds what the contract cannot tell about the provider under test.
@@ -38,7 +38,7 @@ type Provider struct {
 	source string
 	// absent maps flavors to files that are not there, and may have yet to be generated.
 	absent   map[string]string
-	managers []control.Manager
+	managers []hostapi.Manager
 	// base names the built-in provider that a backend installs for this one.
 	base string
 	// ownTemplates means that its profile names templates beside those of its base.
@@ -48,7 +48,7 @@ type Provider struct {
 	// backends lists those that it works on. None means all.
 	backends         []Backend
 	coresPerScenario int
-	setupFailures    []engine.SetupFailure
+	setupFailures    []runner.SetupFailure
 	// note goes in every result.
 	note   string
 	config Config
@@ -56,7 +56,7 @@ type Provider struct {
 }
 
 // prepare lays a provider between the defaults and the user's config. env is nil when nothing is to run.
-func (p *Provider) prepare(c Config, env *engine.Env) (*engine.Provider, error) {
+func (p *Provider) prepare(c Config, env *runner.Env) (*runner.Provider, error) {
 	if !providerName.MatchString(p.Name) {
 		return nil, fmt.Errorf("the provider's name %q must be lower-case words joined by -", p.Name)
 	}
@@ -68,7 +68,7 @@ func (p *Provider) prepare(c Config, env *engine.Env) (*engine.Provider, error) 
 	if err != nil {
 		return nil, err
 	}
-	prepared := &engine.Provider{
+	prepared := &runner.Provider{
 		Name:          p.Name,
 		Note:          p.note,
 		Component:     p.component,
@@ -114,9 +114,9 @@ func builtinKnownIssues() ([]policy.KnownIssue, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the known issues: %w", err)
 	}
-	file, document, err := input.Load[struct {
-		input.Header `yaml:",inline"`
-		KnownIssues  []policy.KnownIssue `yaml:"knownIssues"`
+	file, document, err := yamlfile.Load[struct {
+		yamlfile.Header `yaml:",inline"`
+		KnownIssues     []policy.KnownIssue `yaml:"knownIssues"`
 	}](name, data, "KnownIssues")
 	if err != nil {
 		return nil, err
@@ -130,14 +130,14 @@ func (p *Provider) has(flavor string) bool {
 
 // needs lists what the provider's managers lack. The variables of a kustomization show only when the host builds it.
 func (p *Provider) needs(variables template.Variables) error {
-	var missing input.Missing
+	var missing yamlfile.Missing
 	for _, m := range p.managers {
 		for _, path := range []string{m.Binary, m.Manifests} {
 			if _, err := os.Stat(path); err != nil {
 				missing.Files = append(missing.Files, path)
 			}
 		}
-		manifests, _ := input.ReadFile(m.Manifests)
+		manifests, _ := yamlfile.ReadFile(m.Manifests)
 		unset, err := template.Unset(manifests, variables.Lookup)
 		if err != nil {
 			return fmt.Errorf("%s: %w", m.Manifests, err)

@@ -12,7 +12,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/scenarios"
 )
 
 // repeatCommand returns the command that runs a scenario again. One that is not built in is first saved in the run's folder.
@@ -20,14 +20,14 @@ func (o Options) repeatCommand(p *Provider, s chaos.Scenario, folder string) (st
 	if o.Repeat != nil {
 		return o.Repeat(s.Name), nil
 	}
-	builtin, err := plan.Builtin(nil)
+	builtin, err := scenarios.Builtin(nil)
 	if err != nil || p.source == "" {
 		return "", err
 	}
 	selector := s.Name
 	if !slices.ContainsFunc(builtin, func(b chaos.Scenario) bool { return reflect.DeepEqual(b, s) }) {
 		selector = filepath.Join(o.Artifacts, folder, "scenario.yaml")
-		text, err := plan.Format(s)
+		text, err := scenarios.Format(s)
 		if err = cmp.Or(err, os.WriteFile(selector, text, 0o644)); err != nil {
 			return "", fmt.Errorf("saving the scenario: %w", err)
 		}

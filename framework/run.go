@@ -14,9 +14,9 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
-	"github.com/capsize-e2e/capsize/internal/engine"
-	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -62,19 +62,19 @@ func (e *Environment) RunTogether(ctx context.Context, provider *Provider, scena
 // A turn waits until a scenario may run.
 type turn func() (release func(), err error)
 
-func (e *Environment) job(provider *Provider, scenario chaos.Scenario) (engine.Job, error) {
+func (e *Environment) job(provider *Provider, scenario chaos.Scenario) (runner.Job, error) {
 	if !slices.ContainsFunc(e.options.Providers, func(p *Provider) bool { return p.Name == provider.Name }) {
-		return engine.Job{}, fmt.Errorf("the environment was not started with the provider %s", provider.Name)
+		return runner.Job{}, fmt.Errorf("the environment was not started with the provider %s", provider.Name)
 	}
 	prepared, err := e.prepare(provider)
 	if err != nil {
-		return engine.Job{}, err
+		return runner.Job{}, err
 	}
-	if err := (plan.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals}).Validate(scenario); err != nil {
-		return engine.Job{}, fmt.Errorf("the scenario %s: %w", scenario.Name, err)
+	if err := (scenarios.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals}).Validate(scenario); err != nil {
+		return runner.Job{}, fmt.Errorf("the scenario %s: %w", scenario.Name, err)
 	}
 	prepared.Policy = prepared.Policy.For(scenario.Name, e.engine.Versions)
-	return engine.Job{Scenario: scenario, Provider: prepared, Bystander: e.bystanderName(provider), NamespaceCreated: e.options.NamespaceCreated,
+	return runner.Job{Scenario: scenario, Provider: prepared, Bystander: e.bystanderName(provider), NamespaceCreated: e.options.NamespaceCreated,
 		DumpDir:  e.dumpDir(),
 		Keep:     e.options.SkipCleanup,
 		MayForce: e.options.ForceCleanup || provider.builtin() && e.engine.Host != nil,
@@ -89,12 +89,12 @@ func (e *Environment) dumpDir() string {
 // whileAlive returns a context that also ends when the management cluster dies.
 func (e *Environment) whileAlive(ctx context.Context, disposable bool) (context.Context, func()) {
 	joined, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	died := func() { cancel(fmt.Errorf("%w: %v", engine.ErrDoomed, context.Cause(e.alive))) } //nolint:errorlint // Only ErrDoomed is to be matched.
+	died := func() { cancel(fmt.Errorf("%w: %v", runner.ErrDoomed, context.Cause(e.alive))) } //nolint:errorlint // Only ErrDoomed is to be matched.
 	interrupted := func() {
 		if !disposable {
 			cancel(errors.New("interrupted"))
 		}
-		cancel(fmt.Errorf("%w: interrupted", engine.ErrDoomed))
+		cancel(fmt.Errorf("%w: interrupted", runner.ErrDoomed))
 	}
 	stopDied, stopInterrupted := context.AfterFunc(e.alive, died), context.AfterFunc(ctx, interrupted)
 	if e.alive.Err() != nil {
@@ -105,7 +105,7 @@ func (e *Environment) whileAlive(ctx context.Context, disposable bool) (context.
 	return joined, func() { stopDied(); stopInterrupted(); cancel(nil) }
 }
 
-func (e *Environment) attempt(ctx context.Context, provider *Provider, job engine.Job, await turn) (attempt, error) {
+func (e *Environment) attempt(ctx context.Context, provider *Provider, job runner.Job, await turn) (attempt, error) {
 	a := attempt{RunID: e.handle.RunID, Token: uniqueID(), Result: Result{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Violations: []Violation{}}}
 	folder, err := e.newFolder(job.Provider.Name, job.Scenario.Name)
 	if err != nil {
@@ -132,7 +132,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 
 	slug := strings.ReplaceAll(job.Scenario.Name, "/", "-")
 	job.Token, job.Namespace, job.Timeline = a.Token, slug[:min(len(slug), 40)]+"-"+a.Token, record
-	job.ClusterNames = engine.NameClusters(a.Token, job.Scenario.Cluster)
+	job.ClusterNames = runner.NameClusters(a.Token, job.Scenario.Cluster)
 	if !e.options.disposable(provider) {
 		if job.Claim, err = e.claim(provider, job); err != nil {
 			return a, err
@@ -144,7 +144,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 	}
 	a.Result = resultOf(outcome.Timeline, check.Judge(outcome.Timeline))
 	a.Result.Folder, a.Result.Notes = folder, append(a.Result.Notes, outcome.Notes...)
-	if a.Result.Verdict == Inconclusive && errors.Is(context.Cause(ctx), engine.ErrDoomed) {
+	if a.Result.Verdict == Inconclusive && errors.Is(context.Cause(ctx), runner.ErrDoomed) {
 		// A failed call can be recorded just before the news that explains it.
 		a.Result.Reason = context.Cause(ctx).Error()
 	}
@@ -153,7 +153,7 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job engin
 }
 
 // account notes what Finish must know so as to judge nothing twice.
-func (a *attempt) account(job engine.Job, outcome engine.Outcome) {
+func (a *attempt) account(job runner.Job, outcome runner.Outcome) {
 	a.Marks = outcome.Marks
 	if !outcome.TornDown {
 		a.Stranded = len(job.ClusterNames)

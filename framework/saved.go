@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/capsize-e2e/capsize/internal/atomicfile"
-	"github.com/capsize-e2e/capsize/internal/sweep"
+	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
+	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -29,8 +29,8 @@ type attempt struct {
 	// Excused means that its leftovers are accounted for, and are not judged again at the end.
 	Excused bool `json:"excused,omitempty"`
 	// Stranded counts its clusters that did not go by themselves.
-	Stranded int         `json:"stranded,omitempty"`
-	Marks    sweep.Marks `json:"marks,omitzero"`
+	Stranded int            `json:"stranded,omitempty"`
+	Marks    leakscan.Marks `json:"marks,omitzero"`
 	// Crashes holds the IDs of those that it was judged on.
 	Crashes []string `json:"crashes,omitempty"`
 	// Late holds the leaks that Finish traced to it, which are in no timeline.

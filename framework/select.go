@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/engine"
 	"github.com/capsize-e2e/capsize/internal/faults"
-	"github.com/capsize-e2e/capsize/internal/input"
-	"github.com/capsize-e2e/capsize/internal/plan"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A Case is a scenario paired with a provider.
@@ -26,39 +26,39 @@ type Case struct {
 // scenario's name, GROUP/* or a file; none means all the built-in scenarios.
 // It starts nothing, and refuses all the bad input that a run could meet.
 func Select(options Options, selectors ...string) ([]Case, error) {
-	return options.cases(func(rules *plan.Rules) ([]chaos.Scenario, error) { return plan.Select(rules, selectors) })
+	return options.cases(func(rules *scenarios.Rules) ([]chaos.Scenario, error) { return scenarios.Select(rules, selectors) })
 }
 
 // Cases is Select for scenarios that are written in Go.
-func Cases(options Options, scenarios ...chaos.Scenario) ([]Case, error) {
-	return options.cases(func(rules *plan.Rules) ([]chaos.Scenario, error) {
-		for _, s := range scenarios {
+func Cases(options Options, list ...chaos.Scenario) ([]Case, error) {
+	return options.cases(func(rules *scenarios.Rules) ([]chaos.Scenario, error) {
+		for _, s := range list {
 			if err := rules.Validate(s); err != nil {
 				return nil, fmt.Errorf("the scenario %s: %w", s.Name, err)
 			}
 		}
-		return scenarios, nil
+		return list, nil
 	})
 }
 
-func (o Options) cases(choose func(*plan.Rules) ([]chaos.Scenario, error)) ([]Case, error) {
+func (o Options) cases(choose func(*scenarios.Rules) ([]chaos.Scenario, error)) ([]Case, error) {
 	o, err := o.complete()
 	if err != nil {
 		return nil, err
 	}
 	var cases []Case
-	var missing input.Missing
+	var missing yamlfile.Missing
 	for _, provider := range o.Providers {
 		prepared, err := provider.prepare(o.Config, nil)
 		if err != nil {
 			return nil, err
 		}
-		scenarios, err := choose(&plan.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals})
+		chosen, err := choose(&scenarios.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals})
 		if err != nil {
 			return nil, err
 		}
 		var shapes []chaos.Shape
-		for _, s := range scenarios {
+		for _, s := range chosen {
 			c := Case{Provider: provider, Scenario: s, Serial: prepared.Serial(s), Skip: o.skipReason(provider, prepared, s)}
 			if cases = append(cases, c); c.Skip == "" {
 				shapes = append(shapes, s.Cluster)
@@ -85,17 +85,17 @@ func (o Options) cases(choose func(*plan.Rules) ([]chaos.Scenario, error)) ([]Ca
 	return cases, nil
 }
 
-func (o Options) skipReason(p *Provider, prepared *engine.Provider, s chaos.Scenario) string {
+func (o Options) skipReason(p *Provider, prepared *runner.Provider, s chaos.Scenario) string {
 	if !p.runsOn(o.Backend) {
 		return fmt.Sprintf("%s needs the %s backend", p.Name, p.backends[0])
 	}
-	if flavor := cmp.Or(s.Cluster.Flavor, engine.DefaultFlavor); !p.has(flavor) {
+	if flavor := cmp.Or(s.Cluster.Flavor, runner.DefaultFlavor); !p.has(flavor) {
 		return fmt.Sprintf("%s has no %s template", p.Name, flavor)
 	}
 	if faults.UsesWrites(s) && o.Backend != Local {
 		return "only the local backend has a proxy for the controllers' writes"
 	}
-	if engine.CountsInventory(s) && !p.hasInventory() {
+	if runner.CountsInventory(s) && !p.hasInventory() {
 		return p.Name + " has no inventory to count"
 	}
 	for _, step := range s.Steps {

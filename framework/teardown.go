@@ -11,7 +11,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
-	"github.com/capsize-e2e/capsize/internal/engine"
+	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -49,7 +49,7 @@ func CheckTeardown(ctx context.Context, options Options, cluster types.Namespace
 	if options.Repeat != nil {
 		repeat = options.Repeat(name)
 	}
-	outcome := e.engine.TearDown(ctx, engine.Job{Repeat: repeat, Scenario: chaos.Scenario{Name: name}, Provider: prepared, Token: cluster.Name,
+	outcome := e.engine.TearDown(ctx, runner.Job{Repeat: repeat, Scenario: chaos.Scenario{Name: name}, Provider: prepared, Token: cluster.Name,
 		Namespace: cluster.Namespace, ClusterNames: []string{cluster.Name}, Timeline: record, DumpDir: e.dumpDir(), Progress: options.Progress})
 	result = resultOf(outcome.Timeline, check.Judge(outcome.Timeline))
 	result.Folder, result.Notes = folder, append(result.Notes, outcome.Notes...)

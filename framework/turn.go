@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
 const lockPoll = 100 * time.Millisecond
@@ -63,7 +63,7 @@ func (e *Environment) takeSlot(ctx context.Context, p *Provider) (leave func(), 
 // lockPath is in the management cluster's own folder or, for an existing one, shared by every run on it from this machine.
 func (e *Environment) lockPath(name string) string {
 	if e.options.Backend == Existing {
-		return filepath.Join(ledger.Dir(), fmt.Sprintf("turn-%.8x-%s.lock", sha256.Sum256([]byte(e.site.ID)), name))
+		return filepath.Join(journal.Dir(), fmt.Sprintf("turn-%.8x-%s.lock", sha256.Sum256([]byte(e.site.ID)), name))
 	}
 	return filepath.Join(filepath.Dir(e.handle.Kubeconfig), name+".lock")
 }

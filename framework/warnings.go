@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/input"
-	"github.com/capsize-e2e/capsize/internal/plan"
 	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // ownClusterScenario is the name under which CheckTeardown judges.
@@ -18,11 +18,11 @@ const ownClusterScenario = "teardown/own-cluster"
 // Warnings describes the waivers and known issues of a provider's profile that can never apply, since they name
 // no scenario among the built-in ones and own. It is no error, as the scenario may be in a file that is not at hand.
 func (p *Provider) Warnings(own ...chaos.Scenario) ([]string, error) {
-	builtin, err := plan.Builtin(nil)
+	builtin, err := scenarios.Builtin(nil)
 	if err != nil {
 		return nil, fmt.Errorf("reading the built-in scenarios: %w", err)
 	}
-	names := append(plan.Names(slices.Concat(builtin, own)), ownClusterScenario)
+	names := append(scenarios.Names(slices.Concat(builtin, own)), ownClusterScenario)
 
 	var warnings []string
 	for _, waiver := range p.policy.Waivers {
@@ -81,6 +81,6 @@ func nearest(pattern string, names []string) string {
 			return name
 		}
 	}
-	name, _ := input.Nearest(pattern, names)
+	name, _ := yamlfile.Nearest(pattern, names)
 	return name
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/capsize-e2e/capsize/internal/input"
-	"github.com/capsize-e2e/capsize/internal/inquire"
+	"github.com/capsize-e2e/capsize/internal/cli/explain"
 	"github.com/capsize-e2e/capsize/internal/report"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 func newExplain() *cobra.Command {
@@ -31,14 +31,14 @@ Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not loo
 		Example: "  capsize explain -n team cluster/prod\n  capsize explain -A -o json\n  capsize explain _artifacts",
 		Args:    cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := input.OneOf("output format", output, "tree", "json"); err != nil {
+			if err := yamlfile.OneOf("output format", output, "tree", "json"); err != nil {
 				return err
 			}
-			question, err := inquire.Parse(args, all)
+			question, err := explain.Parse(args, all)
 			if err != nil {
 				return err
 			}
-			var answer inquire.Answer
+			var answer explain.Answer
 			if question.Saved != "" {
 				question.Namespace = overrides.Context.Namespace
 				if answer, err = question.OfSaved(); err != nil {
@@ -65,7 +65,7 @@ Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not loo
 	return cmd
 }
 
-func printAnswer(out io.Writer, answer inquire.Answer, format string) error {
+func printAnswer(out io.Writer, answer explain.Answer, format string) error {
 	if format == "json" {
 		data, err := json.MarshalIndent(answer, "", "  ")
 		fmt.Fprintln(out, report.PlainJSON(data))

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/explore"
+	"github.com/capsize-e2e/capsize/internal/cli/explore"
+	"github.com/capsize-e2e/capsize/internal/cli/suite"
 	"github.com/capsize-e2e/capsize/internal/report"
-	"github.com/capsize-e2e/capsize/internal/suite"
 )
 
 func newExplore() *cobra.Command {

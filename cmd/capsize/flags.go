@@ -11,9 +11,9 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/cli/validate"
 	"github.com/capsize-e2e/capsize/internal/report"
-	"github.com/capsize-e2e/capsize/internal/validate"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // environmentFlags are the flags that say what to run on.
@@ -69,7 +69,7 @@ func (f *environmentFlags) load(cmd *cobra.Command) (options framework.Options, 
 // selectCases is framework.Select, with what the e2e config's providers lack in the same error.
 // It prints the profiles' warnings.
 func (f *environmentFlags) selectCases(cmd *cobra.Command, options framework.Options, selectors []string) ([]framework.Case, error) {
-	var missing input.Missing
+	var missing yamlfile.Missing
 	cases, err := framework.Select(options, selectors...)
 	if err = missing.Absorb(err); err == nil && options.Backend == framework.Kind && f.config != "" {
 		err = missing.Absorb(validate.Needs(cmd.Context(), f.config, f.providers))

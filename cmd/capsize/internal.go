@@ -10,26 +10,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capsize-e2e/capsize/fixtures/vsphere"
-	"github.com/capsize-e2e/capsize/internal/backend/local"
-	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/cli/suite"
 	"github.com/capsize-e2e/capsize/internal/host"
-	"github.com/capsize-e2e/capsize/internal/suite"
+	"github.com/capsize-e2e/capsize/internal/host/local"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 )
 
 // internalCommands are what Capsize and its Makefile run. They may change in any release.
 func internalCommands() []*cobra.Command {
 	return []*cobra.Command{
-		served(control.HostCommand, host.Host{VSphere: vsphere.Components()}.Run),
+		served(hostapi.HostCommand, host.Host{VSphere: vsphere.Components()}.Run),
 		{Use: "internal-vsphere", Hidden: true, DisableFlagParsing: true, RunE: func(cmd *cobra.Command, args []string) error { return vsphere.Run(cmd.Context(), args) }},
 		served(host.SuperviseCommand, local.Supervise),
 		{Use: "internal-parallelism", Hidden: true, Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), suite.Parallelism()) }},
 	}
 }
 
-func served[S any](name string, run func(context.Context, S, func(control.Message)) error) *cobra.Command {
+func served[S any](name string, run func(context.Context, S, func(hostapi.Message)) error) *cobra.Command {
 	return &cobra.Command{Use: name, Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error {
 		// Writing to a launcher that was killed must not end the clean-up.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		return control.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), run)
+		return hostapi.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), run)
 	}}
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/assets"
 	"github.com/capsize-e2e/capsize/internal/host"
-	"github.com/capsize-e2e/capsize/internal/ledger"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
 	"github.com/capsize-e2e/capsize/internal/report"
+	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
 func newDoctor() *cobra.Command {
@@ -50,7 +50,7 @@ func newClean() *cobra.Command {
 				fmt.Fprintln(cmd.OutOrStdout(), report.Plain(text))
 			}
 			claimsErr := framework.Clean(cmd.Context(), options)
-			removed, err := ledger.Clean(cmd.Context(), ledger.Dir())
+			removed, err := journal.Clean(cmd.Context(), journal.Dir())
 			for _, thing := range removed {
 				options.Progress("removed " + thing)
 			}

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/assets"
+	"github.com/capsize-e2e/capsize/internal/cli/suite"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
 	"github.com/capsize-e2e/capsize/internal/report"
-	"github.com/capsize-e2e/capsize/internal/suite"
 )
 
 func newRun() *cobra.Command {

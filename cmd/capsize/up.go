@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/atomicfile"
-	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/report"
+	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
 )
 
 func newUp() *cobra.Command {
@@ -58,7 +58,7 @@ func makeRoomFor(path string) error {
 	}
 	if err == nil {
 		info, statErr := os.Stat(path)
-		if host, _ := control.HostOf(config); statErr == nil && info.Mode().IsRegular() && (info.Size() == 0 || host != nil && len(config.Clusters) == 1) {
+		if host, _ := hostapi.HostOf(config); statErr == nil && info.Mode().IsRegular() && (info.Size() == 0 || host != nil && len(config.Clusters) == 1) {
 			return os.Remove(path)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/capsize-e2e/capsize/internal/cli/validate"
 	"github.com/capsize-e2e/capsize/internal/report"
-	"github.com/capsize-e2e/capsize/internal/validate"
 )
 
 func newValidate() *cobra.Command {

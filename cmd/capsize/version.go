@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capsize-e2e/capsize/internal/assets"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
 )
 
 func newVersion() *cobra.Command {

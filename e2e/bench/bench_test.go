@@ -18,7 +18,7 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/capsize-e2e/capsize/internal/suite"
+	"github.com/capsize-e2e/capsize/internal/cli/suite"
 )
 
 var (

@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/cluster-api/test/framework/clusterctl"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/assets"
-	"github.com/capsize-e2e/capsize/internal/backend"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+	"github.com/capsize-e2e/capsize/internal/host/install"
 )
 
 // withHelpers times lifecycles as a provider's suite runs them, with the intervals of Cluster API's test/e2e/config/docker.yaml.
@@ -62,7 +62,7 @@ func repository(ctx context.Context, dir string, template []byte) string {
 		Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
 		return clusterctl.Files{SourcePath: filepath.Join(dir, name), TargetName: name}
 	}
-	metadata := backend.NewProvider("docker", "InfrastructureProvider", assets.ClusterAPIVersion, "").Metadata
+	metadata := install.NewProvider("docker", "InfrastructureProvider", assets.ClusterAPIVersion, "").Metadata
 	return clusterctl.CreateRepository(ctx, clusterctl.CreateRepositoryInput{RepositoryFolder: filepath.Join(dir, "repository"), E2EConfig: &clusterctl.E2EConfig{
 		Providers: []clusterctl.ProviderConfig{{Name: "docker", Type: "InfrastructureProvider", Versions: []clusterctl.ProviderVersionSource{{
 			Name: assets.ClusterAPIVersion, Type: clusterctl.URLSource, Value: "file://" + write("components.yaml", nil).SourcePath,

@@ -6,7 +6,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/diagnosis"
-	"github.com/capsize-e2e/capsize/internal/explain"
+	"github.com/capsize-e2e/capsize/internal/diagnose"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -42,7 +42,7 @@ func (j *Judgement) diagnose(t *timeline.Timeline) {
 	if len(j.Violations) == 0 {
 		return
 	}
-	q := explain.Inquiry{Kubectl: t.Kubectl}
+	q := diagnose.Inquiry{Kubectl: t.Kubectl}
 	diagnosed := map[*timeline.Window]bool{}
 	for i, v := range j.Violations {
 		w := v.span
@@ -63,7 +63,7 @@ func (j *Judgement) diagnose(t *timeline.Timeline) {
 	j.Diagnosis = new(q.Diagnosis())
 }
 
-func diagnoseBroken(q *explain.Inquiry, t *timeline.Timeline, scene *timeline.Scene, s *timeline.State, v Violation) {
+func diagnoseBroken(q *diagnose.Inquiry, t *timeline.Timeline, scene *timeline.Scene, s *timeline.State, v Violation) {
 	cause := diagnosis.Cause{Reason: v.Reason, Message: v.Message}
 	switch {
 	case v.Invariant == chaos.Visible:
@@ -106,7 +106,7 @@ func diagnoseBroken(q *explain.Inquiry, t *timeline.Timeline, scene *timeline.Sc
 
 // DiagnoseLeftovers explains what Leftovers found outside any scenario's record.
 func DiagnoseLeftovers(found []Violation, traces []timeline.Trace) *diagnosis.Diagnosis {
-	var q explain.Inquiry
+	var q diagnose.Inquiry
 	for _, v := range found {
 		diagnoseBroken(&q, nil, &timeline.Scene{}, &timeline.State{Traces: traces}, v)
 	}
@@ -114,7 +114,7 @@ func DiagnoseLeftovers(found []Violation, traces []timeline.Trace) *diagnosis.Di
 }
 
 // diagnoseUnready looks at the Machines that keep a cluster from being ready.
-func diagnoseUnready(q *explain.Inquiry, scene *timeline.Scene, s *timeline.State) {
+func diagnoseUnready(q *diagnose.Inquiry, scene *timeline.Scene, s *timeline.State) {
 	for _, m := range timeline.Present(s.InRole(chaos.Machine)) {
 		infra := s.Resolve(m.Namespace, m.Infrastructure)
 		switch {

@@ -8,11 +8,11 @@ import (
 	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/timeline/story"
+	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
 )
 
 func TestAMachineWhoseInfrastructureIsGoneIsWhyItsClusterIsNotBack(t *testing.T) {
-	s := story.Ready()
+	s := timelinetest.Ready()
 	s.Change("c", func(o *timeline.Object) { o.Conditions = nil })
 	s.Change("worker-vm", func(o *timeline.Object) { o.Provisioned = false })
 	s.Gone("worker-vm")

@@ -8,7 +8,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/timeline/story"
+	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
 )
 
 func TestRecoveryNeedsEvidenceFromAfterTheFault(t *testing.T) {
@@ -106,21 +106,21 @@ func TestAWindowRunsFromTheEndOfTheStepBefore(t *testing.T) {
 	judgeAll(t, map[string]trial{
 		"a hold takes nothing from a recovery": {want: "pass", tell: func(r *run) {
 			r.destroyEndpoint()
-			r.hold(story.Bound)
-			r.recovers(chaos.Endpoint, func() { r.outage = ""; r.after(story.Bound / 2) })
+			r.hold(timelinetest.Bound)
+			r.recovers(chaos.Endpoint, func() { r.outage = ""; r.after(timelinetest.Bound / 2) })
 			r.tearDown()
 		}},
 		"no-collateral still watches after a long hold": {want: "fail, VM DestroyedMeanwhile", tell: func(r *run) {
 			r.inject("unplug", "")
-			r.hold(2 * story.Bound)
-			r.expect(chaos.Step{Expect: chaos.NoCollateral}, func() { r.removeVM("worker"); r.after(story.Bound / 2) })
+			r.hold(2 * timelinetest.Bound)
+			r.expect(chaos.Step{Expect: chaos.NoCollateral}, func() { r.removeVM("worker"); r.after(timelinetest.Bound / 2) })
 			r.tearDown()
 		}},
 		"a hold adds nothing to a deletion": {want: "fail, Machine FinalizerHeld", tell: func(r *run) {
 			r.delete(chaos.WorkerMachine, "worker")
-			r.hold(story.Bound / 2)
+			r.hold(timelinetest.Bound / 2)
 			r.expect(chaos.Step{Expect: chaos.Terminates, Of: chaos.WorkerMachine}, func() {
-				r.Now += story.Bound * 3 / 4
+				r.Now += timelinetest.Bound * 3 / 4
 				r.removeWorker("worker")
 			})
 		}},
@@ -160,8 +160,8 @@ func TestALiftAllowsOnlyForAsLongAsItsFaultBlockedADeletion(t *testing.T) {
 		}
 	}
 	judgeAll(t, map[string]trial{
-		"within the allowance": {want: "pass", tell: goesAfter(story.Bound + blocked - time.Second)},
-		"past it":              {want: "fail, Cluster FinalizerHeld", tell: goesAfter(story.Bound + blocked + time.Second)},
+		"within the allowance": {want: "pass", tell: goesAfter(timelinetest.Bound + blocked - time.Second)},
+		"past it":              {want: "fail, Cluster FinalizerHeld", tell: goesAfter(timelinetest.Bound + blocked + time.Second)},
 	})
 }
 
@@ -187,7 +187,7 @@ func TestAFaultExcusesOnlyTheOutageThatItCaused(t *testing.T) {
 			endpointGoesFirst(r)
 		}},
 		"a second that is still coming up": {want: "fail, DevCluster EndpointWentFirst", tell: func(r *run) {
-			r.Put(timeline.Object{Ref: story.Core("Machine", "cp-2"), InControlPlane: true})
+			r.Put(timeline.Object{Ref: timelinetest.Core("Machine", "cp-2"), InControlPlane: true})
 			endpointGoesFirst(r)
 		}},
 		"one of two, and so the quorum": {want: "pass", tell: func(r *run) {

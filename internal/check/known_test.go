@@ -8,10 +8,10 @@ import (
 	"github.com/capsize-e2e/capsize/config"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/faults"
-	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/timeline/story"
+	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A lookAlike is a scenario that ends once in a known issue, and once in another bug.
@@ -140,14 +140,14 @@ func (r *run) deploymentOutlivesCluster() {
 		r.act(timeline.Action{Verb: timeline.Deleted, Subject: string(chaos.Manifest), UIDs: []string{"c", "md"}})
 		r.Deleting("md")
 		r.Gone("worker-vm", "worker", "set", "cp-vm", "cp", "infra", "c")
-		r.keep(check.Teardown(r.state(), story.Bound), nothing)
+		r.keep(check.Teardown(r.state(), timelinetest.Bound), nothing)
 	})
 }
 
 func (r *run) addMachineWithoutParts() {
 	parts := timeline.Ref{Group: "infrastructure.cluster.x-k8s.io", Kind: "DevMachine", Name: "parts"}
 	r.Put(timeline.Object{Ref: parts})
-	r.Put(timeline.Object{Ref: story.Core("Machine", "new"), Infrastructure: parts})
+	r.Put(timeline.Object{Ref: timelinetest.Core("Machine", "new"), Infrastructure: parts})
 	r.Gone("parts")
 }
 
@@ -162,9 +162,9 @@ func shippedIssues(t *testing.T) policy.Policy {
 	if err != nil {
 		t.Fatal(err)
 	}
-	file, _, err := input.Load[struct {
-		input.Header  `yaml:",inline"`
-		policy.Policy `yaml:",inline"`
+	file, _, err := yamlfile.Load[struct {
+		yamlfile.Header `yaml:",inline"`
+		policy.Policy   `yaml:",inline"`
 	}]("known-issues.yaml", data, "KnownIssues")
 	if err != nil {
 		t.Fatal(err)

@@ -9,14 +9,14 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
-	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/timeline/story"
+	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 const (
 	// A bound is four and a half ticks, so that nothing happens at a deadline.
-	tick       = story.Bound * 2 / 9
+	tick       = timelinetest.Bound * 2 / 9
 	boundTicks = 4
 	never      = 1000
 )
@@ -210,7 +210,7 @@ func TestTheJudgeAgreesWithAModelOfTheCluster(t *testing.T) {
 			"expect the endpoint": m.expectEndpoint, "expect the cluster": m.expectCluster,
 			"expect two VMs": m.expectTwoVMs, "expect the worker to go": m.expectWorkerGone,
 		}
-		for _, name := range rapid.SliceOfN(rapid.SampledFrom(input.Keys(steps)), 2, 8).Draw(t, "steps") {
+		for _, name := range rapid.SliceOfN(rapid.SampledFrom(yamlfile.Keys(steps)), 2, 8).Draw(t, "steps") {
 			if !m.astray && !m.hung {
 				steps[name]()
 			}

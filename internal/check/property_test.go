@@ -12,7 +12,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/timeline/story"
+	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
 )
 
 func TestMain(m *testing.M) {
@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 }
 
 // teardown removes the objects in any order and at any pace, and says what that should break.
-func teardown(t *rapid.T, s *story.Story) (late, disordered bool) {
+func teardown(t *rapid.T, s *timelinetest.Story) (late, disordered bool) {
 	names := rapid.Permutation([]string{"worker-vm", "worker", "set", "cp-vm", "cp", "infra", "c"}).Draw(t, "order")
 	var took time.Duration
 	s.Delete(func() {
@@ -34,7 +34,7 @@ func teardown(t *rapid.T, s *story.Story) (late, disordered bool) {
 			s.Gone(name)
 		}
 	})
-	return took >= story.Bound, slices.Index(names, "infra") < max(slices.Index(names, "worker"), slices.Index(names, "cp"))
+	return took >= timelinetest.Bound, slices.Index(names, "infra") < max(slices.Index(names, "worker"), slices.Index(names, "cp"))
 }
 
 func broke(j check.Judgement, invariant chaos.Invariant) bool {
@@ -43,7 +43,7 @@ func broke(j check.Judgement, invariant chaos.Invariant) bool {
 
 func TestAnyTeardownIsJudgedByItsTimeAndOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := story.Ready()
+		s := timelinetest.Ready()
 		late, disordered := teardown(t, s)
 		j := check.Judge(s.End())
 		if broke(j, chaos.Terminates) != late || broke(j, chaos.Order) != disordered || (j.Verdict == check.Pass) != (!late && !disordered) {
@@ -54,7 +54,7 @@ func TestAnyTeardownIsJudgedByItsTimeAndOrder(t *testing.T) {
 
 func TestARecordCutShortIsInconclusive(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := story.Ready()
+		s := timelinetest.Ready()
 		teardown(t, s)
 		record := s.End()
 		record.Events = record.Events[:rapid.IntRange(0, len(record.Events)-1).Draw(t, "kept")]
@@ -71,7 +71,7 @@ func TestDoubtNeverYieldsPassOrKnown(t *testing.T) {
 		{Problem: &timeline.Problem{Message: "precondition"}},
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		s := story.Ready()
+		s := timelinetest.Ready()
 		if rapid.Bool().Draw(t, "known") {
 			listed(s)
 			hangWithoutInfra(s)
@@ -91,7 +91,7 @@ func TestDoubtNeverYieldsPassOrKnown(t *testing.T) {
 // Watches of different kinds deliver in no fixed order.
 func TestOrderIsJudgedByRevisionNotArrival(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := story.Ready()
+		s := timelinetest.Ready()
 		first := len(s.Events) + 2
 		clean(s)
 		removals := s.Events[first : len(s.Events)-1]

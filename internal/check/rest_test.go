@@ -7,7 +7,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/timeline/story"
+	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
 )
 
 func (r *run) write(namespace, kind, name, field string) {
@@ -31,7 +31,7 @@ func settles(namespace string, every, seconds int, load timeline.Load, change ti
 		change.Kind, change.Namespace = "DevMachine", namespace
 		write := func() { r.Add(timeline.Event{Change: &change}) }
 		r.rest(60, every, load, write)
-		r.keep(timeline.Window{Invariant: chaos.Settles, Bystander: namespace == story.Bystander, From: r.Now, Bound: story.Bound}, func() {
+		r.keep(timeline.Window{Invariant: chaos.Settles, Bystander: namespace == timelinetest.Bystander, From: r.Now, Bound: timelinetest.Bound}, func() {
 			r.rest(seconds, every, load, write)
 			r.rest(60, 1, load, nothing)
 		})
@@ -45,17 +45,17 @@ func TestAClusterAtRestStopsBeingWrittenTo(t *testing.T) {
 	requests := timeline.Change{Requests: 30, By: "infrastructure"}
 	const restless = "fail, DevMachine Restless"
 	judgeAll(t, map[string]trial{
-		"a hot loop":                      {want: restless, says: "status.lastSync", tell: settles(story.Namespace, 1, 60, idle, clock)},
-		"a hot loop on the bystander":     {want: restless, tell: settles(story.Bystander, 1, 60, idle, clock)},
-		"a hot loop on a crowded machine": {want: restless, tell: settles(story.Bystander, 1, 60, crowded, clock)},
-		"a slow flap":                     {want: restless, says: "conditions[Ready]", tell: settles(story.Bystander, 15, 60, idle, condition)},
-		"writes that change nothing":      {want: restless, says: "infrastructure sent", tell: settles(story.Namespace, 3, 60, idle, requests)},
-		"writes that end":                 {want: "pass", tell: settles(story.Namespace, 1, 20, idle, clock)},
-		"a resync each minute":            {want: "pass", tell: settles(story.Bystander, 60, 60, idle, condition)},
-		"health checks that time out":     {want: "inconclusive", says: "starved", tell: settles(story.Bystander, 5, 240, crowded, condition)},
+		"a hot loop":                      {want: restless, says: "status.lastSync", tell: settles(timelinetest.Namespace, 1, 60, idle, clock)},
+		"a hot loop on the bystander":     {want: restless, tell: settles(timelinetest.Bystander, 1, 60, idle, clock)},
+		"a hot loop on a crowded machine": {want: restless, tell: settles(timelinetest.Bystander, 1, 60, crowded, clock)},
+		"a slow flap":                     {want: restless, says: "conditions[Ready]", tell: settles(timelinetest.Bystander, 15, 60, idle, condition)},
+		"writes that change nothing":      {want: restless, says: "infrastructure sent", tell: settles(timelinetest.Namespace, 3, 60, idle, requests)},
+		"writes that end":                 {want: "pass", tell: settles(timelinetest.Namespace, 1, 20, idle, clock)},
+		"a resync each minute":            {want: "pass", tell: settles(timelinetest.Bystander, 60, 60, idle, condition)},
+		"health checks that time out":     {want: "inconclusive", says: "starved", tell: settles(timelinetest.Bystander, 5, 240, crowded, condition)},
 		"retries under a fault": {want: "pass", tell: func(r *run) {
 			r.inject("cloud-outage", "")
-			settles(story.Namespace, 1, 60, idle, condition)(r)
+			settles(timelinetest.Namespace, 1, 60, idle, condition)(r)
 		}},
 	})
 }
@@ -64,14 +64,14 @@ func TestNothingOfTheBystandersIsEdited(t *testing.T) {
 	edited := func(after time.Duration, kind, name, field string) func(*run) {
 		return func(r *run) {
 			r.Now += after
-			r.write(story.Bystander, kind, name, field)
+			r.write(timelinetest.Bystander, kind, name, field)
 			r.tearDown()
 		}
 	}
 	lockGoes := func(after time.Duration) func(*run) {
 		return func(r *run) {
 			r.Now += after
-			r.Put(timeline.Object{Ref: timeline.Ref{Kind: "ConfigMap", Name: "lock"}, Namespace: story.Bystander, Gone: true})
+			r.Put(timeline.Object{Ref: timeline.Ref{Kind: "ConfigMap", Name: "lock"}, Namespace: timelinetest.Bystander, Gone: true})
 			r.tearDown()
 		}
 	}
@@ -87,8 +87,8 @@ func TestNothingOfTheBystandersIsEdited(t *testing.T) {
 		"a trailing edit":      {want: "pass", tell: edited(time.Second, "DevMachine", "m", "metadata.annotations.x")},
 		"a pool's rotated token": {want: "pass", tell: func(r *run) {
 			config := timeline.Ref{Kind: "KubeadmConfig", Name: "config", UID: "config"}
-			r.Put(timeline.Object{Ref: config, Namespace: story.Bystander, Owners: []timeline.Ref{story.Core("MachinePool", "pool")}})
-			r.Put(timeline.Object{Ref: timeline.Ref{Kind: "Secret", Name: "data"}, Namespace: story.Bystander, Owners: []timeline.Ref{config}})
+			r.Put(timeline.Object{Ref: config, Namespace: timelinetest.Bystander, Owners: []timeline.Ref{timelinetest.Core("MachinePool", "pool")}})
+			r.Put(timeline.Object{Ref: timeline.Ref{Kind: "Secret", Name: "data"}, Namespace: timelinetest.Bystander, Owners: []timeline.Ref{config}})
 			edited(time.Minute, "Secret", "data", "data.value")(r)
 		}},
 		"its lock goes as it comes up": {want: "pass", tell: lockGoes(time.Second)},
@@ -109,15 +109,15 @@ func TestNothingIsDoneForAPausedCluster(t *testing.T) {
 		}
 	}
 	judgeAll(t, map[string]trial{
-		"a report": {want: "pass", tell: paused(func(r *run) { r.write(story.Namespace, "DevMachine", "worker-vm", "status.conditions[Paused]") })},
+		"a report": {want: "pass", tell: paused(func(r *run) { r.write(timelinetest.Namespace, "DevMachine", "worker-vm", "status.conditions[Paused]") })},
 		"an edit": {want: "fail, DevMachine ActedWhilePaused", says: "spec.size",
-			tell: paused(func(r *run) { r.write(story.Namespace, "DevMachine", "worker-vm", "spec.size") })},
+			tell: paused(func(r *run) { r.write(timelinetest.Namespace, "DevMachine", "worker-vm", "spec.size") })},
 		"a provider's edit of its own kind": {want: "fail, VirtualMachine ActedWhilePaused", tell: paused(func(r *run) {
-			r.write(story.Namespace, "DevMachine", "worker-vm", "status.conditions[Paused]")
-			r.write(story.Namespace, "VirtualMachine", "vm", "spec.size")
+			r.write(timelinetest.Namespace, "DevMachine", "worker-vm", "status.conditions[Paused]")
+			r.write(timelinetest.Namespace, "VirtualMachine", "vm", "spec.size")
 		})},
-		"an edit by an operator that knows no pause": {want: "pass", tell: paused(func(r *run) { r.write(story.Namespace, "VirtualMachine", "vm", "spec.size") })},
-		"a new object":    {want: "fail, Secret ActedWhilePaused", tell: paused(func(r *run) { r.write(story.Namespace, "Secret", "s", timeline.Creation) })},
+		"an edit by an operator that knows no pause": {want: "pass", tell: paused(func(r *run) { r.write(timelinetest.Namespace, "VirtualMachine", "vm", "spec.size") })},
+		"a new object":    {want: "fail, Secret ActedWhilePaused", tell: paused(func(r *run) { r.write(timelinetest.Namespace, "Secret", "s", timeline.Creation) })},
 		"a destroyed VM":  {want: "fail, VM ActedWhilePaused", tell: paused(func(r *run) { r.removeVM("worker"); r.list() })},
 		"a deletion":      {want: "fail, DevMachine ActedWhilePaused", tell: paused(func(r *run) { r.Deleting("worker-vm") })},
 		"a step's delete": {want: "pass", tell: paused(func(r *run) { r.delete(chaos.WorkerMachine, "worker") })},
@@ -127,7 +127,7 @@ func TestNothingIsDoneForAPausedCluster(t *testing.T) {
 		})},
 		"the reconcile that was under way": {want: "pass", tell: func(r *run) {
 			pause := r.inject(faults.Pause, "Cluster")
-			r.write(story.Namespace, "DevMachine", "worker-vm", "spec.size")
+			r.write(timelinetest.Namespace, "DevMachine", "worker-vm", "spec.size")
 			r.lift(pause)
 			r.tearDown()
 		}},

@@ -11,7 +11,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/timeline/story"
+	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 
 // A run is a story at the current revision, whose windows are opened and closed as the runner does it.
 type run struct {
-	*story.Story
+	*timelinetest.Story
 	// resources and outage are what the next look finds.
 	resources []chaos.Resource
 	outage    string
@@ -33,9 +33,9 @@ func vmOf(machine string) chaos.Resource {
 }
 
 func newRun() *run {
-	r := &run{Story: story.Ready(), resources: []chaos.Resource{vmOf("cp"), vmOf("worker")}}
+	r := &run{Story: timelinetest.Ready(), resources: []chaos.Resource{vmOf("cp"), vmOf("worker")}}
 	r.Revision, r.Grace = timeline.Revision, grace
-	r.Put(timeline.Object{Ref: story.Core("MachineDeployment", "md"), Machines: 2, Owners: []timeline.Ref{story.Core("Cluster", "c")}})
+	r.Put(timeline.Object{Ref: timelinetest.Core("MachineDeployment", "md"), Machines: 2, Owners: []timeline.Ref{timelinetest.Core("Cluster", "c")}})
 	r.Add(timeline.Event{Synced: true})
 	r.look()
 	r.Act(timeline.Saw, "Cluster ready")
@@ -45,7 +45,7 @@ func newRun() *run {
 func (r *run) state() *timeline.State { return r.Replay(r.Now, nil) }
 
 func (r *run) probe() {
-	r.Add(timeline.Event{Probe: &timeline.Probe{Cluster: "c", Address: story.Address, Error: r.outage, Began: r.Now}})
+	r.Add(timeline.Event{Probe: &timeline.Probe{Cluster: "c", Address: timelinetest.Address, Error: r.outage, Began: r.Now}})
 }
 
 func (r *run) list() {
@@ -154,7 +154,7 @@ func (r *run) replaceWorker() {
 // expect takes an expect step around what happens meanwhile.
 func (r *run) expect(step chaos.Step, meanwhile func()) {
 	r.step(func() {
-		w, err := check.Open(r.state(), step, story.Bound, r.Now)
+		w, err := check.Open(r.state(), step, timelinetest.Bound, r.Now)
 		if err != nil {
 			r.Add(timeline.Event{Problem: &timeline.Problem{Message: err.Error()}})
 			return
@@ -192,7 +192,7 @@ func (r *run) keep(w timeline.Window, meanwhile func()) {
 func (r *run) allGone() {
 	var names []string
 	for _, o := range timeline.Present(r.state().Objects) {
-		if o.Namespace == story.Namespace && o.Name != "infra" && o.Name != "c" {
+		if o.Namespace == timelinetest.Namespace && o.Name != "infra" && o.Name != "c" {
 			names = append(names, o.Name)
 		}
 	}
@@ -204,7 +204,7 @@ func (r *run) allGone() {
 func (r *run) deleteCluster(meanwhile func()) {
 	r.act(timeline.Action{Verb: timeline.Deleted, Subject: string(chaos.Cluster), UIDs: []string{"c"}})
 	r.Deleting("c")
-	r.keep(check.Teardown(r.state(), story.Bound), meanwhile)
+	r.keep(check.Teardown(r.state(), timelinetest.Bound), meanwhile)
 }
 
 func (r *run) search() {

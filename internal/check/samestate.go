@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // differences returns the keys whose counts are not as a window asks.
 func differences(s *timeline.State, w timeline.Window) []string {
 	census := s.Census()
-	return slices.DeleteFunc(input.Keys(w.Counts), func(key string) bool { return census[key] == w.Counts[key] })
+	return slices.DeleteFunc(yamlfile.Keys(w.Counts), func(key string) bool { return census[key] == w.Counts[key] })
 }
 
 // stateDiffers gives each count a violation of its own, so that a known issue can explain one and not another.
@@ -68,10 +68,10 @@ func (j *Judgement) unlistedCounts(t *timeline.Timeline) {
 			continue
 		}
 		s := t.Replay(e.At, nil)
-		for _, key := range input.Keys(e.Window.Counts) {
+		for _, key := range yamlfile.Keys(e.Window.Counts) {
 			if neverListed(s, key) {
 				kind := strings.TrimPrefix(key, timeline.CountInventory)
-				j.addProblem("the inventory never listed what %s counts: %v", key, input.Unknown("kind", kind, input.Keys(s.ListedKinds)))
+				j.addProblem("the inventory never listed what %s counts: %v", key, yamlfile.Unknown("kind", kind, yamlfile.Keys(s.ListedKinds)))
 			}
 		}
 	}

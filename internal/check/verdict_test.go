@@ -9,10 +9,10 @@ import (
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/timeline/story"
+	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
 )
 
-func listed(s *story.Story) *policy.KnownIssue {
+func listed(s *timelinetest.Story) *policy.KnownIssue {
 	s.Policy.KnownIssues = []policy.KnownIssue{{ID: "infra-first",
 		Violation:    policy.Pattern{Invariant: chaos.Terminates, Kind: "DevMachine", Reason: "InfraClusterGone"},
 		Consequences: []policy.Pattern{{Invariant: chaos.Order, Kind: "DevCluster", Reason: "InfraClusterWentFirst"}}}}
@@ -20,8 +20,8 @@ func listed(s *story.Story) *policy.KnownIssue {
 }
 
 // hangUnder misses the bound under a load, with or without progress near the end.
-func hangUnder(load timeline.Load, progress bool) func(*story.Story) {
-	return func(s *story.Story) {
+func hangUnder(load timeline.Load, progress bool) func(*timelinetest.Story) {
+	return func(s *timelinetest.Story) {
 		s.Delete(func() {
 			for range 50 {
 				s.Now += time.Second
@@ -35,11 +35,11 @@ func hangUnder(load timeline.Load, progress bool) func(*story.Story) {
 }
 
 // namespaceStaysUnder has a clean teardown, and then a namespace that outlasts its bound with nothing watched in it.
-func namespaceStaysUnder(load timeline.Load) func(*story.Story) {
-	return func(s *story.Story) {
+func namespaceStaysUnder(load timeline.Load) func(*timelinetest.Story) {
+	return func(s *timelinetest.Story) {
 		clean(s)
-		s.Expect(timeline.Window{Invariant: chaos.Terminates, Of: chaos.Namespace, UIDs: []string{story.Namespace}}, true, func() {
-			s.Add(timeline.Event{Object: &timeline.Object{Ref: timeline.Ref{Kind: "Namespace", Name: story.Namespace, UID: story.Namespace}, Deleting: true}})
+		s.Expect(timeline.Window{Invariant: chaos.Terminates, Of: chaos.Namespace, UIDs: []string{timelinetest.Namespace}}, true, func() {
+			s.Add(timeline.Event{Object: &timeline.Object{Ref: timeline.Ref{Kind: "Namespace", Name: timelinetest.Namespace, UID: timelinetest.Namespace}, Deleting: true}})
 			for range 50 {
 				s.Now += time.Second
 				s.Add(timeline.Event{Load: &load})
@@ -50,44 +50,44 @@ func namespaceStaysUnder(load timeline.Load) func(*story.Story) {
 
 func TestVerdicts(t *testing.T) {
 	for name, test := range map[string]struct {
-		tell          func(*story.Story)
+		tell          func(*timelinetest.Story)
 		verdict, text string
 	}{
 		"no inventory":     {clean, check.Pass, "cloud not checked"},
-		"nothing judged":   {func(*story.Story) {}, check.Inconclusive, "no teardown was judged"},
-		"fault not proved": {func(s *story.Story) { s.Act(timeline.Injected, "pause"); clean(s) }, check.Inconclusive, "pause never took effect"},
-		"refusal without the policy": {func(s *story.Story) {
+		"nothing judged":   {func(*timelinetest.Story) {}, check.Inconclusive, "no teardown was judged"},
+		"fault not proved": {func(s *timelinetest.Story) { s.Act(timeline.Injected, "pause"); clean(s) }, check.Inconclusive, "pause never took effect"},
+		"refusal without the policy": {func(s *timelinetest.Story) {
 			s.Act(timeline.Injected, "destroy-endpoint")
 			s.Act(timeline.Refused, "destroy-endpoint")
 			clean(s)
 		}, check.Inconclusive, "never took effect"},
-		"inventory failed": {func(s *story.Story) {
+		"inventory failed": {func(s *timelinetest.Story) {
 			s.List(vm)
 			s.Add(timeline.Event{Inventory: &timeline.Inventory{Error: "401"}})
 			clean(s)
 		}, check.Inconclusive, "the inventory failed: 401"},
-		"inventory empty":                   {func(s *story.Story) { s.List(); clean(s) }, check.Inconclusive, "never listed"},
-		"inventory misses the live cluster": {func(s *story.Story) { s.List(bystanderVM); clean(s) }, check.Inconclusive, "never listed"},
+		"inventory empty":                   {func(s *timelinetest.Story) { s.List(); clean(s) }, check.Inconclusive, "never listed"},
+		"inventory misses the live cluster": {func(s *timelinetest.Story) { s.List(bystanderVM); clean(s) }, check.Inconclusive, "never listed"},
 
-		"known":                 {func(s *story.Story) { listed(s); hangWithoutInfra(s) }, check.Known, "infra-first"},
-		"known did not occur":   {func(s *story.Story) { listed(s); clean(s) }, check.Fail, "remove this entry"},
-		"racy did not occur":    {func(s *story.Story) { listed(s).Racy = true; clean(s) }, check.Pass, ""},
-		"known with a stranger": {func(s *story.Story) { listed(s); s.Deleting(story.Bystander); hangWithoutInfra(s) }, check.Fail, ""},
-		"another reason":        {func(s *story.Story) { listed(s).Violation.Reason = "Hook"; hangWithoutInfra(s) }, check.Fail, ""},
-		"consequence unlisted":  {func(s *story.Story) { listed(s).Consequences = nil; hangWithoutInfra(s) }, check.Fail, ""},
-		"workaround failed":     {func(s *story.Story) { listed(s); hangWithoutInfra(s); s.Delete(func() {}) }, check.Fail, ""},
-		"known, but not forced": {func(s *story.Story) { listed(s); s.Act(timeline.Injected, "pause"); clean(s) }, check.Inconclusive, "never took effect"},
-		"waived": {func(s *story.Story) {
+		"known":                 {func(s *timelinetest.Story) { listed(s); hangWithoutInfra(s) }, check.Known, "infra-first"},
+		"known did not occur":   {func(s *timelinetest.Story) { listed(s); clean(s) }, check.Fail, "remove this entry"},
+		"racy did not occur":    {func(s *timelinetest.Story) { listed(s).Racy = true; clean(s) }, check.Pass, ""},
+		"known with a stranger": {func(s *timelinetest.Story) { listed(s); s.Deleting(timelinetest.Bystander); hangWithoutInfra(s) }, check.Fail, ""},
+		"another reason":        {func(s *timelinetest.Story) { listed(s).Violation.Reason = "Hook"; hangWithoutInfra(s) }, check.Fail, ""},
+		"consequence unlisted":  {func(s *timelinetest.Story) { listed(s).Consequences = nil; hangWithoutInfra(s) }, check.Fail, ""},
+		"workaround failed":     {func(s *timelinetest.Story) { listed(s); hangWithoutInfra(s); s.Delete(func() {}) }, check.Fail, ""},
+		"known, but not forced": {func(s *timelinetest.Story) { listed(s); s.Act(timeline.Injected, "pause"); clean(s) }, check.Inconclusive, "never took effect"},
+		"waived": {func(s *timelinetest.Story) {
 			s.Policy.Waivers = []policy.Waiver{{Invariant: chaos.NoLeak, Reason: "disputed"}}
 			clean(s)
 			s.Sweep(sharedMap)
 		}, check.Pass, "no-leak is waived: disputed"},
 
-		"hang waived": {func(s *story.Story) {
+		"hang waived": {func(s *timelinetest.Story) {
 			s.Policy.Waivers = []policy.Waiver{{Invariant: chaos.Terminates, Reason: "disputed"}}
 			s.Delete(func() {})
 		}, check.Inconclusive, "nothing after it was judged"},
-		"data lost on a stalled machine": {func(s *story.Story) {
+		"data lost on a stalled machine": {func(s *timelinetest.Story) {
 			s.List(vm, disk)
 			s.List(vm)
 			hangUnder(timeline.Load{Lag: 2 * time.Second}, false)(s)
@@ -97,7 +97,7 @@ func TestVerdicts(t *testing.T) {
 		"crowded and stuck":     {hangUnder(timeline.Load{Pressure: 1, Runnable: 20}, false), check.Fail, ""},
 		"busy and still moving": {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, true), check.Inconclusive, "starved"},
 		"busy and stuck":        {hangUnder(timeline.Load{Pressure: 0.9, Runnable: 3}, false), check.Fail, ""},
-		"busy while the endpoint goes early": {func(s *story.Story) {
+		"busy while the endpoint goes early": {func(s *timelinetest.Story) {
 			s.Delete(func() {
 				for range 5 {
 					s.Now += time.Second
@@ -113,7 +113,7 @@ func TestVerdicts(t *testing.T) {
 		"idle and merely too slow":          {hangUnder(timeline.Load{Pressure: 0.1}, true), check.Fail, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := story.Ready()
+			s := timelinetest.Ready()
 			test.tell(s)
 			j := check.Judge(s.End())
 			if said := j.Reason + " " + strings.Join(j.Notes, " "); j.Verdict != test.verdict || !strings.Contains(said, test.text) {

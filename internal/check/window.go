@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/explain"
+	"github.com/capsize-e2e/capsize/internal/diagnose"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -190,7 +190,7 @@ func stuck(s *timeline.State, uids []string, bound time.Duration) []Violation {
 			violations = append(violations, Violation{Invariant: chaos.Terminates, Object: uid, Reason: "NeverSeen", Message: "the object was never observed"})
 		}
 	}
-	for _, b := range explain.Blockers(s, uids) {
+	for _, b := range diagnose.Blockers(s, uids) {
 		v := Violation{Invariant: chaos.Terminates, Object: b.Object.String(), Kind: b.Object.Kind, Reason: b.Reason,
 			Message: fmt.Sprintf("still there after %s: %s", bound, b.Detail)}
 		if !s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Reconciled}) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capsize-e2e/capsize/internal/redact"
+	"github.com/capsize-e2e/capsize/internal/sys/redact"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 

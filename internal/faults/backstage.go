@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -21,7 +21,7 @@ type Access interface {
 	// InventoryWhenDeleted returns the last listing from before a Machine's deletion began, if it has.
 	InventoryWhenDeleted(machine string) (resources []chaos.Resource, began bool)
 	// Intercept puts a rule in force in the proxy, or lifts it.
-	Intercept(ctx context.Context, rule control.Rule, inForce bool) error
+	Intercept(ctx context.Context, rule hostapi.Rule, inForce bool) error
 	// Injection returns the number of the injection that is being made.
 	Injection() int
 	// Unharmed returns the objects in a role that no step has deleted or aimed a fault at.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -46,14 +46,14 @@ func writeFaults() []chaos.Definition {
 	for _, name := range WriteFaults() {
 		definitions = append(definitions, chaos.Definition{Name: name, Armed: true, Shared: Kills(name), Params: map[string][]string{WriteParam: nil},
 			New: func(params map[string]string) chaos.Fault {
-				return &atWrite{rule: control.Rule{Fault: name, Write: params[WriteParam]}}
+				return &atWrite{rule: hostapi.Rule{Fault: name, Write: params[WriteParam]}}
 			}})
 	}
 	return definitions
 }
 
 // atWrite is a rule in the proxy, proved by the proxy's record of the write that it caught.
-type atWrite struct{ rule control.Rule }
+type atWrite struct{ rule hostapi.Rule }
 
 func (f *atWrite) Inject(ctx context.Context, t chaos.Target) error {
 	f.rule.Injection = Backstage(t).Injection()

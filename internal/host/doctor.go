@@ -8,10 +8,10 @@ import (
 	"os/exec"
 	"runtime"
 
-	"github.com/capsize-e2e/capsize/internal/assets"
-	"github.com/capsize-e2e/capsize/internal/backend/local"
-	"github.com/capsize-e2e/capsize/internal/docker"
-	"github.com/capsize-e2e/capsize/internal/images"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+	"github.com/capsize-e2e/capsize/internal/host/images"
+	"github.com/capsize-e2e/capsize/internal/host/local"
+	"github.com/capsize-e2e/capsize/internal/sys/docker"
 )
 
 // A Finding is one thing that a backend needs.

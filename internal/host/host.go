@@ -8,13 +8,13 @@ import (
 	"os"
 	"slices"
 
-	"github.com/capsize-e2e/capsize/internal/assets"
-	"github.com/capsize-e2e/capsize/internal/backend"
-	"github.com/capsize-e2e/capsize/internal/backend/local"
-	"github.com/capsize-e2e/capsize/internal/control"
-	"github.com/capsize-e2e/capsize/internal/docker"
-	"github.com/capsize-e2e/capsize/internal/ledger"
-	"github.com/capsize-e2e/capsize/internal/sim"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+	"github.com/capsize-e2e/capsize/internal/host/install"
+	"github.com/capsize-e2e/capsize/internal/host/local"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
+	"github.com/capsize-e2e/capsize/internal/sys/docker"
+	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
 // SuperviseCommand is the subcommand of this executable that runs local.Supervise.
@@ -29,26 +29,26 @@ type Host struct {
 // A job is one management cluster in the making.
 type job struct {
 	Host
-	control.Spec
+	hostapi.Spec
 	self, dir string
 	store     *assets.Store
-	ledger    *ledger.Ledger
-	send      func(control.Message)
+	ledger    *journal.Ledger
+	send      func(hostapi.Message)
 }
 
 // Run holds a management cluster until ctx ends.
-func (h Host) Run(ctx context.Context, spec control.Spec, send func(control.Message)) (err error) {
-	if spec.Protocol < 1 || spec.Protocol > control.Protocol {
-		return fmt.Errorf("the capsize binary speaks protocol %d and its caller %d: install the release that the caller imports", control.Protocol, spec.Protocol)
+func (h Host) Run(ctx context.Context, spec hostapi.Spec, send func(hostapi.Message)) (err error) {
+	if spec.Protocol < 1 || spec.Protocol > hostapi.Protocol {
+		return fmt.Errorf("the capsize binary speaks protocol %d and its caller %d: install the release that the caller imports", hostapi.Protocol, spec.Protocol)
 	}
 	j := job{Host: h, Spec: spec, send: send}
 	if j.self, err = os.Executable(); err != nil {
 		return fmt.Errorf("finding the capsize binary: %w", err)
 	}
-	if j.store, err = assets.NewStore(spec.Binaries, func(text string) { send(control.Message{Progress: text}) }); err != nil {
+	if j.store, err = assets.NewStore(spec.Binaries, func(text string) { send(hostapi.Message{Progress: text}) }); err != nil {
 		return err
 	}
-	if j.ledger, j.dir, err = ledger.Open(j.store.Cache, spec.RunID); err != nil {
+	if j.ledger, j.dir, err = journal.Open(j.store.Cache, spec.RunID); err != nil {
 		return err
 	}
 	run := j.runLocal
@@ -65,7 +65,7 @@ func (h Host) Run(ctx context.Context, spec control.Spec, send func(control.Mess
 }
 
 // pinnedManagers returns those that the run needs beside some other providers.
-func (j job) pinnedManagers(others []backend.Provider) []assets.Manager {
+func (j job) pinnedManagers(others []install.Provider) []assets.Manager {
 	managers := assets.CoreManagers()
 	if slices.Contains(j.Providers, "capd-inmemory") || slices.Contains(j.Providers, docker.Provider) {
 		managers = append(managers, assets.CAPD())
@@ -85,34 +85,34 @@ func (j job) checkBinaries(programs []assets.Program, managers []assets.Manager)
 	return err
 }
 
-func replaced(providers []backend.Provider, m assets.Manager) bool {
-	return slices.ContainsFunc(providers, func(p backend.Provider) bool { return p.Name == m.Provider && p.Type == m.Type })
+func replaced(providers []install.Provider, m assets.Manager) bool {
+	return slices.ContainsFunc(providers, func(p install.Provider) bool { return p.Name == m.Provider && p.Type == m.Type })
 }
 
 // simulated returns the simulated vSphere, if the run has it. Its CRDs must never take the place of real ones.
-func (j job) simulated(others []backend.Provider) ([]backend.Provider, error) {
-	if !slices.Contains(j.Providers, sim.Provider) {
+func (j job) simulated(others []install.Provider) ([]install.Provider, error) {
+	if !slices.Contains(j.Providers, vspheresim.Provider) {
 		return nil, nil
 	}
 	j.Variables["VSPHERE_SIM_DEFECT"] = j.Defect
-	p := backend.NewProvider(sim.Provider, "InfrastructureProvider", "v0.1.0", "")
+	p := install.NewProvider(vspheresim.Provider, "InfrastructureProvider", "v0.1.0", "")
 	p.Binary, p.Components = j.self, j.VSphere
-	p.Origin.Source = control.FromCapsize
+	p.Origin.Source = hostapi.FromCapsize
 	standIns := p.CRDs()
 	for _, other := range others {
 		for _, name := range other.CRDs() {
 			if slices.Contains(standIns, name) {
-				return nil, fmt.Errorf("%s has the real CRD %s, so %s cannot be installed beside it", other.Component, name, sim.Provider)
+				return nil, fmt.Errorf("%s has the real CRD %s, so %s cannot be installed beside it", other.Component, name, vspheresim.Provider)
 			}
 		}
 	}
-	return []backend.Provider{p}, nil
+	return []install.Provider{p}, nil
 }
 
 func (j job) runLocal(ctx context.Context) error {
-	var providers []backend.Provider
+	var providers []install.Provider
 	for _, m := range j.Managers {
-		p, err := backend.Own(m)
+		p, err := install.Own(m)
 		if err != nil {
 			return err
 		}
@@ -128,7 +128,7 @@ func (j job) runLocal(ctx context.Context) error {
 		return err
 	}
 	for _, m := range managers {
-		p, err := backend.Pinned(ctx, j.store, m)
+		p, err := install.Pinned(ctx, j.store, m)
 		if err != nil {
 			return err
 		}

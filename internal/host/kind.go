@@ -5,13 +5,13 @@ import (
 	"os"
 	"slices"
 
-	"github.com/capsize-e2e/capsize/internal/assets"
-	"github.com/capsize-e2e/capsize/internal/backend"
-	"github.com/capsize-e2e/capsize/internal/backend/kind"
-	"github.com/capsize-e2e/capsize/internal/control"
-	"github.com/capsize-e2e/capsize/internal/docker"
-	"github.com/capsize-e2e/capsize/internal/images"
-	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+	"github.com/capsize-e2e/capsize/internal/host/images"
+	"github.com/capsize-e2e/capsize/internal/host/install"
+	"github.com/capsize-e2e/capsize/internal/host/kind"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/sys/docker"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 func (j job) runKind(ctx context.Context) (err error) {
@@ -19,7 +19,7 @@ func (j job) runKind(ctx context.Context) (err error) {
 	if layout.Engine, err = docker.Find(ctx); err != nil {
 		return err
 	}
-	config, err := backend.ReadE2EConfig(j.ConfigPath)
+	config, err := install.ReadE2EConfig(j.ConfigPath)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (j job) runKind(ctx context.Context) (err error) {
 	}
 	for _, p := range layout.Install {
 		if layout.Images.Archives[p.Image] != "" {
-			layout.Load = append(layout.Load, backend.Image{Name: p.Image})
+			layout.Load = append(layout.Load, install.Image{Name: p.Image})
 		}
 	}
 	return kind.Host(ctx, layout, j.send)
@@ -55,11 +55,11 @@ func (j job) offline() (bool, error) {
 	if choice == "" {
 		return images.Built(j.store), nil
 	}
-	return choice == "offline", input.OneOf("CAPSIZE_IMAGES", choice, "offline", "published")
+	return choice == "offline", yamlfile.OneOf("CAPSIZE_IMAGES", choice, "offline", "published")
 }
 
 // kindProviders returns the pinned providers, with those of the e2e config beside them or in their place, and the images.
-func (j job) kindProviders(ctx context.Context, config backend.E2EConfig) (set images.Set, providers []backend.Provider, err error) {
+func (j job) kindProviders(ctx context.Context, config install.E2EConfig) (set images.Set, providers []install.Provider, err error) {
 	offline, err := j.offline()
 	if err != nil {
 		return set, nil, err
@@ -83,7 +83,7 @@ func (j job) kindProviders(ctx context.Context, config backend.E2EConfig) (set i
 		}
 	}
 	for _, m := range managers {
-		p, err := backend.Pinned(ctx, j.store, m)
+		p, err := install.Pinned(ctx, j.store, m)
 		if err != nil {
 			return set, nil, err
 		}
@@ -100,8 +100,8 @@ func (j job) kindProviders(ctx context.Context, config backend.E2EConfig) (set i
 }
 
 // configuredProviders returns those of the e2e config that are not the pinned ones.
-func (j job) configuredProviders(ctx context.Context, config backend.E2EConfig) ([]backend.Provider, error) {
-	var providers []backend.Provider
+func (j job) configuredProviders(ctx context.Context, config install.E2EConfig) ([]install.Provider, error) {
+	var providers []install.Provider
 	for _, configured := range config.Providers {
 		version, err := configured.Latest()
 		if err != nil {
@@ -114,7 +114,7 @@ func (j job) configuredProviders(ctx context.Context, config backend.E2EConfig) 
 		if err != nil {
 			return nil, err
 		}
-		p.Origin.Source, p.Origin.Path = control.FromConfig, j.ConfigPath
+		p.Origin.Source, p.Origin.Path = hostapi.FromConfig, j.ConfigPath
 		providers = append(providers, p)
 	}
 	return providers, nil

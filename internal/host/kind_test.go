@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capsize-e2e/capsize/internal/assets"
-	"github.com/capsize-e2e/capsize/internal/backend"
-	"github.com/capsize-e2e/capsize/internal/control"
-	"github.com/capsize-e2e/capsize/internal/images"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+	"github.com/capsize-e2e/capsize/internal/host/images"
+	"github.com/capsize-e2e/capsize/internal/host/install"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 )
 
 // publishedJob has a folder in which each named program is this test's own binary.
@@ -24,7 +24,7 @@ func publishedJob(t *testing.T, names ...string) job {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return job{Spec: control.Spec{Binaries: store.Folder}, store: store}
+	return job{Spec: hostapi.Spec{Binaries: store.Folder}, store: store}
 }
 
 func TestAUsersManagerTakesThePlaceOfThePublishedImage(t *testing.T) {
@@ -35,7 +35,7 @@ func TestAUsersManagerTakesThePlaceOfThePublishedImage(t *testing.T) {
 		}
 	}
 	binary := filepath.Join(j.Binaries, "capi-manager")
-	set, providers, err := j.kindProviders(t.Context(), backend.E2EConfig{})
+	set, providers, err := j.kindProviders(t.Context(), install.E2EConfig{})
 	// With cgo this binary is not static, and then it must be refused.
 	if unfit := images.Static(binary); unfit != nil && err != nil && strings.Contains(err.Error(), unfit.Error()) {
 		return
@@ -46,14 +46,14 @@ func TestAUsersManagerTakesThePlaceOfThePublishedImage(t *testing.T) {
 	if _, err := os.Stat(set.Archives[providers[0].Image]); err != nil || len(set.Archives) != 1 {
 		t.Errorf("the archives are %v: %v", set.Archives, err)
 	}
-	origins := backend.Describe(providers).Origins
-	if origins[0].Source != control.FromBinaries || origins[0].Path != binary || origins[1].Source != control.FromPins {
+	origins := install.Describe(providers).Origins
+	if origins[0].Source != hostapi.FromBinaries || origins[0].Path != binary || origins[1].Source != hostapi.FromPins {
 		t.Errorf("got %+v", origins)
 	}
 }
 
 func TestAPublishedNodeHasNoPlaceForAUsersEtcd(t *testing.T) {
-	_, _, err := publishedJob(t, "etcd").kindProviders(t.Context(), backend.E2EConfig{})
+	_, _, err := publishedJob(t, "etcd").kindProviders(t.Context(), install.E2EConfig{})
 	if err == nil || !strings.Contains(err.Error(), "etcd is not used") {
 		t.Errorf("got %v", err)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/blang/semver/v4"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // What a provider is expected to do about a destroyed endpoint.
@@ -146,23 +146,23 @@ func parseRange(versions string) (semver.Range, error) {
 	return affected, nil
 }
 
-// Validate returns the first mistake as an input.FieldError.
+// Validate returns the first mistake as an yamlfile.FieldError.
 func (p Policy) Validate() error {
 	var errs []error
 	if p.Endpoint != "" {
-		errs = append(errs, input.At(input.OneOf("endpoint policy", p.Endpoint, Recover, Report, Block), "endpointPolicy"))
+		errs = append(errs, yamlfile.At(yamlfile.OneOf("endpoint policy", p.Endpoint, Recover, Report, Block), "endpointPolicy"))
 	}
 	for i, w := range p.Waivers {
-		errs = append(errs, input.At(input.First(invariant(w.Invariant), required("reason", w.Reason)), "waivers", strconv.Itoa(i)))
+		errs = append(errs, yamlfile.At(yamlfile.First(invariant(w.Invariant), required("reason", w.Reason)), "waivers", strconv.Itoa(i)))
 	}
 	for i, a := range p.AllowedLeftovers {
-		err := input.First(required("kind", a.Kind), required("reason", a.Reason), validGlob("name", a.Name), validGlob("key", a.Key))
-		errs = append(errs, input.At(err, "allowedLeftovers", strconv.Itoa(i)))
+		err := yamlfile.First(required("kind", a.Kind), required("reason", a.Reason), validGlob("name", a.Name), validGlob("key", a.Key))
+		errs = append(errs, yamlfile.At(err, "allowedLeftovers", strconv.Itoa(i)))
 	}
 	for i, k := range p.KnownIssues {
-		errs = append(errs, input.At(k.validate(), "knownIssues", strconv.Itoa(i)))
+		errs = append(errs, yamlfile.At(k.validate(), "knownIssues", strconv.Itoa(i)))
 	}
-	return input.First(errs...)
+	return yamlfile.First(errs...)
 }
 
 func (k KnownIssue) validate() error {
@@ -171,42 +171,42 @@ func (k KnownIssue) validate() error {
 		_, rangeErr = parseRange(k.Versions)
 	}
 	errs := []error{
-		required("id", k.ID), required("component", k.Component), input.At(rangeErr, "versions"),
-		required("scenarios", strings.Join(slices.Concat(k.Scenarios, k.After), "")), input.At(k.Violation.validate(), "violation"),
+		required("id", k.ID), required("component", k.Component), yamlfile.At(rangeErr, "versions"),
+		required("scenarios", strings.Join(slices.Concat(k.Scenarios, k.After), "")), yamlfile.At(k.Violation.validate(), "violation"),
 		required("link", k.Link), required("workaround", k.Workaround),
 	}
 	for _, pattern := range k.After {
 		errs = append(errs, required("after", pattern), validGlob("after", pattern))
 	}
 	for i, c := range k.Consequences {
-		errs = append(errs, input.At(c.validate(), "consequences", strconv.Itoa(i)))
+		errs = append(errs, yamlfile.At(c.validate(), "consequences", strconv.Itoa(i)))
 	}
-	return input.First(errs...)
+	return yamlfile.First(errs...)
 }
 
 func (p Pattern) validate() error {
 	var causeErr error
 	if p.Cause != "" {
-		causeErr = input.OneOf("cause", p.Cause, InfraMachineGone, LossUnnoticed, ControlPlaneOrphans, NeverFinalized)
+		causeErr = yamlfile.OneOf("cause", p.Cause, InfraMachineGone, LossUnnoticed, ControlPlaneOrphans, NeverFinalized)
 	}
-	return input.First(invariant(p.Invariant), required("kind", p.Kind), required("reason", p.Reason), input.At(causeErr, "cause"))
+	return yamlfile.First(invariant(p.Invariant), required("kind", p.Kind), required("reason", p.Reason), yamlfile.At(causeErr, "cause"))
 }
 
 func invariant(name chaos.Invariant) error {
-	return input.At(input.OneOf("invariant", name, chaos.Terminates, chaos.NoLeak, chaos.Order, chaos.Recovers,
+	return yamlfile.At(yamlfile.OneOf("invariant", name, chaos.Terminates, chaos.NoLeak, chaos.Order, chaos.Recovers,
 		chaos.SameEndpoint, chaos.Visible, chaos.AtMostOne, chaos.NoCollateral, chaos.SameState, chaos.NoCrash, chaos.Settles), "invariant")
 }
 
 func validGlob(field, pattern string) error {
 	if _, err := path.Match(pattern, ""); err != nil {
-		return input.At(fmt.Errorf("%q: %w", pattern, err), field)
+		return yamlfile.At(fmt.Errorf("%q: %w", pattern, err), field)
 	}
 	return nil
 }
 
 func required(field, value string) error {
 	if strings.TrimSpace(value) == "" {
-		return input.At(errors.New(field+" is required"), field)
+		return yamlfile.At(errors.New(field+" is required"), field)
 	}
 	return nil
 }

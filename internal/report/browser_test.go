@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capsize-e2e/capsize/internal/process"
 	"github.com/capsize-e2e/capsize/internal/report"
+	"github.com/capsize-e2e/capsize/internal/sys/process"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 

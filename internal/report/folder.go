@@ -14,8 +14,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/input"
 	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // signatures match how the files of a report start, which tells them from a user's of the same names.
@@ -46,7 +46,7 @@ func Hold(dir string, progress func(string)) (*Folder, error) {
 	if !locked {
 		return nil, fmt.Errorf("another run is using the artifacts folder %s; name another", dir)
 	}
-	for _, name := range input.Keys(signatures) {
+	for _, name := range yamlfile.Keys(signatures) {
 		if err := setAside(filepath.Join(dir, name), progress); err != nil {
 			return nil, errors.Join(err, f.Close())
 		}

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/atomicfile"
+	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
 )
 
 // The exit statuses of a run.

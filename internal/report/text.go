@@ -11,7 +11,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/control"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 )
 
 // Plain escapes what a terminal would obey, such as control codes and changes of direction.
@@ -133,13 +133,13 @@ func (r Report) managerLines() (lines []string) {
 	for _, m := range r.Managers {
 		source := m.Source
 		switch m.Source {
-		case control.FromBinaries:
+		case hostapi.FromBinaries:
 			source = "from --binaries, " + m.Path
-		case control.FromProfile, control.FromConfig:
+		case hostapi.FromProfile, hostapi.FromConfig:
 			source = "from the " + m.Source + ", " + m.Path
-		case control.FromCapsize:
+		case hostapi.FromCapsize:
 			source = "part of capsize"
-		case control.FromCluster:
+		case hostapi.FromCluster:
 			source = "as the cluster had it"
 		}
 		if m.Manifests != "" {

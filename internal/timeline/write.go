@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capsize-e2e/capsize/internal/input"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A Write is a controller's request to change an object, by a name that holds from run to run.
@@ -47,5 +47,5 @@ func ValidateWriteName(name string) error {
 	if len(words) == 4 && (words[0] == "create" || words[0] == "delete") {
 		return fmt.Errorf("the write %q has a change, which only patch and update take", name)
 	}
-	return input.OneOf("verb", words[0], "create", "patch", "update", "delete")
+	return yamlfile.OneOf("verb", words[0], "create", "patch", "update", "delete")
 }

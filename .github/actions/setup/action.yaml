@@ -12,7 +12,7 @@ runs:
     - uses: actions/cache@v4
       with:
         path: ~/.cache/capsize
-        key: capsize-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('config/pins/*', 'internal/assets/pins.go') }}
+        key: capsize-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('config/pins/*', 'internal/host/assets/pins.go') }}
     - name: Allow the network namespaces that contain a run
       shell: bash
       run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

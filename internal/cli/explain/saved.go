@@ -1,0 +1,114 @@
+package explain
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/capsize-e2e/capsize/diagnosis"
+	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/diagnose"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// OfSaved gives the diagnoses in saved runs. For a run that was cut short, it explains what was still deleting,
+// and says that the record is incomplete.
+func (q Question) OfSaved() (Answer, error) {
+	paths, err := timeline.Find(q.Saved)
+	if err != nil {
+		return Answer{}, err
+	}
+	incomplete, err := missingRecords(q.Saved)
+	if err != nil {
+		return Answer{}, err
+	}
+	all := diagnosis.Diagnosis{Trees: []*diagnosis.Node{}}
+	var lastResorts []diagnosis.Step
+	for _, path := range paths {
+		t, err := timeline.ReadFile(path)
+		if err != nil {
+			return Answer{}, err
+		}
+		if t.FormatVersion == 0 && filepath.Base(path) != timeline.File {
+			return Answer{}, errors.New(path + " is not a timeline")
+		}
+		if len(t.Events) == 0 {
+			incomplete = append(incomplete, path+" holds no event")
+			continue
+		}
+		if !t.Events[len(t.Events)-1].End {
+			incomplete = append(incomplete, fmt.Sprintf("%s is cut short, %.1fs into the run", path, t.Duration().Seconds()))
+		}
+		d := q.diagnose(t)
+		if len(d.Trees) == 0 {
+			continue
+		}
+		all.Trees = append(all.Trees, d.Trees...)
+		all.Unseen = append(all.Unseen, d.Unseen...)
+		for _, step := range d.WayOut {
+			if step.LastResort {
+				lastResorts = append(lastResorts, step)
+			} else {
+				all.WayOut = append(all.WayOut, step)
+			}
+		}
+	}
+	all.WayOut = append(all.WayOut, lastResorts...)
+	all.Unseen = slices.Compact(slices.Sorted(slices.Values(all.Unseen)))
+	if len(incomplete) > 0 {
+		note := "The record is incomplete, so what it does not show may still be stuck."
+		return Answer{Diagnosis: all, Note: note, Incomplete: incomplete}, nil
+	}
+	return q.answer(all, "in "+q.Saved), nil
+}
+
+// diagnose returns the run's own diagnosis, unless it has none or the question names an object.
+func (q Question) diagnose(t *timeline.Timeline) diagnosis.Diagnosis {
+	own := check.Judge(t).Diagnosis
+	if own != nil && q.Name == "" {
+		return *own
+	}
+	inquiry := diagnose.Inquiry{Kubectl: t.Kubectl, Resources: t.Replay(t.Duration(), nil).OwnResources()}
+	scene := check.LastScene(t)
+	inquiry.Stuck(scene, q.subjects(scene))
+	return inquiry.Diagnosis()
+}
+
+// missingRecords describes the signs, under a folder, of timelines that are not there.
+func missingRecords(root string) ([]string, error) {
+	var missing []string
+	// With the separator, a link to a folder is followed.
+	if info, err := os.Stat(root); err == nil && info.IsDir() {
+		root += string(filepath.Separator)
+	}
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case filepath.Ext(path) == ".unfinished":
+			missing = append(missing, path+" was left by a run that did not finish")
+		case entry.Name() == "result.json" && lostItsTimeline(path):
+			missing = append(missing, path+" has no "+timeline.File+" beside it")
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading the saved runs: %w", err)
+	}
+	return missing, nil
+}
+
+// lostItsTimeline does not hold for the result of a scenario that never started, which names no folder.
+func lostItsTimeline(resultFile string) bool {
+	_, err := os.Stat(filepath.Join(filepath.Dir(resultFile), timeline.File))
+	if !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	var saved struct{ Result struct{ Folder string } }
+	data, _ := os.ReadFile(resultFile) // One that cannot be read says nothing of a timeline.
+	return json.Unmarshal(data, &saved) == nil && saved.Result.Folder != ""
+}

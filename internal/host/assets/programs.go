@@ -1,0 +1,109 @@
+package assets
+
+import (
+	"context"
+	"crypto/sha256"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/capsize-e2e/capsize/config"
+	"github.com/capsize-e2e/capsize/internal/sys/process"
+)
+
+const platform = runtime.GOOS + "-" + runtime.GOARCH
+
+// Path returns the path of a program.
+func (s *Store) Path(ctx context.Context, p Program) (string, error) {
+	if path := s.UsersOwn(p.Name); path != "" {
+		s.Progress("using " + path)
+		return path, nil
+	}
+	key, err := pinKey(p.Name, p.pin, p.ldflags)
+	if err != nil {
+		return "", err
+	}
+	if _, lookErr := exec.LookPath("micromamba"); p.conda != "" && (s.Has(condaKey(p)) || lookErr == nil && !s.Has(key)) {
+		path, err := s.file(ctx, condaKey(p), p.Name, "fetching "+p.conda+" from conda-forge", func(out, scratch string) error {
+			return fetchConda(ctx, p.conda, out, scratch)
+		})
+		if err == nil || ctx.Err() != nil {
+			return path, err
+		}
+		s.Progress(fmt.Sprintf("%v\nbuilding from Go modules instead", err))
+	}
+	return s.file(ctx, key, p.Name, "building "+p.Name+" from Go modules", func(out, scratch string) error {
+		_, err := goInPin(ctx, p.pin, scratch, "build", "-ldflags=-s -w "+p.ldflags, "-o", filepath.Join(out, p.Name), p.pkg)
+		return err
+	})
+}
+
+// Version reads a manager's version from its binary, which may be the user's own.
+// It returns "" if the binary does not say.
+func (m Manager) Version(binary string) string {
+	info, err := buildinfo.ReadFile(binary)
+	if err != nil {
+		return ""
+	}
+	for _, module := range append(info.Deps, &info.Main) {
+		if module.Path == m.module && module.Replace == nil && strings.HasPrefix(module.Version, "v") {
+			return module.Version
+		}
+	}
+	return ""
+}
+
+func condaKey(p Program) string { return strings.ReplaceAll(p.conda, "-server=", "-") + "-" + platform }
+
+func fetchConda(ctx context.Context, spec, out, scratch string) error {
+	prefix := filepath.Join(scratch, "env")
+	cmd := process.Command(ctx, "micromamba", "create", "--yes", "--quiet", "--always-copy", "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
+		spec, strings.Replace(spec, "-server", "-client", 1))
+	if _, err := process.Output(cmd); err != nil {
+		return err
+	}
+	programs, err := filepath.Glob(filepath.Join(prefix, "bin", "kube*"))
+	if err != nil || len(programs) == 0 {
+		return errors.Join(errors.New("the package holds no Kubernetes program"), err)
+	}
+	for _, path := range programs {
+		if err := os.Rename(path, filepath.Join(out, filepath.Base(path))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pinKey names a cache entry after all that decides its content.
+func pinKey(name, pin, flags string) (string, error) {
+	mod, err := fs.ReadFile(config.Files(), "pins/"+pin+".mod")
+	if err != nil {
+		return "", fmt.Errorf("reading the pin of %s: %w", name, err)
+	}
+	return fmt.Sprintf("%s-%s-%.6x", name, platform, sha256.Sum256(append(mod, flags...))), nil
+}
+
+// goInPin runs the go command in a module made from a pin.
+func goInPin(ctx context.Context, pin, dir string, args ...string) ([]byte, error) {
+	for _, extension := range []string{".mod", ".sum"} {
+		data, err := fs.ReadFile(config.Files(), "pins/"+pin+extension)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(dir, "go"+extension), data, 0o644)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	cmd := process.Command(ctx, "go", args...)
+	cmd.Dir = dir
+	// With GOTMPDIR here, a killed build's files go when the entry is next tried.
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly -buildvcs=false",
+		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH, "GOTMPDIR="+dir)
+	return process.Output(cmd)
+}

@@ -1,0 +1,37 @@
+// Package images names the container images of the kind backend, and builds them where there is no registry.
+package images
+
+import (
+	"strings"
+
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+)
+
+// The published images. Offline, the managers' keep their names, since they never leave the kind node.
+const (
+	publishedNode         = "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
+	publishedLoadBalancer = "kindest/haproxy:v20230606-42a2262b"
+	// VSphere is never published: it is made from the running capsize binary.
+	VSphere = "capsize.local/vsphere-sim:dev"
+)
+
+// A Set is the images of one run. It is all that differs between having a registry and not.
+type Set struct {
+	Node, LoadBalancer string
+	// Archives maps images to the files that hold them. Any other is pulled.
+	Archives map[string]string
+}
+
+// Published returns the pinned images in public registries.
+func Published() Set {
+	return Set{Node: publishedNode, LoadBalancer: publishedLoadBalancer, Archives: map[string]string{}}
+}
+
+// Manager returns the image of one of Cluster API's managers.
+func Manager(m assets.Manager) string { return m.Image + ":" + assets.ClusterAPIVersion }
+
+// Variables tell cluster templates which images to use.
+func (s Set) Variables() map[string]string {
+	repository, tag, _ := strings.Cut(s.LoadBalancer, "/haproxy:")
+	return map[string]string{"NODE_IMAGE": s.Node, "LOAD_BALANCER_REPOSITORY": repository, "LOAD_BALANCER_TAG": tag}
+}

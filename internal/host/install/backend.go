@@ -1,0 +1,76 @@
+// Package install holds what the backends share.
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/kube"
+)
+
+// A Step is one stage of starting a management cluster.
+type Step struct {
+	Doing string
+	Do    func(context.Context) error
+}
+
+// RunSteps reports each step as it begins, and names the one that fails.
+func RunSteps(ctx context.Context, send func(hostapi.Message), steps ...Step) error {
+	for _, step := range steps {
+		send(hostapi.Message{Progress: step.Doing})
+		if err := step.Do(ctx); err != nil {
+			return fmt.Errorf("%s: %w", step.Doing, err)
+		}
+	}
+	return nil
+}
+
+// ListenOnLoopback listens on a free port.
+func ListenOnLoopback() (*net.TCPListener, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, fmt.Errorf("listening on loopback: %w", err)
+	}
+	return listener, nil
+}
+
+// LogPath is where a program of the management cluster logs.
+func LogPath(artifacts, namespace, name string) string {
+	return filepath.Join(artifacts, "clusters", "bootstrap", "logs", namespace, name+".log")
+}
+
+// Create creates objects, and waits until the CRDs among them are established.
+func Create(ctx context.Context, c client.Client, objects []*unstructured.Unstructured) error {
+	for _, o := range objects {
+		if err := c.Create(ctx, o); err != nil {
+			return fmt.Errorf("creating %s: %w", kube.Name(o), err)
+		}
+	}
+	for _, o := range objects {
+		if o.GetKind() != "CustomResourceDefinition" {
+			continue
+		}
+		err := kube.Poll(ctx, 100*time.Millisecond, func(ctx context.Context) error {
+			if err := c.Get(ctx, client.ObjectKeyFromObject(o), o); err != nil {
+				return err
+			}
+			if !meta.IsStatusConditionTrue(kube.Conditions(o), "Established") {
+				return errors.New("it is not established")
+			}
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("waiting for %s: %w", kube.Name(o), err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package kind
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"github.com/capsize-e2e/capsize/internal/sys/docker"
+)
+
+// portShift moves the simulated cloud's listeners off 6443, which the node's own API server holds on every address.
+const portShift = 10000
+
+// routeSimulatedNetwork gives the node a block of the engine's own subnet for the simulated vSphere.
+// The node then answers ARP for it, so pods and this machine both reach it with no route added here.
+func (c *cluster) routeSimulatedNetwork(ctx context.Context) error {
+	address, err := c.Engine.Run(ctx, "inspect", "--format", `{{with index .NetworkSettings.Networks "`+docker.Network+`"}}{{.IPAddress}}/{{.IPPrefixLen}}{{end}}`, c.node.String())
+	if err != nil {
+		return err
+	}
+	block, err := simulatedBlock(address)
+	if err != nil {
+		return err
+	}
+	commands := []string{"ip route add local " + block + " dev lo"}
+	for _, port := range []int{6443, 8080} {
+		commands = append(commands, fmt.Sprintf("iptables -t nat -A PREROUTING -d %s -p tcp --dport %d -j DNAT --to-destination :%d", block, port, port+portShift))
+	}
+	for _, command := range commands {
+		if _, err := c.onNode(ctx, strings.Fields(command)...); err != nil {
+			return err
+		}
+	}
+	c.Variables["VSPHERE_SIM_NETWORK"], c.Variables["VSPHERE_SIM_PORT_SHIFT"] = block, strconv.Itoa(portShift)
+	return nil
+}
+
+// simulatedBlock picks from the top half of the subnet, which the engine reaches last,
+// and by the node's address, so that two runs differ.
+func simulatedBlock(node string) (string, error) {
+	subnet, err := netip.ParsePrefix(node)
+	if err != nil || !subnet.Addr().Is4() || subnet.Bits() > 16 {
+		return "", fmt.Errorf("the simulated vSphere needs the engine's %s network to be an IPv4 /16, and the node has %q", docker.Network, node)
+	}
+	octets := subnet.Addr().As4()
+	return fmt.Sprintf("%d.%d.%d.0/22", octets[0], octets[1], 128+4*(octets[3]%32)), nil
+}

@@ -1,0 +1,208 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/capsize-e2e/capsize/internal/crashes"
+	"github.com/capsize-e2e/capsize/internal/sys/process"
+	"github.com/capsize-e2e/capsize/internal/sys/redact"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
+)
+
+const (
+	// A manager is in a crash loop after loopExits exits in a row, each within shortLife of its start.
+	loopExits = 4
+	shortLife = 10 * time.Second
+
+	restartDelay = time.Second
+)
+
+// A program is one long-running process.
+type program struct {
+	name, log, path, dir string
+	args, env            []string
+	// restart marks a controller, which is started again when it exits, as its pod would be.
+	restart bool
+	// watched is set for a provider's program, whose crashes are listed.
+	watched *crashes.Manager
+}
+
+// A group runs programs. Its context ends, with the cause, when one is lost for good.
+type group struct {
+	ctx      context.Context
+	fail     context.CancelCauseFunc
+	running  sync.WaitGroup
+	redactor *redact.Redactor
+	// Tests shorten these.
+	shortLife, restartDelay time.Duration
+
+	mu    sync.Mutex
+	kills map[string]chan chan struct{}
+	// logs are those of the managers that run, by path. crashes are of the ones that have ended.
+	logs    map[string]*crashes.Log
+	crashes []timeline.Crash
+}
+
+func newGroup(ctx context.Context, redactor *redact.Redactor) *group {
+	g := &group{
+		redactor:     redactor,
+		shortLife:    shortLife,
+		restartDelay: restartDelay,
+		kills:        map[string]chan chan struct{}{},
+		logs:         map[string]*crashes.Log{},
+	}
+	g.ctx, g.fail = context.WithCancelCause(ctx)
+	return g
+}
+
+func (g *group) start(p program) {
+	kills := make(chan chan struct{})
+	if p.restart {
+		g.mu.Lock()
+		g.kills[p.name] = kills
+		g.mu.Unlock()
+	}
+	g.running.Go(func() { g.fail(g.keepRunning(p, kills)) })
+}
+
+func (g *group) keepRunning(p program, kills <-chan chan struct{}) error {
+	if err := os.MkdirAll(filepath.Dir(p.log), 0o755); err != nil {
+		return fmt.Errorf("making the log folder of %s: %w", p.name, err)
+	}
+	file, err := os.Create(p.log)
+	if err != nil {
+		return fmt.Errorf("making the log of %s: %w", p.name, err)
+	}
+	defer file.Close()
+	quickExits := 0
+	for {
+		started := time.Now()
+		exit, err := g.runOnce(p, file, kills)
+		if err != nil {
+			return err
+		}
+		quickExits++
+		if exit.Killed || exit.At.Sub(started) > g.shortLife {
+			quickExits = 0
+		}
+		if !p.restart || quickExits == loopExits {
+			return fmt.Errorf("%s died (%s); its log, %s, ends:\n%s", p.name, exit.How, p.log, process.TailFile(p.log))
+		}
+		select {
+		case <-time.After(g.restartDelay):
+		case <-g.ctx.Done():
+			return nil
+		}
+	}
+}
+
+// runOnce runs a program until it exits or is killed.
+func (g *group) runOnce(p program, file io.Writer, kills <-chan chan struct{}) (crashes.Exit, error) {
+	log := g.redactor.Writer(io.MultiWriter(g.watch(p), file))
+	cmd := process.Command(g.ctx, p.path, p.args...)
+	// A fresh environment keeps the user's kubeconfig, proxies and credentials out.
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, log, log
+	if err := cmd.Start(); err != nil {
+		return crashes.Exit{}, fmt.Errorf("starting %s: %w", p.name, err)
+	}
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		_ = log.Flush()
+		close(exited)
+	}()
+
+	var meant bool
+	select {
+	case dead := <-kills:
+		defer close(dead)
+		meant = true
+		_ = cmd.Process.Kill()
+		<-exited
+	case <-exited:
+		meant = g.ctx.Err() != nil
+	}
+	// It may have exited by itself just before the signal.
+	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+	killed := meant && status.Signal() == syscall.SIGKILL
+	exit := crashes.Exit{At: time.Now(), How: cmd.ProcessState.String(), Killed: killed}
+	g.recordExit(p, exit)
+	return exit, nil
+}
+
+// watch returns the writer that looks for panics in a program that is about to start.
+func (g *group) watch(p program) io.Writer {
+	if p.watched == nil {
+		return io.Discard
+	}
+	manager := *p.watched
+	manager.Instance = fmt.Sprint(time.Now().UnixNano())
+	log := crashes.NewLog(manager, g.redactor.Text)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.logs[p.log] = log
+	return log
+}
+
+func (g *group) recordExit(p program, exit crashes.Exit) {
+	if p.watched == nil {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.crashes = append(g.crashes, g.logs[p.log].Ended(exit)...)
+	delete(g.logs, p.log)
+}
+
+func (g *group) stop() {
+	g.fail(errors.New("the management cluster was stopped"))
+	g.running.Wait()
+}
+
+// Kill implements control.Cluster.
+func (g *group) Kill(ctx context.Context, name string) error {
+	g.mu.Lock()
+	kills, names := g.kills[name], yamlfile.Keys(g.kills)
+	g.mu.Unlock()
+	if kills == nil {
+		return yamlfile.Unknown("controller", name, names)
+	}
+	dead := make(chan struct{})
+	select {
+	case kills <- dead:
+		<-dead
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Crashes implements control.Cluster.
+func (g *group) Crashes(_ context.Context, since time.Time) ([]timeline.Crash, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	all := crashes.Since(g.crashes, since)
+	for _, log := range g.logs {
+		all = append(all, log.Panics()...)
+	}
+	return crashes.Since(all, since), nil
+}
+
+// Wait implements control.Cluster.
+func (g *group) Wait(ctx context.Context) error {
+	select {
+	case <-g.ctx.Done():
+		return context.Cause(g.ctx)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

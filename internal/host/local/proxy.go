@@ -1,0 +1,49 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/url"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/capsize-e2e/capsize/internal/host/apiproxy"
+	"github.com/capsize-e2e/capsize/internal/host/install"
+	"github.com/capsize-e2e/capsize/internal/kube"
+)
+
+// startProxy comes after the CRDs, whose kinds it must know. It returns the address for the managers.
+func (c *cluster) startProxy(ctx context.Context) (string, error) {
+	kinds, _, err := kube.Discover(ctx, c.config)
+	if err != nil {
+		return "", err
+	}
+	transport, err := rest.TransportFor(rest.AnonymousClientConfig(c.config))
+	if err != nil {
+		return "", err
+	}
+	listener, err := install.ListenOnLoopback()
+	if err != nil {
+		return "", err
+	}
+	c.Proxy = apiproxy.New(&url.URL{Scheme: "https", Host: c.apiAddress}, transport, kinds)
+	server := &http.Server{Handler: c.Proxy, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	context.AfterFunc(c.ctx, func() { _ = server.Close() })
+	go func() {
+		c.fail(fmt.Errorf("the proxy to the API server stopped: %w", server.ServeTLS(listener, c.file("serving/tls.crt"), c.file("serving/tls.key"))))
+	}()
+	return listener.Addr().String(), nil
+}
+
+func (c *cluster) admit(token string, m *manager) {
+	client := apiproxy.Manager{Name: m.name}
+	if m.restart && !m.holdsState {
+		client.Kill = func(ctx context.Context) error { return c.Kill(ctx, m.name) }
+		client.AwaitReady = func(ctx context.Context) error { return kube.Poll(ctx, pollEvery, m.ready) }
+	}
+	c.Admit(token, client)
+}

@@ -1,0 +1,136 @@
+// Package hostapi is how a runner talks to the host: the process that holds a
+// management cluster and takes it down when the runner goes, however that happens.
+package hostapi
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/capsize-e2e/capsize/internal/kube/logs"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// HostCommand is the subcommand of capsize that runs a host.
+const HostCommand = "internal-host"
+
+// Protocol guards against a capsize binary that is older than the library which starts it.
+const Protocol = 3
+
+// A Spec is the first line on the host's standard input. The host stops when that input closes.
+type Spec struct {
+	Protocol  int
+	Backend   string
+	RunID     string
+	Artifacts string
+	// Providers names the built-in infrastructure providers to install.
+	Providers []string
+	// Managers are users' own, for the local backend.
+	Managers []Manager
+	// Credentials are kept out of the logs.
+	Credentials []string
+	Defect      string
+	Binaries    string
+	Variables   map[string]string
+	// ConfigPath is an e2e config whose providers the kind backend installs.
+	ConfigPath string
+	// Keep leaves a kind cluster, and its containers, for `capsize clean`.
+	Keep bool
+}
+
+// A Manager is a provider's program with its manifests, as a profile gives them.
+type Manager struct {
+	// Name and Type are clusterctl's.
+	Name      string   `yaml:"name"`
+	Type      string   `yaml:"type"`
+	Version   string   `yaml:"version"`
+	Binary    string   `yaml:"binary"`
+	Manifests string   `yaml:"manifests"`
+	Args      []string `yaml:"args"`
+	// Env names the variables that it is given.
+	Env []string `yaml:"env"`
+	// HoldsState marks one whose clusters live in its memory, so that it must not be killed.
+	HoldsState bool `yaml:"holdsState"`
+	// Dir is where it runs.
+	Dir string `yaml:"-"`
+}
+
+// A Message is a line on the host's standard output. It has one field set.
+type Message struct {
+	Progress string `json:",omitempty"`
+	Error    string `json:",omitempty"`
+	// Kubeconfig is the path of the ready cluster's kubeconfig, in a private folder.
+	Kubeconfig string `json:",omitempty"`
+}
+
+// A Controller is a manager that runs as a process, with its log.
+type Controller struct {
+	timeline.Controller
+	Log []logs.Line
+}
+
+// A Rule has the proxy do a fault, by the name that scenarios know, to the first write that fits a name.
+type Rule struct {
+	Fault, Write string
+	// Injection tells apart rules that are otherwise alike.
+	Injection int
+}
+
+// A Host says how to reach a host. It travels as an extension of the kubeconfig,
+// so that the file alone is enough to run scenarios on the cluster.
+type Host struct {
+	Address string `json:"address"`
+	Token   string `json:"token"`
+	// Versions maps components to the versions that run.
+	Versions map[string]string `json:"versions"`
+	// Origins says where each came from.
+	Origins []Origin `json:"origins,omitempty"`
+	// Variables are for cluster templates, and Engine is the container engine, on kind.
+	Variables map[string]string `json:"variables,omitempty"`
+	Engine    string            `json:"engine,omitempty"`
+}
+
+// An Origin says which build of a manager runs. Its fields are those of framework.Manager.
+type Origin struct {
+	Component string `json:"component"`
+	Version   string `json:"version,omitempty"`
+	Source    string `json:"source"`
+	Path      string `json:"path,omitempty"`
+	Manifests string `json:"manifests,omitempty"`
+}
+
+// The sources of a manager.
+const (
+	FromPins     = "pinned"
+	FromBinaries = "binaries"
+	FromProfile  = "profile"
+	FromConfig   = "config"
+	FromCapsize  = "capsize"
+	FromCluster  = "cluster"
+)
+
+const extension = "capsize"
+
+func (h Host) attachTo(config *clientcmdapi.Config) error {
+	raw, err := json.Marshal(h)
+	if err != nil {
+		return fmt.Errorf("encoding the host's address: %w", err)
+	}
+	config.Extensions = map[string]runtime.Object{extension: &runtime.Unknown{Raw: raw}}
+	return nil
+}
+
+// HostOf returns the host that a kubeconfig names, or nil for a cluster that is not ours.
+func HostOf(config *clientcmdapi.Config) (*Host, error) {
+	raw, ok := config.Extensions[extension].(*runtime.Unknown)
+	if !ok {
+		return nil, nil
+	}
+	var h Host
+	if err := json.Unmarshal(raw.Raw, &h); err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig's %s extension: %w", extension, err)
+	}
+	return &h, nil
+}

@@ -1,0 +1,73 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/internal/kube"
+)
+
+// KillController implements faults.Access.
+func (r *run) KillController(ctx context.Context, name string) error {
+	if r.Host != nil {
+		return r.Host.Kill(ctx, name)
+	}
+	pods, err := r.managerPods(ctx, name)
+	if err == nil && len(pods) == 0 {
+		err = fmt.Errorf("no pod has the label %s of the %s controller", kube.ProviderLabel, name)
+	}
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		// With a grace period of 0 the object would go before the process had.
+		if err := r.Client.Delete(ctx, &pod, client.GracePeriodSeconds(1)); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting the pod %s: %w", pod.Name, err)
+		}
+	}
+	return kube.Poll(ctx, time.Second/2, func(ctx context.Context) error { return r.succeeded(ctx, name, pods) })
+}
+
+func (r *run) managerPods(ctx context.Context, name string) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	if err := r.Client.List(ctx, &pods, client.HasLabels{kube.ProviderLabel}); err != nil {
+		return nil, fmt.Errorf("listing the controllers' pods: %w", err)
+	}
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		component := pod.Labels[kube.ProviderLabel]
+		// One that nothing would start again is left alone.
+		return metav1.GetControllerOf(&pod) == nil || !strings.HasPrefix(component, name+"-") && (name != "core" || component != "cluster-api")
+	}), nil
+}
+
+// succeeded returns nil once killed pods have ready successors, and hold no lease. Until then the fault has not lifted.
+func (r *run) succeeded(ctx context.Context, name string, killed []corev1.Pod) error {
+	pods, err := r.managerPods(ctx, name)
+	if err != nil {
+		return err
+	}
+	for _, old := range killed {
+		if slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.UID == old.UID }) ||
+			!slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Namespace == old.Namespace && kube.PodReady(&pod) }) {
+			return fmt.Errorf("the pod %s has no ready successor", old.Name)
+		}
+		leases, err := r.Clientset.CoordinationV1().Leases(old.Namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		for _, lease := range leases.Items {
+			if strings.HasPrefix(ptr.Deref(lease.Spec.HolderIdentity, ""), old.Name+"_") {
+				return fmt.Errorf("the pod %s still holds the lease %s", old.Name, lease.Name)
+			}
+		}
+	}
+	return nil
+}

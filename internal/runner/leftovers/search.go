@@ -1,0 +1,144 @@
+// Package leftovers is the search that ends a suite. It finds what has been added anywhere since the
+// suite began, whatever its name, and works out who answers for it.
+package leftovers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// A Look is all that exists at one moment, in the management cluster and the clouds.
+type Look struct {
+	Objects   leakscan.Snapshot
+	Resources []chaos.Resource
+	// Blind lists the inventories that failed.
+	Blind error
+}
+
+// A Run is one scenario that has ended.
+type Run struct {
+	Marks leakscan.Marks
+	// Excused means that what bears its marks has been judged already, or was kept on purpose.
+	Excused bool
+	// Stranded counts its clusters that did not go by themselves, and so may have left anything.
+	Stranded int
+}
+
+// A Search compares the end of a suite with its start.
+type Search struct {
+	Baseline Look
+	Look     func(context.Context) (Look, error)
+	// RemoveBystanders is called if something bears no mark, since a live cluster may rightly hold it.
+	RemoveBystanders func(context.Context) error
+	Runs             []Run
+	Allowances       []policy.Allowance
+	// Shared means that other people use the management cluster and the cloud too.
+	Shared bool
+	// Bound is how long leftovers are given to go.
+	Bound time.Duration
+}
+
+// Findings are the leaks, and what could not be called one.
+type Findings struct {
+	Violations []check.Violation
+	Traces     []timeline.Trace
+	// ByRun holds those of the violations that bear a run's marks, by its index.
+	ByRun map[int][]check.Violation
+	Notes []string
+}
+
+const lookEvery = 2 * time.Second
+
+// Run makes the search. With an error, a lack of violations proves nothing.
+func (s Search) Run(ctx context.Context) (Findings, error) {
+	first, err := s.Look(ctx)
+	if err != nil {
+		return Findings{}, err
+	}
+	excused := s.excused(first)
+	suspects, notes := s.suspects(first, excused)
+	if slices.ContainsFunc(suspects, suspect.anonymous) {
+		if err := s.RemoveBystanders(ctx); err != nil {
+			// What bears a run's marks is a leak whatever the bystander holds.
+			return s.findings(slices.DeleteFunc(suspects, suspect.anonymous), notes), err
+		}
+	}
+	blind := cmp.Or(s.Baseline.Blind, first.Blind)
+	if len(suspects) == 0 {
+		return Findings{Notes: notes}, blind
+	}
+
+	var left []suspect
+	var doubts []string
+	var lookErr error
+	waiting, cancel := context.WithTimeout(ctx, s.Bound)
+	defer cancel()
+	_ = kube.Poll(waiting, lookEvery, func(context.Context) error { // What is left at the end says all.
+		now, err := s.Look(ctx)
+		if lookErr = cmp.Or(err, now.Blind); err != nil {
+			return err
+		}
+		left, doubts = s.discount(suspects, s.remaining(suspects, now, excused), now)
+		if len(left) > 0 {
+			return errors.New("something is left")
+		}
+		return nil
+	})
+	return s.findings(left, append(notes, doubts...)), cmp.Or(blind, lookErr)
+}
+
+// discount sets aside what clusters that are still up, or that never went, may hold. The bystanders
+// have shown how much of each sort one cluster holds: it is what went with them.
+func (s Search) discount(before, left []suspect, now Look) (leaks []suspect, notes []string) {
+	holders := len(now.Objects.Clusters())
+	for _, run := range s.Runs {
+		holders += run.Stranded
+	}
+	had, has := countAnonymous(before), countAnonymous(left)
+	for _, item := range left {
+		sort := item.sort()
+		heldByOne := had[sort] - has[sort]
+		if item.anonymous() && has[sort] <= holders*heldByOne {
+			notes = append(notes, fmt.Sprintf("not judged: %s, since each cluster holds its like, and %d are still up or never went by themselves", item, holders))
+		} else {
+			leaks = append(leaks, item)
+		}
+	}
+	return leaks, notes
+}
+
+func countAnonymous(suspects []suspect) map[string]int {
+	counts := map[string]int{}
+	for _, item := range suspects {
+		if item.anonymous() {
+			counts[item.sort()] += max(item.addition.Count, 1)
+		}
+	}
+	return counts
+}
+
+func (s Search) findings(leaks []suspect, notes []string) Findings {
+	f := Findings{Notes: notes, ByRun: map[int][]check.Violation{}}
+	for _, item := range leaks {
+		violations, _ := item.judge(s.Allowances)
+		f.Violations = append(f.Violations, violations...)
+		if item.resource == nil {
+			f.Traces = append(f.Traces, item.addition.Trace)
+		}
+		if !item.anonymous() {
+			f.ByRun[item.run] = append(f.ByRun[item.run], violations...)
+		}
+	}
+	return f
+}

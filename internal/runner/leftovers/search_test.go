@@ -1,0 +1,142 @@
+package leftovers_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
+	"github.com/capsize-e2e/capsize/internal/runner/leftovers"
+)
+
+const bystander = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster,
+  metadata: {name: bystander, namespace: ours, managedFields: [{manager: provider, subresource: status}]}}`
+
+const (
+	ourNamespace = "{apiVersion: v1, kind: Namespace, metadata: {name: ours, labels: {" + kube.OwnedLabel + ": 'true'}}}"
+	strangers    = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: strangers, namespace: theirs}}"
+)
+
+func configMap(name, by string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, managedFields: [{manager: %s}]}}", name, by)
+}
+
+func objects(t *testing.T, texts ...string) (snapshot leakscan.Snapshot) {
+	for _, text := range texts {
+		parsed, err := kube.Parse([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		parsed[0].SetUID(types.UID(parsed[0].GetName()))
+		snapshot = append(snapshot, parsed[0])
+	}
+	return snapshot
+}
+
+// A suite ends with some objects and resources, of which those that are held go with the bystander.
+type suite struct {
+	left, held []string
+	resources  []chaos.Resource
+	search     leftovers.Search
+}
+
+func (s suite) run(t *testing.T) (leftovers.Findings, error) {
+	alive := slices.Concat([]string{ourNamespace, bystander}, s.held)
+	s.search.Look = func(context.Context) (leftovers.Look, error) {
+		return leftovers.Look{Objects: objects(t, slices.Concat(alive, s.left)...), Resources: s.resources}, nil
+	}
+	if s.search.RemoveBystanders == nil {
+		s.search.RemoveBystanders = func(context.Context) error { alive = nil; return nil }
+	}
+	s.search.Runs = append(s.search.Runs, leftovers.Run{Marks: leakscan.Marks{Token: "token"}})
+	return s.search.Run(t.Context())
+}
+
+func TestWhoAnswersForWhatIsLeft(t *testing.T) {
+	var (
+		anonymous = []string{configMap("rule-1f", "provider")}
+		marked    = []string{configMap("of-token", "provider")}
+		held      = []string{configMap("rule-2e", "provider")}
+		stray     = []chaos.Resource{{Kind: "VM", ID: "vm-7"}}
+		shared    = leftovers.Search{Shared: true}
+		stranded  = leftovers.Search{Runs: []leftovers.Run{{Excused: true, Stranded: 1}}}
+	)
+	for name, test := range map[string]struct {
+		suite
+		want, note string
+	}{
+		"nothing":                       {suite{}, "", ""},
+		"a late object with a mark":     {suite{left: marked}, "run: ConfigMap of-token", ""},
+		"an object with no mark":        {suite{left: anonymous}, "suite: ConfigMap rule-1f", ""},
+		"what the bystander holds":      {suite{held: held}, "", ""},
+		"a leak like what it holds":     {suite{left: anonymous, held: held}, "suite: ConfigMap rule-1f", ""},
+		"a resource with no mark":       {suite{resources: stray}, "suite: VM vm-7", ""},
+		"a resource that was there":     {suite{resources: stray, search: leftovers.Search{Baseline: leftovers.Look{Resources: stray}}}, "", ""},
+		"what a stranded cluster holds": {suite{left: anonymous, held: held, search: stranded}, "", "not judged: ConfigMap rule-1f"},
+		"what no cluster would hold":    {suite{left: anonymous, search: stranded}, "suite: ConfigMap rule-1f", ""},
+		"an allowed leftover": {suite{left: anonymous, search: leftovers.Search{Allowances: []policy.Allowance{{Kind: "ConfigMap", Name: "rule-*"}}}},
+			"", "allowed leftover"},
+
+		"shared: a provider's object":    {suite{left: anonymous, search: shared}, "suite: ConfigMap rule-1f", ""},
+		"shared: a resource with a mark": {suite{resources: []chaos.Resource{{Kind: "VM", ID: "c-token"}}, search: shared}, "run: VM c-token", ""},
+		"shared: someone else's object":  {suite{left: []string{configMap("theirs", "helm")}, search: shared}, "", "could be anyone's: ConfigMap theirs"},
+		"shared: one that a provider only reports on": {suite{left: []string{configMap("theirs", "helm}, {manager: provider")}, search: shared},
+			"", "could be anyone's: ConfigMap theirs"},
+		"shared: beside a stranger's new cluster": {suite{left: append([]string{strangers}, anonymous...), search: shared}, "", "could be anyone's: ConfigMap rule-1f"},
+		"shared: a resource with no mark":         {suite{resources: stray, search: shared}, "", "could be anyone's: VM vm-7"},
+	} {
+		found, err := test.run(t)
+		got := "suite: "
+		if len(found.ByRun) > 0 {
+			got = "run: "
+		}
+		if len(found.Violations) == 0 {
+			got = ""
+		}
+		for _, v := range found.Violations {
+			got += v.Object
+		}
+		if err != nil || got != test.want || !strings.Contains(strings.Join(found.Notes, "\n"), test.note) {
+			t.Errorf("%s: got %q, %q and %v", name, got, found.Notes, err)
+		}
+	}
+}
+
+func TestASearchThatCouldNotSeeIsAnError(t *testing.T) {
+	failure := errors.New("expired token")
+	for name, search := range map[string]leftovers.Search{
+		"no baseline":         {Baseline: leftovers.Look{Blind: failure}},
+		"the bystander stays": {RemoveBystanders: func(context.Context) error { return failure }},
+	} {
+		if _, err := (suite{held: []string{configMap("rule", "provider")}, search: search}).run(t); !errors.Is(err, failure) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+// The time for each resource should not grow with their number.
+func BenchmarkSearch(b *testing.B) {
+	for _, size := range []int{1_000, 100_000} {
+		var look leftovers.Look
+		for i := range size {
+			look.Resources = append(look.Resources, chaos.Resource{Kind: "VM", ID: fmt.Sprint("vm-", i)})
+		}
+		search := leftovers.Search{Baseline: look, Look: func(context.Context) (leftovers.Look, error) { return look, nil }}
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := search.Run(b.Context()); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size), "ns/resource")
+		})
+	}
+}

@@ -1,0 +1,123 @@
+package acceptance
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
+)
+
+// A downfall is what makes one expect step fail: a defect, a sabotage or, with neither, a known issue.
+type downfall struct {
+	defect   vspheresim.Defect
+	sabotage *sabotage
+	// The step's violation must have this reason, and this text in its object or message.
+	reason, text string
+}
+
+var (
+	heldCluster    = downfall{sabotage: &holdCluster, reason: "FinalizerHeld", text: saboteur}
+	neverAvailable = downfall{sabotage: &gateAvailability, reason: "NotRecovered", text: sabotagedCondition}
+	neverReplaced  = downfall{sabotage: &removeImage, reason: "NotRecovered", text: "Machine "}
+	diskAttached   = downfall{defect: vspheresim.DiskBlocksDelete, reason: "FinalizerHeld", text: "is still attached"}
+)
+
+// downfalls has a row for each expect step of the catalogue, under the name that expectations gives it.
+var downfalls = map[string]downfall{
+	"cloud/lost-reply: recovers Cluster":         neverAvailable,
+	"cloud/outage: terminates":                   heldCluster,
+	"cloud/session-expired: terminates":          heldCluster,
+	"cloud/vm-vanished: terminates":              {defect: vspheresim.MissingVMBlocksDelete, reason: "FinalizerHeld", text: "not found in vCenter"},
+	"controller/restart: recovers Cluster":       neverAvailable,
+	"controller/restart: terminates":             heldCluster,
+	"endpoint/deleted: recovers Endpoint":        {defect: vspheresim.EndpointNotReconciled, reason: "NotRecovered", text: "connection refused"},
+	"endpoint/deleted-then-teardown: terminates": heldCluster,
+
+	"infraref/bad-spec: terminates":                   {defect: vspheresim.BadSpecBlocksDelete, reason: "FinalizerHeld", text: "no-such-image"},
+	"infraref/delete-forbidden: visible InfraCluster": {reason: "NoCondition", text: "VSphereCluster"},
+	"infraref/delete-forbidden: terminates":           heldCluster,
+	"infraref/missing-object: terminates":             heldCluster,
+	"infraref/stuck-finalizer: visible InfraCluster":  {sabotage: &silenceCluster, reason: "NoCondition", text: "VSphereCluster"},
+	"infraref/stuck-finalizer: terminates":            heldCluster,
+	"infraref/unknown-kind: terminates":               {reason: "UnknownKind", text: "Cluster"},
+	"infraref/unknown-kind: terminates again":         heldCluster,
+	"leak/shared-configmap: terminates":               heldCluster,
+
+	"node/control-plane-lost: recovers Endpoint":            {sabotage: &loseBalancer, reason: "NotRecovered", text: "connection refused"},
+	"node/control-plane-lost: recovers ControlPlaneMachine": neverReplaced,
+	"node/hung-kubelet: recovers WorkerMachine":             neverReplaced,
+	"node/hung-kubelet-pdb: visible WorkerMachine":          {sabotage: &skipDrain, reason: "NoCondition", text: "Machine "},
+	"node/hung-kubelet-pdb: terminates WorkerMachine":       {sabotage: &hookWorkers, reason: "Hook", text: "sabotage"},
+	"node/worker-deleted: recovers WorkerMachine":           {sabotage: &gateSuccessors, reason: "NotRecovered", text: "Machine "},
+	"node/hung-kubelet-teardown: terminates":                heldCluster,
+
+	"order/foreground: terminates":       heldCluster,
+	"order/infra-first: terminates":      {defect: vspheresim.InfraDeletedEarly, reason: "InfraClusterGone", text: "VSphereCluster"},
+	"order/namespace: terminates":        heldCluster,
+	"order/orphaned-machine: terminates": {reason: "OwnerGone", text: "MachineSet"},
+	"order/whole-manifest: terminates":   heldCluster,
+
+	"teardown/clean/plain: terminates":        heldCluster,
+	"teardown/clean/clusterclass: terminates": heldCluster,
+	"teardown/paused: no-collateral":          {defect: vspheresim.DeletesWhilePaused, reason: "DestroyedMeanwhile", text: "VirtualMachine"},
+	"teardown/paused: terminates":             heldCluster,
+
+	"teardown/while-provisioning/accepted: terminates":                  heldCluster,
+	"teardown/while-provisioning/infra-provisioned: terminates":         heldCluster,
+	"teardown/while-provisioning/machine-created: terminates":           heldCluster,
+	"teardown/while-provisioning/machine-provisioned: terminates":       heldCluster,
+	"teardown/while-provisioning/control-plane-initialized: terminates": heldCluster,
+	"teardown/while-provisioning/worker-provisioned: terminates":        heldCluster,
+	"teardown/while-provisioning/slow-create: terminates":               heldCluster,
+
+	"volume/broken-csi: terminates":                 diskAttached,
+	"volume/cluster-delete: terminates":             diskAttached,
+	"volume/hung-kubelet: terminates WorkerMachine": diskAttached,
+	"volume/hung-kubelet: recovers WorkerMachine":   neverReplaced,
+}
+
+// expectations names each expect step of the catalogue, and gives its scenario as far as that step.
+func expectations(t *testing.T) map[string]chaos.Scenario {
+	t.Helper()
+	provider, err := framework.LoadProvider(vspheresim.Provider)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cases, err := framework.Select(framework.Options{Providers: []*framework.Provider{provider}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := map[string]chaos.Scenario{}
+	for _, c := range cases {
+		for i, step := range c.Scenario.Steps {
+			if step.Expect == "" {
+				continue
+			}
+			name := strings.TrimSpace(fmt.Sprintf("%s: %s %s", c.Scenario.Name, step.Expect, step.Of))
+			for found[name].Name != "" {
+				name += " again"
+			}
+			shortened := c.Scenario
+			shortened.Steps = c.Scenario.Steps[:i+1]
+			found[name] = shortened
+		}
+	}
+	return found
+}
+
+func TestEveryExpectHasADownfall(t *testing.T) {
+	catalogue := expectations(t)
+	for name := range catalogue {
+		if _, listed := downfalls[name]; !listed {
+			t.Errorf("nothing shows that %q can fail: add a row to downfalls", name)
+		}
+	}
+	for name := range downfalls {
+		if _, exists := catalogue[name]; !exists {
+			t.Errorf("the catalogue has no %q: remove its row from downfalls", name)
+		}
+	}
+}
