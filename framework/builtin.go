@@ -14,7 +14,7 @@ func (p *Provider) equip(prepared *runner.Provider, env *runner.Env) (levers []c
 	var inventory func(context.Context) ([]chaos.Resource, error)
 	switch p.base {
 	case vspheresim.Provider:
-		if levers = vspheresim.Levers(); env != nil {
+		if levers = vspheresim.Faults(); env != nil {
 			cloud := &vspheresim.Client{Management: env.Client, Dial: env.Dial}
 			inventory, prepared.Calls = cloud.Inventory, cloud.Calls
 		}

@@ -15,7 +15,7 @@ import (
 // clusters, as `capsize clean` does. It touches only what those runs wrote down. Of the options it reads
 // ForceCleanup, Progress, and Kubeconfig, which stands in for a file that has moved.
 func Clean(ctx context.Context, options Options) error {
-	claims, err := journal.AbandonedClaims(journal.Dir())
+	claims, err := journal.AbandonedWorkloads(journal.Dir())
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
@@ -43,7 +43,7 @@ func Clean(ctx context.Context, options Options) error {
 
 var errStranded = errors.New("a management cluster has gone before its clusters")
 
-func (o Options) reclaim(ctx context.Context, claim *journal.Claim) error {
+func (o Options) reclaim(ctx context.Context, claim *journal.Workload) error {
 	h := claim.Entries()
 	progress := func(text string) { o.Progress(h.Namespace + ": " + text) }
 	env, site, err := runner.Open(ctx, h.Kubeconfig, h.Context, progress)
@@ -74,8 +74,8 @@ func (o Options) reclaim(ctx context.Context, claim *journal.Claim) error {
 	if err != nil {
 		return err
 	}
-	c := env.Reclaim(ctx, prepared, claim, o.ForceCleanup, progress)
-	if !c.Settled {
+	c := env.CleanUpAfter(ctx, prepared, claim, o.ForceCleanup, progress)
+	if !c.Complete {
 		return errors.New(strings.Join(c.Notes, "; "))
 	}
 	for _, note := range append(c.Notes, "removed") {

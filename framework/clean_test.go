@@ -13,16 +13,16 @@ import (
 
 func TestCleanForgetsNoClusterInSilence(t *testing.T) {
 	for name, test := range map[string]struct {
-		holdings      journal.Holdings
+		holdings      journal.WorkloadEntries
 		first, second string
 	}{
-		"out of reach": {journal.Holdings{Real: true}, "written down in", "written down in"},
-		"stranded":     {journal.Holdings{Real: true, Site: journal.Site{Ephemeral: true}}, "look in your cloud for the machines of c-1", "<nil>"},
-		"simulated":    {journal.Holdings{Site: journal.Site{Ephemeral: true}}, "<nil>", "<nil>"},
+		"out of reach": {journal.WorkloadEntries{Real: true}, "written down in", "written down in"},
+		"stranded":     {journal.WorkloadEntries{Real: true, ManagementCluster: journal.ManagementCluster{Ephemeral: true}}, "look in your cloud for the machines of c-1", "<nil>"},
+		"simulated":    {journal.WorkloadEntries{ManagementCluster: journal.ManagementCluster{Ephemeral: true}}, "<nil>", "<nil>"},
 	} {
 		t.Setenv("CAPSIZE_CACHE_DIR", t.TempDir())
 		test.holdings.Namespace, test.holdings.Clusters, test.holdings.Kubeconfig = "ns", []string{"c-1"}, filepath.Join(t.TempDir(), "gone")
-		claim, err := journal.NewClaim(journal.Dir(), test.holdings)
+		claim, err := journal.OpenWorkload(journal.Dir(), test.holdings)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -27,7 +27,7 @@ type Environment struct {
 	options Options
 	handle  handle
 	engine  *runner.Env
-	site    journal.Site
+	site    journal.ManagementCluster
 	// alive ends, with the cause, when the management cluster dies.
 	alive  context.Context
 	detach context.CancelCauseFunc
@@ -99,7 +99,7 @@ func Attach(ctx context.Context, handle []byte, options Options) (*Environment, 
 	if err := e.connect(ctx); err != nil {
 		return nil, err
 	}
-	objects, err := e.engine.Sweep(ctx)
+	objects, err := e.engine.Scan(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("listing what the management cluster holds: %w", err)
 	}

@@ -37,7 +37,7 @@ func (e *Environment) takeBaseline(ctx context.Context) (*baseline, error) {
 func (e *Environment) look(ctx context.Context) (look leftovers.Look, err error) {
 	ctx, cancel := context.WithTimeout(ctx, lookLimit)
 	defer cancel()
-	if look.Objects, err = e.engine.Sweep(ctx); err != nil {
+	if look.Objects, err = e.engine.Scan(ctx); err != nil {
 		return look, fmt.Errorf("listing what the management cluster holds: %w", err)
 	}
 	providers, err := e.prepareAll()

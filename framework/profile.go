@@ -133,7 +133,7 @@ func (f *profileFile) addCommands(p *Provider, dir string) error {
 		if err := yamlfile.First(yamlfile.OneOf("fault that can be a command", name, yamlfile.Keys(placeholders)...), f.Faults[name].Validate(placeholders[name]...)); err != nil {
 			return yamlfile.At(err, "faults", name)
 		}
-		p.Faults = append(p.Faults, f.Faults[name].Lever(name, dir))
+		p.Faults = append(p.Faults, f.Faults[name].Fault(name, dir))
 	}
 	return nil
 }

@@ -89,12 +89,12 @@ func (e *Environment) dumpDir() string {
 // whileAlive returns a context that also ends when the management cluster dies.
 func (e *Environment) whileAlive(ctx context.Context, disposable bool) (context.Context, func()) {
 	joined, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	died := func() { cancel(fmt.Errorf("%w: %v", runner.ErrDoomed, context.Cause(e.alive))) } //nolint:errorlint // Only ErrDoomed is to be matched.
+	died := func() { cancel(fmt.Errorf("%w: %v", runner.ErrAborted, context.Cause(e.alive))) } //nolint:errorlint // Only ErrDoomed is to be matched.
 	interrupted := func() {
 		if !disposable {
 			cancel(errors.New("interrupted"))
 		}
-		cancel(fmt.Errorf("%w: interrupted", runner.ErrDoomed))
+		cancel(fmt.Errorf("%w: interrupted", runner.ErrAborted))
 	}
 	stopDied, stopInterrupted := context.AfterFunc(e.alive, died), context.AfterFunc(ctx, interrupted)
 	if e.alive.Err() != nil {
@@ -134,17 +134,17 @@ func (e *Environment) attempt(ctx context.Context, provider *Provider, job runne
 	job.Token, job.Namespace, job.Timeline = a.Token, slug[:min(len(slug), 40)]+"-"+a.Token, record
 	job.ClusterNames = runner.NameClusters(a.Token, job.Scenario.Cluster)
 	if !e.options.disposable(provider) {
-		if job.Claim, err = e.claim(provider, job); err != nil {
+		if job.Journal, err = e.claim(provider, job); err != nil {
 			return a, err
 		}
 	}
 	outcome := e.engine.Run(ctx, job)
-	if job.Claim != nil {
-		_ = job.Claim.Close(outcome.Settled) // A claim that stays costs `capsize clean` a look.
+	if job.Journal != nil {
+		_ = job.Journal.Close(outcome.Complete) // A claim that stays costs `capsize clean` a look.
 	}
 	a.Result = resultOf(outcome.Timeline, check.Judge(outcome.Timeline))
 	a.Result.Folder, a.Result.Notes = folder, append(a.Result.Notes, outcome.Notes...)
-	if a.Result.Verdict == Inconclusive && errors.Is(context.Cause(ctx), runner.ErrDoomed) {
+	if a.Result.Verdict == Inconclusive && errors.Is(context.Cause(ctx), runner.ErrAborted) {
 		// A failed call can be recorded just before the news that explains it.
 		a.Result.Reason = context.Cause(ctx).Error()
 	}

@@ -106,5 +106,5 @@ func (o Options) skipReason(p *Provider, prepared *runner.Provider, s chaos.Scen
 			return "it kills a controller of an existing cluster; opt in with --allow-shared-faults"
 		}
 	}
-	return cmp.Or(prepared.Unfit(s), o.withheld(p, prepared, s))
+	return cmp.Or(prepared.SkipReason(s), o.withheld(p, prepared, s))
 }

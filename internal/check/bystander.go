@@ -106,10 +106,10 @@ var listIndex = regexp.MustCompile(`\[\d+\]`)
 
 // bystanderRobbed compares the first and the last search for what the bystander holds outside its namespace.
 func bystanderRobbed(t *timeline.Timeline) (violations []Violation) {
-	var sweeps []*timeline.Sweep
+	var sweeps []*timeline.Scan
 	for _, e := range t.Events {
-		if e.Sweep != nil && e.Sweep.Bystander {
-			sweeps = append(sweeps, e.Sweep)
+		if e.Scan != nil && e.Scan.Bystander {
+			sweeps = append(sweeps, e.Scan)
 		}
 	}
 	if len(sweeps) < 2 {
@@ -117,14 +117,14 @@ func bystanderRobbed(t *timeline.Timeline) (violations []Violation) {
 	}
 	// An item's place in a list moves as others come and go.
 	kept := map[string]bool{}
-	for _, trace := range sweeps[len(sweeps)-1].Traces {
+	for _, trace := range sweeps[len(sweeps)-1].Leftovers {
 		object := kube.Describe(trace.Kind, trace.Namespace, trace.Name)
 		kept[object] = true
 		for _, key := range trace.Keys {
 			kept[object+" "+listIndex.ReplaceAllString(key, "")] = true
 		}
 	}
-	for _, trace := range sweeps[0].Traces {
+	for _, trace := range sweeps[0].Leftovers {
 		object := kube.Describe(trace.Kind, trace.Namespace, trace.Name)
 		lost := slices.DeleteFunc(slices.Clone(trace.Keys), func(key string) bool { return kept[object+" "+listIndex.ReplaceAllString(key, "")] })
 		switch {

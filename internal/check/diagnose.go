@@ -25,7 +25,7 @@ func sceneAt(t *timeline.Timeline, w *timeline.Window) (*timeline.Scene, *timeli
 		}
 	}
 	s := t.Replay(at, nil)
-	if scene == nil || w != nil && w.Invariant == chaos.Terminates && !slices.ContainsFunc(scene.Objects, func(o timeline.Sighting) bool { return slices.Contains(w.UIDs, o.UID) }) {
+	if scene == nil || w != nil && w.Invariant == chaos.Terminates && !slices.ContainsFunc(scene.Objects, func(o timeline.Observed) bool { return slices.Contains(w.UIDs, o.UID) }) {
 		scene = s.Scene(at)
 	}
 	return scene, s
@@ -42,13 +42,13 @@ func (j *Judgement) diagnose(t *timeline.Timeline) {
 	if len(j.Violations) == 0 {
 		return
 	}
-	q := diagnose.Inquiry{Kubectl: t.Kubectl}
+	q := diagnose.Request{Kubectl: t.Kubectl}
 	diagnosed := map[*timeline.Window]bool{}
 	for i, v := range j.Violations {
 		w := v.span
 		scene, s := sceneAt(t, w)
 		q.Resources = s.OwnResources()
-		if at := slices.IndexFunc(scene.Objects, func(o timeline.Sighting) bool { return o.String() == v.Object }); at >= 0 {
+		if at := slices.IndexFunc(scene.Objects, func(o timeline.Observed) bool { return o.String() == v.Object }); at >= 0 {
 			j.Violations[i].said += scene.Objects[at].Error + scene.Objects[at].OldError + "\n" + scene.Objects[at].Event
 		}
 		first := !diagnosed[w]
@@ -63,7 +63,7 @@ func (j *Judgement) diagnose(t *timeline.Timeline) {
 	j.Diagnosis = new(q.Diagnosis())
 }
 
-func diagnoseBroken(q *diagnose.Inquiry, t *timeline.Timeline, scene *timeline.Scene, s *timeline.State, v Violation) {
+func diagnoseBroken(q *diagnose.Request, t *timeline.Timeline, scene *timeline.Scene, s *timeline.State, v Violation) {
 	cause := diagnosis.Cause{Reason: v.Reason, Message: v.Message}
 	switch {
 	case v.Invariant == chaos.Visible:
@@ -95,7 +95,7 @@ func diagnoseBroken(q *diagnose.Inquiry, t *timeline.Timeline, scene *timeline.S
 	case v.Reason == "ResourceLeft":
 		q.LeftInCloud(v.Object)
 	case v.Invariant == chaos.NoLeak:
-		for _, trace := range s.Traces {
+		for _, trace := range s.Leftovers {
 			if kube.Describe(trace.Kind, trace.Namespace, trace.Name) == v.Object {
 				q.Left(trace)
 			}
@@ -105,16 +105,16 @@ func diagnoseBroken(q *diagnose.Inquiry, t *timeline.Timeline, scene *timeline.S
 }
 
 // DiagnoseLeftovers explains what Leftovers found outside any scenario's record.
-func DiagnoseLeftovers(found []Violation, traces []timeline.Trace) *diagnosis.Diagnosis {
-	var q diagnose.Inquiry
+func DiagnoseLeftovers(found []Violation, traces []timeline.Leftover) *diagnosis.Diagnosis {
+	var q diagnose.Request
 	for _, v := range found {
-		diagnoseBroken(&q, nil, &timeline.Scene{}, &timeline.State{Traces: traces}, v)
+		diagnoseBroken(&q, nil, &timeline.Scene{}, &timeline.State{Leftovers: traces}, v)
 	}
 	return new(q.Diagnosis())
 }
 
 // diagnoseUnready looks at the Machines that keep a cluster from being ready.
-func diagnoseUnready(q *diagnose.Inquiry, scene *timeline.Scene, s *timeline.State) {
+func diagnoseUnready(q *diagnose.Request, scene *timeline.Scene, s *timeline.State) {
 	for _, m := range timeline.Present(s.InRole(chaos.Machine)) {
 		infra := s.Resolve(m.Namespace, m.Infrastructure)
 		switch {

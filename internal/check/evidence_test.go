@@ -224,7 +224,7 @@ func TestSameStateCountsWhatIsThereNow(t *testing.T) {
 
 func TestVisibleNeedsANewConditionThatNamesTheKind(t *testing.T) {
 	complains := func(r *run, message string) {
-		says(r.Story, "c", timeline.Condition{Type: "Deleting", Status: "True", Message: message})
+		says(r.Builder, "c", timeline.Condition{Type: "Deleting", Status: "True", Message: message})
 	}
 	pointsAt := func(role chaos.Role, message string) func(*run) {
 		return func(r *run) {

@@ -17,21 +17,21 @@ var (
 	vm          = chaos.Resource{Kind: "VM", ID: "vm-1", Cluster: "c", Machine: "worker"}
 	disk        = chaos.Resource{Kind: "Disk", ID: "disk-1", Cluster: "c", UserData: true}
 	bystanderVM = chaos.Resource{Kind: "VM", ID: "vm-9", Cluster: timelinetest.Bystander}
-	sharedMap   = timeline.Trace{Kind: "ConfigMap", Namespace: "system", Name: "shared", UID: "shared", Keys: []string{"a.key"}}
+	sharedMap   = timeline.Leftover{Kind: "ConfigMap", Namespace: "system", Name: "shared", UID: "shared", Keys: []string{"a.key"}}
 )
 
-func clean(s *timelinetest.Story) { s.Delete(s.AllGone) }
+func clean(s *timelinetest.Builder) { s.Delete(s.AllGone) }
 
-func hangWithoutInfra(s *timelinetest.Story) {
+func hangWithoutInfra(s *timelinetest.Builder) {
 	s.Delete(func() { s.Gone("infra"); s.Deleting("set", "worker", "worker-vm") })
 }
 
-func says(s *timelinetest.Story, name string, c timeline.Condition) {
+func says(s *timelinetest.Builder, name string, c timeline.Condition) {
 	s.Change(name, func(o *timeline.Object) { o.Conditions = []timeline.Condition{c} })
 }
 
-func visible(name string, of chaos.Role, conditions ...timeline.Condition) func(*timelinetest.Story) {
-	return func(s *timelinetest.Story) {
+func visible(name string, of chaos.Role, conditions ...timeline.Condition) func(*timelinetest.Builder) {
+	return func(s *timelinetest.Builder) {
 		s.Expect(timeline.Window{Invariant: chaos.Visible, Of: of}, true, func() {
 			for _, c := range conditions {
 				says(s, name, c)
@@ -41,8 +41,8 @@ func visible(name string, of chaos.Role, conditions ...timeline.Condition) func(
 	}
 }
 
-func endpointBackAfter(d time.Duration) func(*timelinetest.Story) {
-	return func(s *timelinetest.Story) {
+func endpointBackAfter(d time.Duration) func(*timelinetest.Builder) {
+	return func(s *timelinetest.Builder) {
 		s.Expect(timeline.Window{Invariant: chaos.Recovers, Of: chaos.Endpoint}, false, func() {
 			s.Probe("connection refused")
 			s.Now += d
@@ -52,7 +52,7 @@ func endpointBackAfter(d time.Duration) func(*timelinetest.Story) {
 	}
 }
 
-func endpointDownDuringTeardown(s *timelinetest.Story, prepare func()) {
+func endpointDownDuringTeardown(s *timelinetest.Builder, prepare func()) {
 	s.Delete(func() {
 		prepare()
 		s.Probe("connection refused")
@@ -62,15 +62,15 @@ func endpointDownDuringTeardown(s *timelinetest.Story, prepare func()) {
 	})
 }
 
-func replaced(during func(*timelinetest.Story)) func(*timelinetest.Story) {
-	return func(s *timelinetest.Story) {
+func replaced(during func(*timelinetest.Builder)) func(*timelinetest.Builder) {
+	return func(s *timelinetest.Builder) {
 		s.Expect(timeline.Window{Invariant: chaos.Recovers, Of: chaos.WorkerMachine}, true, func() { during(s) })
 		s.Delete(func() { s.Gone("new"); s.AllGone() })
 	}
 }
 
-func untouched(during func(*timelinetest.Story)) func(*timelinetest.Story) {
-	return func(s *timelinetest.Story) {
+func untouched(during func(*timelinetest.Builder)) func(*timelinetest.Builder) {
+	return func(s *timelinetest.Builder) {
 		s.Expect(timeline.Window{Invariant: chaos.NoCollateral, UIDs: []string{"c"}}, true, func() { s.Deleting("c"); during(s) })
 		clean(s)
 	}
@@ -80,96 +80,96 @@ func untouched(during func(*timelinetest.Story)) func(*timelinetest.Story) {
 func TestInvariants(t *testing.T) {
 	waiting := timeline.Condition{Type: "Deleting", Status: "True", Message: "Waiting for DevCluster to be deleted"}
 	for name, test := range map[string]struct {
-		tell func(*timelinetest.Story)
+		tell func(*timelinetest.Builder)
 		want []string
 	}{
 		"clean": {clean, nil},
-		"same state": {func(s *timelinetest.Story) {
+		"same state": {func(s *timelinetest.Builder) {
 			s.Expect(timeline.Window{Invariant: chaos.SameState, Counts: map[string]int{"Machine": 2, "finalized/Machine": 2}}, false, func() {})
 			clean(s)
 		}, nil},
-		"another state": {func(s *timelinetest.Story) {
+		"another state": {func(s *timelinetest.Builder) {
 			s.Expect(timeline.Window{Invariant: chaos.SameState, Counts: map[string]int{"Machine": 1}}, true, func() {})
 			clean(s)
 		}, []string{"same-state Cluster StateDiffers"}},
-		"gone late": {func(s *timelinetest.Story) {
+		"gone late": {func(s *timelinetest.Builder) {
 			s.Delete(func() { s.Now += timelinetest.Bound + time.Second; s.AllGone() })
 		}, []string{"terminates Cluster FinalizerHeld"}},
 		"infra gone first, then a hang": {hangWithoutInfra, []string{"terminates DevMachine InfraClusterGone", "order DevCluster InfraClusterWentFirst"}},
-		"infra gone first, no hang": {func(s *timelinetest.Story) {
+		"infra gone first, no hang": {func(s *timelinetest.Builder) {
 			s.Delete(func() { s.Gone("infra", "worker-vm", "worker", "cp-vm", "cp", "c") })
 		}, []string{"order DevCluster InfraClusterWentFirst"}},
-		"unknown kind": {func(s *timelinetest.Story) {
+		"unknown kind": {func(s *timelinetest.Builder) {
 			s.Change("c", func(o *timeline.Object) { o.Infrastructure.Kind = "Bogus" })
 			s.Delete(func() {})
 		}, []string{"terminates Cluster UnknownKind"}},
-		"orphan": {func(s *timelinetest.Story) { s.Gone("set"); s.Delete(func() { s.Deleting("worker") }) }, []string{"terminates Machine OwnerGone"}},
-		"hook": {func(s *timelinetest.Story) {
+		"orphan": {func(s *timelinetest.Builder) { s.Gone("set"); s.Delete(func() { s.Deleting("worker") }) }, []string{"terminates Machine OwnerGone"}},
+		"hook": {func(s *timelinetest.Builder) {
 			s.Change("cp", func(o *timeline.Object) { o.Hooks = []string{"pre-drain"} })
 			s.Delete(func() { s.Deleting("cp") })
 		}, []string{"terminates Machine Hook"}},
 
-		"object left": {func(s *timelinetest.Story) {
+		"object left": {func(s *timelinetest.Builder) {
 			clean(s)
-			s.Sweep(timeline.Trace{Kind: "Secret", Name: "kubeconfig", UID: "s"})
+			s.Scan(timeline.Leftover{Kind: "Secret", Name: "kubeconfig", UID: "s"})
 		}, []string{"no-leak Secret ObjectLeft"}},
-		"infra cluster left": {func(s *timelinetest.Story) {
+		"infra cluster left": {func(s *timelinetest.Builder) {
 			clean(s)
-			s.Sweep(timeline.Trace{Kind: "DevCluster", Name: "infra", UID: "infra"})
+			s.Scan(timeline.Leftover{Kind: "DevCluster", Name: "infra", UID: "infra"})
 		}, []string{"no-leak DevCluster ObjectLeft"}},
-		"the user's class stays": {func(s *timelinetest.Story) {
+		"the user's class stays": {func(s *timelinetest.Builder) {
 			s.Add(timeline.Event{Action: &timeline.Action{Verb: timeline.Created, UIDs: []string{"class"}}})
 			clean(s)
-			s.Sweep(timeline.Trace{Kind: "ClusterClass", UID: "class"}, timeline.Trace{Kind: "Template", UID: "t", Owners: []string{"class"}})
+			s.Scan(timeline.Leftover{Kind: "ClusterClass", UID: "class"}, timeline.Leftover{Kind: "Template", UID: "t", Owners: []string{"class"}})
 		}, nil},
-		"leftovers that own each other": {func(s *timelinetest.Story) {
+		"leftovers that own each other": {func(s *timelinetest.Builder) {
 			clean(s)
-			s.Sweep(timeline.Trace{Kind: "A", UID: "a", Owners: []string{"b"}}, timeline.Trace{Kind: "B", UID: "b", Owners: []string{"a"}})
+			s.Scan(timeline.Leftover{Kind: "A", UID: "a", Owners: []string{"b"}}, timeline.Leftover{Kind: "B", UID: "b", Owners: []string{"a"}})
 		}, []string{"no-leak A ObjectLeft", "no-leak B ObjectLeft"}},
-		"key left": {func(s *timelinetest.Story) { clean(s); s.Sweep(sharedMap) }, []string{"no-leak ConfigMap EntryLeft"}},
-		"key allowed": {func(s *timelinetest.Story) {
+		"key left": {func(s *timelinetest.Builder) { clean(s); s.Scan(sharedMap) }, []string{"no-leak ConfigMap EntryLeft"}},
+		"key allowed": {func(s *timelinetest.Builder) {
 			s.Policy.AllowedLeftovers = []policy.Allowance{{Kind: "ConfigMap", Key: "a.*", Reason: "audit"}}
 			clean(s)
-			s.Sweep(sharedMap)
+			s.Scan(sharedMap)
 		}, nil},
-		"another key allowed": {func(s *timelinetest.Story) {
+		"another key allowed": {func(s *timelinetest.Builder) {
 			s.Policy.AllowedLeftovers = []policy.Allowance{{Kind: "ConfigMap", Key: "b.*", Reason: "audit"}}
 			clean(s)
-			s.Sweep(sharedMap)
+			s.Scan(sharedMap)
 		}, []string{"no-leak ConfigMap EntryLeft"}},
-		"VM left":       {func(s *timelinetest.Story) { s.List(vm); clean(s); s.Sweep() }, []string{"no-leak VM ResourceLeft"}},
-		"VM lands late": {func(s *timelinetest.Story) { clean(s); s.Sweep(); s.List(vm) }, []string{"no-leak VM ResourceLeft"}},
-		"user data stays": {func(s *timelinetest.Story) {
+		"VM left":       {func(s *timelinetest.Builder) { s.List(vm); clean(s); s.Scan() }, []string{"no-leak VM ResourceLeft"}},
+		"VM lands late": {func(s *timelinetest.Builder) { clean(s); s.Scan(); s.List(vm) }, []string{"no-leak VM ResourceLeft"}},
+		"user data stays": {func(s *timelinetest.Builder) {
 			s.List(vm, disk, bystanderVM)
 			clean(s)
 			s.List(disk, bystanderVM)
-			s.Sweep()
+			s.Scan()
 		}, nil},
 
-		"endpoint removed early":         {func(s *timelinetest.Story) { endpointDownDuringTeardown(s, func() {}) }, []string{"order DevCluster EndpointWentFirst"}},
-		"endpoint goes with its machine": {func(s *timelinetest.Story) { endpointDownDuringTeardown(s, func() { s.Deleting("cp-vm") }) }, nil},
-		"endpoint removed by a cascade": {func(s *timelinetest.Story) {
+		"endpoint removed early":         {func(s *timelinetest.Builder) { endpointDownDuringTeardown(s, func() {}) }, []string{"order DevCluster EndpointWentFirst"}},
+		"endpoint goes with its machine": {func(s *timelinetest.Builder) { endpointDownDuringTeardown(s, func() { s.Deleting("cp-vm") }) }, nil},
+		"endpoint removed by a cascade": {func(s *timelinetest.Builder) {
 			endpointDownDuringTeardown(s, func() { s.Add(timeline.Event{Action: &timeline.Action{Verb: timeline.Deleted, Cascade: true}}) })
 		}, nil},
 
 		"endpoint back":      {endpointBackAfter(timelinetest.Bound / 2), nil},
 		"endpoint back late": {endpointBackAfter(2 * timelinetest.Bound), []string{"recovers Cluster NotRecovered"}},
-		"machine replaced":   {replaced(func(s *timelinetest.Story) { s.Gone("worker"); s.Machine("new", false) }), nil},
-		"old VM still there": {replaced(func(s *timelinetest.Story) { s.List(vm); s.Gone("worker"); s.Machine("new", false) }), []string{"recovers Machine NotRecovered"}},
-		"the cause is not mentioned": {func(s *timelinetest.Story) {
+		"machine replaced":   {replaced(func(s *timelinetest.Builder) { s.Gone("worker"); s.Machine("new", false) }), nil},
+		"old VM still there": {replaced(func(s *timelinetest.Builder) { s.List(vm); s.Gone("worker"); s.Machine("new", false) }), []string{"recovers Machine NotRecovered"}},
+		"the cause is not mentioned": {func(s *timelinetest.Builder) {
 			s.Expect(timeline.Window{Invariant: chaos.Visible, Of: chaos.WorkerMachine, Mentions: "budget"}, true, func() {
 				says(s, "worker", timeline.Condition{Type: "Deleting", Status: "True", Message: "Machine is draining"})
 			})
 			clean(s)
 		}, []string{"visible Machine NoCondition"}},
-		"same machine ready": {replaced(func(*timelinetest.Story) {}), []string{"recovers Machine NotRecovered"}},
-		"not blocked": {func(s *timelinetest.Story) {
+		"same machine ready": {replaced(func(*timelinetest.Builder) {}), []string{"recovers Machine NotRecovered"}},
+		"not blocked": {func(s *timelinetest.Builder) {
 			s.Policy.Endpoint = policy.Block
 			s.Act(timeline.Injected, "destroy-endpoint")
 			s.Act(timeline.Proved, "destroy-endpoint")
 			clean(s)
 		}, []string{"recovers Cluster NotRefused"}},
-		"new address": {func(s *timelinetest.Story) {
+		"new address": {func(s *timelinetest.Builder) {
 			s.Change("infra", func(o *timeline.Object) { o.Endpoint = "127.0.0.2:6443" })
 			clean(s)
 		}, []string{"same-endpoint DevCluster AddressChanged"}},
@@ -183,25 +183,25 @@ func TestInvariants(t *testing.T) {
 		"lost endpoint reported":    {visible("infra", chaos.Endpoint, timeline.Condition{Type: "LoadBalancerReady", Status: "False"}), nil},
 		"lost endpoint denied":      {visible("infra", chaos.Endpoint, timeline.Condition{Type: "LoadBalancerReady", Status: "True"}), []string{"visible Cluster NoCondition"}},
 
-		"two VMs": {func(s *timelinetest.Story) {
+		"two VMs": {func(s *timelinetest.Builder) {
 			s.List(vm, chaos.Resource{Kind: "VM", ID: "vm-2", Cluster: "c", Machine: "worker"})
 			clean(s)
 		}, []string{"at-most-one Machine Duplicate"}},
 
-		"bystander deleted": {func(s *timelinetest.Story) { s.Deleting(timelinetest.Bystander); clean(s) }, []string{"no-collateral Cluster BystanderDeleted"}},
-		"bystander changed": {func(s *timelinetest.Story) {
+		"bystander deleted": {func(s *timelinetest.Builder) { s.Deleting(timelinetest.Bystander); clean(s) }, []string{"no-collateral Cluster BystanderDeleted"}},
+		"bystander changed": {func(s *timelinetest.Builder) {
 			s.Change(timelinetest.Bystander, func(o *timeline.Object) { o.Generation++ })
 			clean(s)
 		}, []string{"no-collateral Cluster BystanderChanged"}},
-		"bystander's VM destroyed": {func(s *timelinetest.Story) { s.List(vm, bystanderVM); clean(s); s.List() }, []string{"no-collateral VM BystanderDeleted"}},
-		"bystander down": {func(s *timelinetest.Story) {
+		"bystander's VM destroyed": {func(s *timelinetest.Builder) { s.List(vm, bystanderVM); clean(s); s.List() }, []string{"no-collateral VM BystanderDeleted"}},
+		"bystander down": {func(s *timelinetest.Builder) {
 			clean(s)
 			s.Add(timeline.Event{Probe: &timeline.Probe{Cluster: timelinetest.Bystander, Error: "refused"}})
 		}, []string{"no-collateral Cluster BystanderDown"}},
-		"user data destroyed":    {func(s *timelinetest.Story) { s.List(vm, disk); clean(s); s.List() }, []string{"no-collateral Disk UserDataDestroyed"}},
-		"untouched while paused": {untouched(func(*timelinetest.Story) {}), nil},
-		"deleted while paused":   {untouched(func(s *timelinetest.Story) { s.Deleting("worker") }), []string{"no-collateral Machine DestroyedMeanwhile"}},
-		"destroyed while paused": {untouched(func(s *timelinetest.Story) { s.List(vm); s.List() }), []string{"no-collateral VM DestroyedMeanwhile"}},
+		"user data destroyed":    {func(s *timelinetest.Builder) { s.List(vm, disk); clean(s); s.List() }, []string{"no-collateral Disk UserDataDestroyed"}},
+		"untouched while paused": {untouched(func(*timelinetest.Builder) {}), nil},
+		"deleted while paused":   {untouched(func(s *timelinetest.Builder) { s.Deleting("worker") }), []string{"no-collateral Machine DestroyedMeanwhile"}},
+		"destroyed while paused": {untouched(func(s *timelinetest.Builder) { s.List(vm); s.List() }), []string{"no-collateral VM DestroyedMeanwhile"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := timelinetest.Ready()

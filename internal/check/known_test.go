@@ -24,7 +24,7 @@ func (r *run) hangs(meanwhile func()) {
 }
 
 func (r *run) complains(name, message string) {
-	says(r.Story, name, timeline.Condition{Type: "Deleting", Status: "True", Reason: "InternalError", Message: message})
+	says(r.Builder, name, timeline.Condition{Type: "Deleting", Status: "True", Reason: "InternalError", Message: message})
 }
 
 func (r *run) workerHangs() { r.hangs(func() { r.Deleting("set", "worker", "worker-vm") }) }
@@ -152,7 +152,7 @@ func (r *run) addMachineWithoutParts() {
 }
 
 func (r *run) loadBalancerIs(ready string) {
-	says(r.Story, "infra", timeline.Condition{Type: "Ready", Status: ready})
+	says(r.Builder, "infra", timeline.Condition{Type: "Ready", Status: ready})
 	r.recovers(chaos.Endpoint, r.look)
 	r.tearDown()
 }

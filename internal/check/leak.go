@@ -33,8 +33,8 @@ func landedLate(t *timeline.Timeline) []Violation {
 
 // leaks judges the latest sweep and inventory, taken once the clusters are gone.
 func leaks(s *timeline.State) (violations []Violation, notes []string) {
-	var traces []timeline.Trace
-	for _, t := range s.Traces {
+	var traces []timeline.Leftover
+	for _, t := range s.Leftovers {
 		if len(t.Keys) == 0 && usersOwn(s, t, map[string]bool{}) {
 			continue
 		}
@@ -49,15 +49,15 @@ func leaks(s *timeline.State) (violations []Violation, notes []string) {
 }
 
 // prepared returns what a trace's object held before any cluster was made.
-func prepared(s *timeline.State, t timeline.Trace) (timeline.Trace, bool) {
-	if i := slices.IndexFunc(s.Prepared, func(before timeline.Trace) bool { return before.UID == t.UID }); i >= 0 {
+func prepared(s *timeline.State, t timeline.Leftover) (timeline.Leftover, bool) {
+	if i := slices.IndexFunc(s.Prepared, func(before timeline.Leftover) bool { return before.UID == t.UID }); i >= 0 {
 		return s.Prepared[i], true
 	}
-	return timeline.Trace{}, false
+	return timeline.Leftover{}, false
 }
 
 // Leftovers makes violations of what remains, but for users' data and what is allowed.
-func Leftovers(traces []timeline.Trace, resources []chaos.Resource, allowances []policy.Allowance) (violations []Violation, notes []string) {
+func Leftovers(traces []timeline.Leftover, resources []chaos.Resource, allowances []policy.Allowance) (violations []Violation, notes []string) {
 	allowed := func(object, kind, name, key string) bool {
 		i := slices.IndexFunc(allowances, func(a policy.Allowance) bool { return a.Permits(kind, name, key) })
 		if i >= 0 {
@@ -87,7 +87,7 @@ func Leftovers(traces []timeline.Trace, resources []chaos.Resource, allowances [
 	return violations, notes
 }
 
-func writtenBy(t timeline.Trace) string {
+func writtenBy(t timeline.Leftover) string {
 	if len(t.By) == 0 {
 		return ""
 	}
@@ -96,7 +96,7 @@ func writtenBy(t timeline.Trace) string {
 
 // usersOwn holds for an object of the template that no cluster took over, such as a
 // ClusterClass, and for what such objects own. Deleting a Cluster is not meant to remove them.
-func usersOwn(s *timeline.State, t timeline.Trace, visiting map[string]bool) bool {
+func usersOwn(s *timeline.State, t timeline.Leftover, visiting map[string]bool) bool {
 	if t.Deleting || visiting[t.UID] {
 		return false
 	}
@@ -108,7 +108,7 @@ func usersOwn(s *timeline.State, t timeline.Trace, visiting map[string]bool) boo
 	}
 	visiting[t.UID] = true
 	defer delete(visiting, t.UID)
-	return slices.ContainsFunc(s.Traces, func(owner timeline.Trace) bool {
+	return slices.ContainsFunc(s.Leftovers, func(owner timeline.Leftover) bool {
 		return slices.Contains(t.Owners, owner.UID) && usersOwn(s, owner, visiting)
 	})
 }

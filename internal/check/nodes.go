@@ -33,7 +33,7 @@ func nodesLeft(s *timeline.State, w timeline.Window) (violations []Violation, no
 		if !slices.Contains(w.UIDs, m.UID) || !slices.Contains(s.Nodes[m.Cluster].Names, m.Node) {
 			continue
 		}
-		found, allowed := Leftovers([]timeline.Trace{{Kind: "Node", Name: m.Node}}, nil, s.Policy.AllowedLeftovers)
+		found, allowed := Leftovers([]timeline.Leftover{{Kind: "Node", Name: m.Node}}, nil, s.Policy.AllowedLeftovers)
 		notes = append(notes, allowed...)
 		for _, v := range found {
 			v.Reason, v.Message = "NodeLeft", fmt.Sprintf("it is still in the workload cluster, though %s has gone", m)

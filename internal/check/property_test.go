@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 }
 
 // teardown removes the objects in any order and at any pace, and says what that should break.
-func teardown(t *rapid.T, s *timelinetest.Story) (late, disordered bool) {
+func teardown(t *rapid.T, s *timelinetest.Builder) (late, disordered bool) {
 	names := rapid.Permutation([]string{"worker-vm", "worker", "set", "cp-vm", "cp", "infra", "c"}).Draw(t, "order")
 	var took time.Duration
 	s.Delete(func() {

@@ -76,7 +76,7 @@ func TestNothingOfTheBystandersIsEdited(t *testing.T) {
 		}
 	}
 	holds := func(r *run, keys ...string) {
-		r.Add(timeline.Event{Sweep: &timeline.Sweep{Bystander: true, Traces: []timeline.Trace{{Kind: "ConfigMap", Name: "shared", Keys: keys}}}})
+		r.Add(timeline.Event{Scan: &timeline.Scan{Bystander: true, Leftovers: []timeline.Leftover{{Kind: "ConfigMap", Name: "shared", Keys: keys}}}})
 	}
 	judgeAll(t, map[string]trial{
 		"an annotation":        {want: "fail, DevMachine BystanderChanged", tell: edited(time.Minute, "DevMachine", "m", "metadata.annotations.x")},

@@ -21,7 +21,7 @@ const (
 
 // A run is a story at the current revision, whose windows are opened and closed as the runner does it.
 type run struct {
-	*timelinetest.Story
+	*timelinetest.Builder
 	// resources and outage are what the next look finds.
 	resources []chaos.Resource
 	outage    string
@@ -33,7 +33,7 @@ func vmOf(machine string) chaos.Resource {
 }
 
 func newRun() *run {
-	r := &run{Story: timelinetest.Ready(), resources: []chaos.Resource{vmOf("cp"), vmOf("worker")}}
+	r := &run{Builder: timelinetest.Ready(), resources: []chaos.Resource{vmOf("cp"), vmOf("worker")}}
 	r.Revision, r.Grace = timeline.Revision, grace
 	r.Put(timeline.Object{Ref: timelinetest.Core("MachineDeployment", "md"), Machines: 2, Owners: []timeline.Ref{timelinetest.Core("Cluster", "c")}})
 	r.Add(timeline.Event{Synced: true})
@@ -209,7 +209,7 @@ func (r *run) deleteCluster(meanwhile func()) {
 
 func (r *run) search() {
 	r.list()
-	r.Sweep()
+	r.Scan()
 }
 
 func (r *run) tearDown() {

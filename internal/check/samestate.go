@@ -14,14 +14,14 @@ import (
 
 // differences returns the keys whose counts are not as a window asks.
 func differences(s *timeline.State, w timeline.Window) []string {
-	census := s.Census()
+	census := s.ObjectCounts()
 	return slices.DeleteFunc(yamlfile.Keys(w.Counts), func(key string) bool { return census[key] == w.Counts[key] })
 }
 
 // stateDiffers gives each count a violation of its own, so that a known issue can explain one and not another.
 func stateDiffers(s *timeline.State, w timeline.Window, bound time.Duration) (violations []Violation) {
 	kind, object := subject(s, chaos.Cluster)
-	census, orphans := s.Census(), timeline.Count(controlPlaneOrphans(s), nil)
+	census, orphans := s.ObjectCounts(), timeline.Count(controlPlaneOrphans(s), nil)
 	for _, key := range differences(s, w) {
 		if neverListed(s, key) {
 			continue // It may be misspelt, which unlistedCounts says.

@@ -44,7 +44,7 @@ func TestLoadEarnsTheSameClusterMoreTime(t *testing.T) {
 		"a flapping condition is no movement": {want: "fail, Cluster FinalizerHeld", says: "after 1m0s", tell: func(r *run) {
 			r.deleteCluster(func() {
 				for i := range 6 {
-					says(r.Story, "worker", timeline.Condition{Type: "Ready", Status: "False", Message: fmt.Sprint("attempt ", i)})
+					says(r.Builder, "worker", timeline.Condition{Type: "Ready", Status: "False", Message: fmt.Sprint("attempt ", i)})
 					r.under(crowded, 10*time.Second, false)
 				}
 			})

@@ -13,7 +13,7 @@ import (
 
 // Broken adds a node for a violation that is no hang. If its object, named as kube.Describe does, is in
 // the scene, the node has what that object and its controller say.
-func (q *Inquiry) Broken(scene *timeline.Scene, described, kind string, cause diagnosis.Cause) {
+func (q *Request) Broken(scene *timeline.Scene, described, kind string, cause diagnosis.Cause) {
 	s := q.study(scene)
 	n := &diagnosis.Node{Object: described, Kind: kind, Causes: []diagnosis.Cause{cause}}
 	if i := slices.IndexFunc(scene.Objects, func(o object) bool { return !o.Gone && o.String() == described }); i >= 0 {
@@ -29,7 +29,7 @@ func (q *Inquiry) Broken(scene *timeline.Scene, described, kind string, cause di
 }
 
 // Unnoticed adds a node for an infrastructure cluster whose endpoint is dead, if it says that all is well.
-func (q *Inquiry) Unnoticed(scene *timeline.Scene, infra *timeline.Object, lost []chaos.Resource) bool {
+func (q *Request) Unnoticed(scene *timeline.Scene, infra *timeline.Object, lost []chaos.Resource) bool {
 	ready := infra.Condition("Ready")
 	if ready.Status != "True" {
 		return false
@@ -43,7 +43,7 @@ func (q *Inquiry) Unnoticed(scene *timeline.Scene, infra *timeline.Object, lost 
 }
 
 // Left offers a way to remove what outlived its cluster.
-func (q *Inquiry) Left(t timeline.Trace) {
+func (q *Request) Left(t timeline.Leftover) {
 	o := &object{Object: timeline.Object{Ref: timeline.Ref{Kind: t.Kind, Name: t.Name}, Namespace: t.Namespace}, Resource: strings.TrimSuffix(strings.ToLower(t.Kind)+"."+t.Group, ".")}
 	if len(t.Keys) > 0 {
 		q.offer(mild, "Remove "+strings.Join(t.Keys, ", ")+" from "+o.String()+".", "the object is shared, so change nothing else.", q.kubectl(o, "edit")...)
@@ -53,6 +53,6 @@ func (q *Inquiry) Left(t timeline.Trace) {
 }
 
 // LeftInCloud says to remove a real resource.
-func (q *Inquiry) LeftInCloud(described string) {
+func (q *Request) LeftInCloud(described string) {
 	q.offer(mild, "Remove "+described+" with your cloud's own tools.", "it was traced to the run by its name, its content or its age, so look at it first.")
 }

@@ -140,7 +140,7 @@ func (s *study) deadWebhooks(o *object) (found bool) {
 	if match := webhookFailed.FindStringSubmatch(o.Error); match != nil {
 		logged = match[1]
 	}
-	blame := func(g timeline.Gate, refused string) {
+	blame := func(g timeline.Admission, refused string) {
 		if g.Down == "" && g.Name != logged {
 			return
 		}
@@ -182,7 +182,7 @@ func (s *study) deniedDeletes(o *object) (found bool) {
 		if !strings.Contains(o.Error, dependent.Resource+` "`+dependent.Name+`"`) && (!strings.Contains(o.Error, dependent.Kind+" ") || !strings.Contains(o.Error, dependent.Name)) {
 			continue
 		}
-		gates := slices.DeleteFunc(slices.Clone(dependent.Gates), func(g timeline.Gate) bool { return !g.Delete || !strings.Contains(o.Error, g.Name) })
+		gates := slices.DeleteFunc(slices.Clone(dependent.Gates), func(g timeline.Admission) bool { return !g.Delete || !strings.Contains(o.Error, g.Name) })
 		if rights := strings.Contains(o.Error, "cannot delete resource"); rights {
 			s.offer(harmless, "Give the controller of "+o.Kind+" the right to delete "+dependent.Resource+".", "none.")
 		} else if len(gates) == 0 && s.GatesSeen {

@@ -39,23 +39,23 @@ func newStage(clusters ...string) *stage {
 		for _, o := range []timeline.Object{{Ref: c, Infrastructure: net, Deleting: true}, {Ref: net, Owners: []timeline.Ref{c}},
 			{Ref: m, Infrastructure: vm, Owners: []timeline.Ref{c}, Deleting: true}, {Ref: vm, Owners: []timeline.Ref{m}, Deleting: true}} {
 			o.Namespace, o.Cluster, o.Finalizers = "ns", c.Name, []string{strings.ToLower(o.Kind) + "." + o.Group}
-			s.Objects = append(s.Objects, timeline.Sighting{Object: o, Resource: strings.ToLower(o.Kind) + "s." + o.Group, DeletedAt: time.Unix(0, 0),
+			s.Objects = append(s.Objects, timeline.Observed{Object: o, Resource: strings.ToLower(o.Kind) + "s." + o.Group, DeletedAt: time.Unix(0, 0),
 				Provider: map[string]string{kube.CoreGroup: capi, infra: "dev"}[o.Group]})
 		}
 	}
 	return s
 }
 
-func (s *stage) get(name string) *timeline.Sighting {
-	return &s.Objects[slices.IndexFunc(s.Objects, func(o timeline.Sighting) bool { return o.Name == name })]
+func (s *stage) get(name string) *timeline.Observed {
+	return &s.Objects[slices.IndexFunc(s.Objects, func(o timeline.Observed) bool { return o.Name == name })]
 }
 
 func (s *stage) remove(names ...string) {
-	s.Objects = slices.DeleteFunc(s.Objects, func(o timeline.Sighting) bool { return slices.Contains(names, o.Name) })
+	s.Objects = slices.DeleteFunc(s.Objects, func(o timeline.Observed) bool { return slices.Contains(names, o.Name) })
 }
 
 func (s *stage) diagnose() diagnosis.Diagnosis {
-	var q diagnose.Inquiry
+	var q diagnose.Request
 	q.Stuck(&s.Scene, diagnose.Terminating(&s.Scene))
 	return q.Diagnosis()
 }
@@ -66,7 +66,7 @@ func (s *stage) stuckAt(stage string) {
 }
 
 func TestEachRuleFindsItsCauseAndNoOther(t *testing.T) {
-	policy := timeline.Gate{Name: "keep", Resource: timeline.PolicyBindings, Owner: "keep-all", Delete: true}
+	policy := timeline.Admission{Name: "keep", Resource: timeline.PolicyBindings, Owner: "keep-all", Delete: true}
 	denied := func(s *stage) {
 		s.remove("m", "vm")
 		s.get("c").Error = `devclusters.` + infra + ` "net" is forbidden: ValidatingAdmissionPolicy 'keep' denied request`
@@ -114,11 +114,11 @@ func TestEachRuleFindsItsCauseAndNoOther(t *testing.T) {
 			s.get("m").Conditions = []timeline.Condition{{Type: "DrainingSucceeded", Status: "False"}, {Type: "VolumeDetachSucceeded", Status: "False"}}
 		}, "m VolumeAttached", ""},
 		"old error":            {func(s *stage) { s.get("vm").OldError = "failed calling webhook" }, "vm Unexplained", "logged: (long ago) failed calling"},
-		"denied delete":        {func(s *stage) { denied(s); s.get("net").Gates = []timeline.Gate{policy} }, "net DeleteDenied", "delete validatingadmissionpolicybindings/keep-all"},
-		"denial with no log":   {func(s *stage) { s.remove("m", "vm"); s.LogsSeen, s.get("net").Gates = false, []timeline.Gate{policy} }, "net DeleteDenied", "may be refusing"},
+		"denied delete":        {func(s *stage) { denied(s); s.get("net").Gates = []timeline.Admission{policy} }, "net DeleteDenied", "delete validatingadmissionpolicybindings/keep-all"},
+		"denial with no log":   {func(s *stage) { s.remove("m", "vm"); s.LogsSeen, s.get("net").Gates = false, []timeline.Admission{policy} }, "net DeleteDenied", "may be refusing"},
 		"denial that has gone": {denied, "c ControllerError", ""},
 		"dead webhook": {func(s *stage) {
-			s.get("vm").Gates = []timeline.Gate{{Name: "check", Resource: "validatingwebhookconfigurations", Owner: "all", Index: 2, Update: true, Down: "no endpoint"}}
+			s.get("vm").Gates = []timeline.Admission{{Name: "check", Resource: "validatingwebhookconfigurations", Owner: "all", Index: 2, Update: true, Down: "no endpoint"}}
 		}, "vm WebhookDown", "/webhooks/2/failurePolicy"},
 		"dead controller":    {func(s *stage) { s.Controllers[1].Trouble, s.Controllers[1].Stopped = "it is scaled to 0", true }, "vm ControllerDown", "scale deployment/dev --replicas=1"},
 		"removed controller": {func(s *stage) { s.Controllers = s.Controllers[:1] }, "vm ControllerDown", "NOT RUNNING"},

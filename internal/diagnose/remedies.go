@@ -30,11 +30,11 @@ type step struct {
 	danger danger
 }
 
-func (q *Inquiry) offer(d danger, action, risk string, command ...string) {
+func (q *Request) offer(d danger, action, risk string, command ...string) {
 	q.steps = append(q.steps, step{danger: d, Step: diagnosis.Step{Action: action, Risk: risk, Command: shellescape.QuoteCommand(command)}})
 }
 
-func (q *Inquiry) command(args ...string) []string {
+func (q *Request) command(args ...string) []string {
 	if len(q.Kubectl) == 0 {
 		return append([]string{"kubectl"}, args...)
 	}
@@ -42,7 +42,7 @@ func (q *Inquiry) command(args ...string) []string {
 }
 
 // kubectl joins an object's name to its resource, so that no name can be read as a flag.
-func (q *Inquiry) kubectl(o *object, verb string, args ...string) []string {
+func (q *Request) kubectl(o *object, verb string, args ...string) []string {
 	target := []string{verb, o.Resource + "/" + o.Name}
 	if o.Namespace != "" {
 		target = append([]string{"-n", o.Namespace}, target...)
@@ -50,7 +50,7 @@ func (q *Inquiry) kubectl(o *object, verb string, args ...string) []string {
 	return q.command(append(target, args...)...)
 }
 
-func (q *Inquiry) patch(o *object, patchType, patch string) []string {
+func (q *Request) patch(o *object, patchType, patch string) []string {
 	return q.kubectl(o, "patch", "--type="+patchType, "-p", patch)
 }
 
@@ -168,14 +168,14 @@ func (s *study) offerNudge(o *object) {
 	s.offer(risky, "Then have "+o.String()+" tried again at once.", "none.", s.kubectl(o, "annotate", "--overwrite", "capsize-e2e.github.io/retried="+s.Taken.UTC().Format(time.RFC3339))...)
 }
 
-func (s *study) offerLifting(g timeline.Gate) {
+func (s *study) offerLifting(g timeline.Admission) {
 	s.offer(harmless, "Ask the owner of "+g.Name+" to allow the delete.", "none.")
 	if g.Resource == timeline.PolicyBindings {
 		s.offer(risky, "Take the policy "+g.Name+" out of force.", "it then protects nothing, here or elsewhere.", s.command("delete", g.Resource+"/"+g.Owner)...)
 	}
 }
 
-func (s *study) offerBypass(g timeline.Gate) {
+func (s *study) offerBypass(g timeline.Admission) {
 	s.offer(harmless, "Bring the webhook "+g.Name+" back.", "none.")
 	s.offer(risky, "Let requests pass while "+g.Name+" is down.", "all that it should check or default goes through unchecked, until you set Fail again.",
 		s.command("patch", g.Resource+"/"+g.Owner, "--type=json", "-p",

@@ -10,8 +10,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// An Inquiry builds one diagnosis, from one scene or from several.
-type Inquiry struct {
+// An Request builds one diagnosis, from one scene or from several.
+type Request struct {
 	// Kubectl starts each command. By default it is kubectl alone.
 	Kubectl []string
 	// Resources are the real ones, by which the risk of stripping a finalizer is told.
@@ -23,7 +23,7 @@ type Inquiry struct {
 }
 
 // Diagnosis returns what has been found so far.
-func (q *Inquiry) Diagnosis() diagnosis.Diagnosis {
+func (q *Request) Diagnosis() diagnosis.Diagnosis {
 	d := diagnosis.Diagnosis{Trees: append([]*diagnosis.Node{}, q.trees...), Unseen: q.unseen}
 	slices.SortStableFunc(q.steps, func(a, b step) int { return cmp.Compare(a.danger, b.danger) })
 	given := map[diagnosis.Step]bool{}
@@ -37,24 +37,24 @@ func (q *Inquiry) Diagnosis() diagnosis.Diagnosis {
 
 // A study is an inquiry's work on one scene.
 type study struct {
-	*Inquiry
+	*Request
 	*world
 	nodes map[*object]*diagnosis.Node
 	// visited holds the objects that have a node, in the order in which they got it.
 	visited []*object
 }
 
-func (q *Inquiry) study(scene *timeline.Scene) *study {
+func (q *Request) study(scene *timeline.Scene) *study {
 	for _, unseen := range scene.Unseen {
 		if !slices.Contains(q.unseen, unseen) {
 			q.unseen = append(q.unseen, unseen)
 		}
 	}
-	return &study{Inquiry: q, world: newWorld(scene), nodes: map[*object]*diagnosis.Node{}}
+	return &study{Request: q, world: newWorld(scene), nodes: map[*object]*diagnosis.Node{}}
 }
 
 // Stuck adds a tree for each of some objects that is there, unless it is part of another's.
-func (q *Inquiry) Stuck(scene *timeline.Scene, uids []string) {
+func (q *Request) Stuck(scene *timeline.Scene, uids []string) {
 	s := q.study(scene)
 	roots := s.present(uids)
 	slices.SortStableFunc(roots, func(a, b *object) int { return cmp.Compare(s.depth(a), s.depth(b)) })

@@ -10,7 +10,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-type object = timeline.Sighting
+type object = timeline.Observed
 
 // A world is a scene with indexes, so that no question scans it.
 type world struct {

@@ -36,5 +36,5 @@ type Access interface {
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// Backstage widens a target. Only the runner makes targets, and its own are all of this type.
-func Backstage(t chaos.Target) Access { return t.(Access) }
+// AccessOf widens a target. Only the runner makes targets, and its own are all of this type.
+func AccessOf(t chaos.Target) Access { return t.(Access) }

@@ -13,7 +13,7 @@ type killController struct {
 }
 
 func (f killController) Inject(ctx context.Context, t chaos.Target) error {
-	return Backstage(t).KillController(ctx, f.name)
+	return AccessOf(t).KillController(ctx, f.name)
 }
 
 // Verify has nothing to add: KillController returns only after the process has died.

@@ -126,7 +126,7 @@ func provedBy(proof func(context.Context, chaos.Target, map[string]string) error
 func endpointDown(map[string]string) chaos.Fault {
 	await := func(answers bool, what string) func(context.Context, chaos.Target) error {
 		return func(ctx context.Context, t chaos.Target) error {
-			if err := t.Await(ctx, func() bool { return Backstage(t).Answers() == answers }); err != nil {
+			if err := t.Await(ctx, func() bool { return AccessOf(t).Answers() == answers }); err != nil {
 				return fmt.Errorf("waiting for the endpoint to %s: %w", what, err)
 			}
 			return nil
@@ -153,7 +153,7 @@ func machineUnlisted(params map[string]string) chaos.Fault {
 
 func entriesWritten(ctx context.Context, t chaos.Target, _ map[string]string) error {
 	return kube.Poll(ctx, 2*time.Second, func(ctx context.Context) error {
-		keys, err := Backstage(t).SharedEntries(ctx)
+		keys, err := AccessOf(t).SharedEntries(ctx)
 		if err == nil && len(keys) < len(t.Clusters()) {
 			return fmt.Errorf("want an entry in a shared object for each of %d clusters, found [%s]", len(t.Clusters()), strings.Join(keys, ", "))
 		}

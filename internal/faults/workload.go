@@ -83,7 +83,7 @@ func (f *volume) Inject(ctx context.Context, t chaos.Target) error {
 func (f *volume) Verify(ctx context.Context, t chaos.Target) error {
 	var resources []chaos.Resource
 	err := t.Await(ctx, func() (began bool) {
-		resources, began = Backstage(t).InventoryWhenDeleted(f.disk.AttachedTo)
+		resources, began = AccessOf(t).InventoryWhenDeleted(f.disk.AttachedTo)
 		return began
 	})
 	if err != nil {

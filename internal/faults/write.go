@@ -40,7 +40,7 @@ func UsesWrites(s chaos.Scenario) bool {
 func writeFaults() []chaos.Definition {
 	definitions := []chaos.Definition{{Name: RecordWrites, Armed: true, Fixture: true, New: func(map[string]string) chaos.Fault {
 		return Funcs{OnVerify: func(ctx context.Context, t chaos.Target) error {
-			return t.Await(ctx, func() bool { return Backstage(t).Wrote(func(timeline.Write) bool { return true }) > 0 })
+			return t.Await(ctx, func() bool { return AccessOf(t).Wrote(func(timeline.Write) bool { return true }) > 0 })
 		}}
 	}}}
 	for _, name := range WriteFaults() {
@@ -56,18 +56,18 @@ func writeFaults() []chaos.Definition {
 type atWrite struct{ rule hostapi.Rule }
 
 func (f *atWrite) Inject(ctx context.Context, t chaos.Target) error {
-	f.rule.Injection = Backstage(t).Injection()
-	return Backstage(t).Intercept(ctx, f.rule, true)
+	f.rule.Injection = AccessOf(t).Injection()
+	return AccessOf(t).Intercept(ctx, f.rule, true)
 }
 
 func (f *atWrite) Verify(ctx context.Context, t chaos.Target) error {
 	caught := func(w timeline.Write) bool { return w.Fault != "" && w.Injection == f.rule.Injection }
-	if err := t.Await(ctx, func() bool { return Backstage(t).Wrote(caught) > 0 }); err != nil {
+	if err := t.Await(ctx, func() bool { return AccessOf(t).Wrote(caught) > 0 }); err != nil {
 		return fmt.Errorf("no controller made the write %q: %w", f.rule.Write, err)
 	}
 	return nil
 }
 
 func (f *atWrite) Undo(ctx context.Context, t chaos.Target) error {
-	return Backstage(t).Intercept(ctx, f.rule, false)
+	return AccessOf(t).Intercept(ctx, f.rule, false)
 }

@@ -32,7 +32,7 @@ type job struct {
 	hostapi.Spec
 	self, dir string
 	store     *assets.Store
-	ledger    *journal.Ledger
+	ledger    *journal.Management
 	send      func(hostapi.Message)
 }
 
@@ -48,7 +48,7 @@ func (h Host) Run(ctx context.Context, spec hostapi.Spec, send func(hostapi.Mess
 	if j.store, err = assets.NewStore(spec.Binaries, func(text string) { send(hostapi.Message{Progress: text}) }); err != nil {
 		return err
 	}
-	if j.ledger, j.dir, err = journal.Open(j.store.Cache, spec.RunID); err != nil {
+	if j.ledger, j.dir, err = journal.OpenManagement(j.store.Cache, spec.RunID); err != nil {
 		return err
 	}
 	run := j.runLocal
@@ -58,7 +58,7 @@ func (h Host) Run(ctx context.Context, spec hostapi.Spec, send func(hostapi.Mess
 	if err = run(ctx); err == nil && spec.Keep {
 		return nil
 	}
-	if _, settleErr := j.ledger.Settle(context.WithoutCancel(ctx)); settleErr != nil {
+	if _, settleErr := j.ledger.CleanUp(context.WithoutCancel(ctx)); settleErr != nil {
 		err = errors.Join(err, fmt.Errorf("cleaning up, which `capsize clean` will try again: %w", settleErr))
 	}
 	return err

@@ -49,7 +49,7 @@ func (r *run) adopt(ctx context.Context) error {
 	if len(clusters) == 0 {
 		return fmt.Errorf("there is no Cluster %s/%s", r.Namespace, r.Token)
 	}
-	snapshot, err := r.Sweep(ctx)
+	snapshot, err := r.Scan(ctx)
 	if err != nil {
 		return fmt.Errorf("listing what the management cluster holds: %w", err)
 	}

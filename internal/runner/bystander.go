@@ -55,7 +55,7 @@ func (r *run) awaitCalmBystander(ctx context.Context) {
 	}
 	r.holdingsKnown = true
 	if earlier, ok := r.holdings.Load(r.Bystander); ok {
-		r.recorder.Record(timeline.Event{Sweep: earlier.(*timeline.Sweep)})
+		r.recorder.Record(timeline.Event{Scan: earlier.(*timeline.Scan)})
 		return
 	}
 	snapshot, err := r.sweepWithin(ctx)
@@ -73,10 +73,10 @@ func (r *run) noteBystandersHoldings(snapshot leakscan.Snapshot) {
 		return
 	}
 	marks := r.marks(r.Bystander, r.Bystander).Exclusive(r.Baseline, snapshot)
-	traces := slices.DeleteFunc(snapshot.Traces(marks, r.Bystander), func(t timeline.Trace) bool { return t.Namespace == r.Bystander })
-	holdings := &timeline.Sweep{Traces: traces, Bystander: true}
+	traces := slices.DeleteFunc(snapshot.Leftovers(marks, r.Bystander), func(t timeline.Leftover) bool { return t.Namespace == r.Bystander })
+	holdings := &timeline.Scan{Leftovers: traces, Bystander: true}
 	r.holdings.Store(r.Bystander, holdings)
-	r.recorder.Record(timeline.Event{Sweep: holdings})
+	r.recorder.Record(timeline.Event{Scan: holdings})
 }
 
 // lookAtBystander records whether the bystander still works, and rests. One that never worked proves nothing.

@@ -19,21 +19,21 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// ErrDoomed is the cause of a context that ended because the whole management
+// ErrAborted is the cause of a context that ended because the whole management
 // cluster is dead or about to be stopped, which makes clean-up pointless.
-var ErrDoomed = errors.New("the run was cut short")
+var ErrAborted = errors.New("the run was cut short")
 
 // A Cleanup says how far clean-up got.
 type Cleanup struct {
 	// Notes lists what had to be forced, or could not be removed.
 	Notes []string
 	// Removed means that the clusters have gone, and Settled that so has all else that the job made.
-	Removed, Settled bool
+	Removed, Complete bool
 }
 
 // cleanUp comes after the record has closed.
 func (r *run) cleanUp(ctx context.Context) (c Cleanup) {
-	if errors.Is(context.Cause(ctx), ErrDoomed) {
+	if errors.Is(context.Cause(ctx), ErrAborted) {
 		return c
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -43,7 +43,7 @@ func (r *run) cleanUp(ctx context.Context) (c Cleanup) {
 	notes, deleted := r.removeClusters(ctx)
 	if c.Notes = append(c.Notes, notes...); deleted {
 		err := r.removeOutside(ctx)
-		if c.Removed, c.Settled = err == nil || errors.Is(err, errInUse), err == nil && len(r.notUndone) == 0; err != nil {
+		if c.Removed, c.Complete = err == nil || errors.Is(err, errInUse), err == nil && len(r.notUndone) == 0; err != nil {
 			c.Notes = append(c.Notes, err.Error())
 		}
 	}
@@ -88,7 +88,7 @@ func (r *run) removeClusters(ctx context.Context) (notes []string, removed bool)
 // removeOutside removes what the template made outside the namespace. On a cluster that outlives
 // the run, it first sees the namespace go.
 func (r *run) removeOutside(ctx context.Context) error {
-	if r.Claim == nil && len(r.outside) == 0 {
+	if r.Journal == nil && len(r.outside) == 0 {
 		return nil
 	}
 	ctx, cancel := r.within(ctx, scenarios.WaitDeleteCluster)
@@ -129,7 +129,7 @@ func (r *run) removeNamespace(ctx context.Context) (notes []string) {
 		return []string{fmt.Sprintf("deleting the namespace %s: %v", r.Namespace, err)}
 	}
 	// What outlasts its cluster can still hold the namespace.
-	if !r.hung && (r.Claim == nil || r.recorder.Await(ctx, func() bool { return len(r.Objects(chaos.Namespace)) == 0 }) == nil) {
+	if !r.hung && (r.Journal == nil || r.recorder.Await(ctx, func() bool { return len(r.Objects(chaos.Namespace)) == 0 }) == nil) {
 		return nil
 	}
 	if !r.MayForce {

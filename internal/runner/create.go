@@ -43,7 +43,7 @@ func (r *run) createNamespace(ctx context.Context) error {
 		return fmt.Errorf("preparing the namespace %s: %w", r.Namespace, err)
 	}
 	traces, err := r.traces(ctx)
-	r.recorder.Record(timeline.Event{Sweep: &timeline.Sweep{Traces: traces, Prepared: true}})
+	r.recorder.Record(timeline.Event{Scan: &timeline.Scan{Leftovers: traces, Prepared: true}})
 	return err
 }
 
@@ -95,7 +95,7 @@ func (r *run) createManifest(ctx context.Context) error {
 func (r *run) claimOutside(o *unstructured.Unstructured) error {
 	o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{kube.OwnedLabel: r.Namespace}))
 	r.outside = append(r.outside, journal.Object{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()})
-	return r.Claim.Note(func(h *journal.Holdings) { h.Outside = r.outside })
+	return r.Journal.Note(func(h *journal.WorkloadEntries) { h.Outside = r.outside })
 }
 
 // pastWebhooks repeats a write while a webhook cannot be reached: a Service follows its pod by a

@@ -33,7 +33,7 @@ import (
 // An Env is a connection to a management cluster.
 type Env struct {
 	Client client.Client
-	collect.Camera
+	collect.Collector
 	// KubeconfigPath is for the commands of a profile.
 	KubeconfigPath string
 	// credentials are the data of the Secrets in the providers' namespaces.
@@ -55,7 +55,7 @@ type Env struct {
 }
 
 // Open connects to the cluster of a kubeconfig's context, or else of its current one, and first says which server that is.
-func Open(ctx context.Context, path, contextName string, announce func(string)) (e *Env, site journal.Site, err error) {
+func Open(ctx context.Context, path, contextName string, announce func(string)) (e *Env, site journal.ManagementCluster, err error) {
 	kubeconfig, err := clientcmd.LoadFromFile(path)
 	if err == nil {
 		err = clientcmd.ResolveLocalPaths(kubeconfig)
@@ -95,16 +95,16 @@ func Open(ctx context.Context, path, contextName string, announce func(string)) 
 		return nil, site, err
 	}
 	e.KubeconfigPath, e.Kubectl = path, []string{"kubectl", "--context=" + kubeconfig.CurrentContext}
-	return e, journal.Site{Kubeconfig: path, Context: kubeconfig.CurrentContext, Server: config.Host, ID: string(system.UID), Ephemeral: host != nil}, nil
+	return e, journal.ManagementCluster{Kubeconfig: path, Context: kubeconfig.CurrentContext, Server: config.Host, ID: string(system.UID), Ephemeral: host != nil}, nil
 }
 
 // connect makes the clients and learns the cluster's kinds.
 func connect(ctx context.Context, config *rest.Config, host *hostapi.Host) (*Env, error) {
-	camera, err := collect.NewCamera(ctx, config)
+	camera, err := collect.NewCollector(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	e := &Env{Camera: camera}
+	e := &Env{Collector: camera}
 	config.QPS, config.WarningHandler, config.UserAgent, e.Host = -1, rest.NoWarnings{}, "capsize", host
 	if e.Client, err = client.New(config, client.Options{}); err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
@@ -158,9 +158,9 @@ func (e *Env) CoreVersion() string {
 	return ""
 }
 
-// Sweep lists every object.
-func (e *Env) Sweep(ctx context.Context) (leakscan.Snapshot, error) {
-	return leakscan.Sweeper{Dynamic: e.Dynamic, Metadata: e.Metadata, Kinds: e.Kinds}.Take(ctx)
+// Scan lists every object.
+func (e *Env) Scan(ctx context.Context) (leakscan.Snapshot, error) {
+	return leakscan.Scanner{Dynamic: e.Dynamic, Metadata: e.Metadata, Kinds: e.Kinds}.Scan(ctx)
 }
 
 // Dial connects to an address as the controllers would.

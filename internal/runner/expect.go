@@ -98,5 +98,5 @@ func (r *run) extend(ctx context.Context, w *timeline.Window) bool {
 func (r *run) lookClosely(ctx context.Context) {
 	ctx, cancel := r.within(ctx, scenarios.WaitFault)
 	defer cancel()
-	r.recorder.Record(timeline.Event{Scene: r.Take(ctx, r.Namespace)})
+	r.recorder.Record(timeline.Event{Scene: r.Collect(ctx, r.Namespace)})
 }

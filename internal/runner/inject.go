@@ -30,7 +30,7 @@ type injection struct {
 
 // keepInjections writes down the faults that are in place, or about to be.
 func (r *run) keepInjections(injections []*injection) error {
-	err := r.Claim.Note(func(h *journal.Holdings) {
+	err := r.Journal.Note(func(h *journal.WorkloadEntries) {
 		h.Faults = slices.Clone(r.notUndone)
 		for _, in := range injections {
 			h.Faults = append(h.Faults, journal.Fault{Name: in.Name, Params: in.params})

@@ -20,7 +20,7 @@ func (r *run) awaitNoLeak(ctx context.Context, of chaos.Role) (clean bool, err e
 		if err != nil {
 			return err
 		}
-		r.recorder.Record(timeline.Event{Sweep: &timeline.Sweep{Traces: r.tracesIn(snapshot)}})
+		r.recorder.Record(timeline.Event{Scan: &timeline.Scan{Leftovers: r.tracesIn(snapshot)}})
 		r.noteBystandersHoldings(snapshot)
 		r.sampleInventory(ctx)
 		return nil
@@ -58,26 +58,26 @@ func pause(ctx context.Context, d time.Duration) error {
 func (r *run) sweepWithin(ctx context.Context) (leakscan.Snapshot, error) {
 	ctx, cancel := r.within(ctx, scenarios.WaitFault)
 	defer cancel()
-	snapshot, err := r.Sweep(ctx)
+	snapshot, err := r.Scan(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("searching for leftovers: %w", err)
 	}
 	return snapshot, nil
 }
 
-func (r *run) traces(ctx context.Context) ([]timeline.Trace, error) {
+func (r *run) traces(ctx context.Context) ([]timeline.Leftover, error) {
 	snapshot, err := r.sweepWithin(ctx)
 	return r.tracesIn(snapshot), err
 }
 
-func (r *run) tracesIn(snapshot leakscan.Snapshot) []timeline.Trace {
+func (r *run) tracesIn(snapshot leakscan.Snapshot) []timeline.Leftover {
 	marks := r.marks(r.Namespace, r.Token)
 	if r.adopted {
 		// Nothing says which of its addresses were written somewhere before it was made.
 		marks.Addresses = nil
 		snapshot = snapshot.WithoutOtherClusters(r.Token)
 	}
-	return snapshot.Traces(marks.Exclusive(r.Baseline, snapshot), r.Namespace)
+	return snapshot.Leftovers(marks.Exclusive(r.Baseline, snapshot), r.Namespace)
 }
 
 // marks returns all that the watches have shown of a namespace's clusters, by which a provider could know them.

@@ -14,12 +14,12 @@ import (
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
-// Reclaim undoes the faults and removes the clusters that a claim holds, whichever process made them.
-func (e *Env) Reclaim(ctx context.Context, provider *Provider, claim *journal.Claim, force bool, progress func(string)) Cleanup {
+// CleanUpAfter undoes the faults and removes the clusters that a claim holds, whichever process made them.
+func (e *Env) CleanUpAfter(ctx context.Context, provider *Provider, claim *journal.Workload, force bool, progress func(string)) Cleanup {
 	h, patient := claim.Entries(), *provider
 	patient.Intervals, patient.Inventory = maps.Clone(provider.Intervals), nil
 	patient.Intervals["default/"+scenarios.WaitDeleteCluster] = []string{h.Bound.String()}
-	r, observing, stop := e.begin(ctx, Job{Provider: &patient, Token: h.Token, Namespace: h.Namespace, ClusterNames: h.Clusters, Claim: claim, MayForce: force, Progress: progress})
+	r, observing, stop := e.begin(ctx, Job{Provider: &patient, Token: h.Token, Namespace: h.Namespace, ClusterNames: h.Clusters, Journal: claim, MayForce: force, Progress: progress})
 	defer stop()
 
 	var namespace corev1.Namespace

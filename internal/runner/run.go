@@ -35,8 +35,8 @@ type Job struct {
 	ClusterNames []string
 	// Bystander is empty if there is none.
 	Bystander string
-	// Claim, if set, is told of each thing before it is made.
-	Claim *journal.Claim
+	// Workload, if set, is told of each thing before it is made.
+	Journal *journal.Workload
 	// NamespaceCreated, if set, prepares the namespace.
 	NamespaceCreated func(ctx context.Context, namespace string) error
 	// Repeat is the command that runs the job again.

@@ -19,8 +19,8 @@ type shape struct {
 	managed bool
 }
 
-// Unfit says why a scenario does not apply to the clusters of its template, if it does not.
-func (p *Provider) Unfit(s chaos.Scenario) string {
+// SkipReason says why a scenario does not apply to the clusters of its template, if it does not.
+func (p *Provider) SkipReason(s chaos.Scenario) string {
 	objects, err := p.Render(s.Cluster, "namespace", []string{"cluster"})
 	if err != nil {
 		return "" // That is bad input, and no reason to skip.

@@ -47,7 +47,7 @@ func (r *run) isWatched(o *unstructured.Unstructured) bool {
 	if o.GetKind() == "Namespace" {
 		return o.GetName() == r.Namespace
 	}
-	return o.GetNamespace() == r.Namespace && r.watched[qualifiedKind(o)] && !leakscan.Furniture(o)
+	return o.GetNamespace() == r.Namespace && r.watched[qualifiedKind(o)] && !leakscan.IsDefaultObject(o)
 }
 
 // startWatches returns once they have delivered all that exists. They last as long as observing does.
@@ -141,7 +141,7 @@ func (r *run) onWatchError(w watch) cache.WatchErrorHandlerWithContext {
 }
 
 func (r *run) informed(old, now *unstructured.Unstructured) {
-	if leakscan.Furniture(now) {
+	if leakscan.IsDefaultObject(now) {
 		return
 	}
 	gone := old == now

@@ -9,8 +9,8 @@ const (
 	CountInventory = "inventory/"
 )
 
-// Census counts the scenario's objects and resources.
-func (s *State) Census() map[string]int {
+// ObjectCounts counts the scenario's objects and resources.
+func (s *State) ObjectCounts() map[string]int {
 	var own []*Tracked
 	for _, o := range Present(s.Objects) {
 		if o.Namespace == s.Namespace {

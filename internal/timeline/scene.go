@@ -8,7 +8,7 @@ import (
 // A Scene is one close look at a management cluster: all that a diagnosis needs.
 type Scene struct {
 	Taken   time.Time  `json:"taken"`
-	Objects []Sighting `json:"objects"`
+	Objects []Observed `json:"objects"`
 	// Kinds lists those that are installed, as Kind.group. Of those in Listed every object is in the scene, so one that is not has gone.
 	Kinds  []string `json:"kinds"`
 	Listed []string `json:"listed,omitempty"`
@@ -23,8 +23,8 @@ type Scene struct {
 	Log []string `json:"log,omitempty"`
 }
 
-// A Sighting is an object, and what others hold or say about it.
-type Sighting struct {
+// A Observed is an object, and what others hold or say about it.
+type Observed struct {
 	Object
 	// Resource is its kind as kubectl takes it.
 	Resource  string    `json:"resource,omitempty"`
@@ -38,7 +38,7 @@ type Sighting struct {
 	Reporters []string          `json:"reporters,omitempty"`
 	// Secrets names those in its namespace that its spec takes credentials from.
 	Secrets []string `json:"secrets,omitempty"`
-	Gates   []Gate   `json:"gates,omitempty"`
+	Gates   []Admission   `json:"gates,omitempty"`
 	// Event is the last warning, and Error the last logged error, since its deletion began.
 	Event string `json:"event,omitempty"`
 	Error string `json:"error,omitempty"`
@@ -62,8 +62,8 @@ type Controller struct {
 // PolicyBindings is the Resource of a gate that is an admission policy.
 const PolicyBindings = "validatingadmissionpolicybindings"
 
-// A Gate is an admission webhook or policy that can refuse changes to an object.
-type Gate struct {
+// A Admission is an admission webhook or policy that can refuse changes to an object.
+type Admission struct {
 	Name string `json:"name"`
 	// Resource and Owner name the configuration or the binding that puts it in force, and Index its place there.
 	Resource string `json:"resource"`
@@ -79,7 +79,7 @@ type Gate struct {
 func (s *State) Scene(at time.Duration) *Scene {
 	scene := &Scene{Taken: s.Started.Add(at), Kinds: s.Kinds, Unseen: []string{"controllers, logs, events and webhooks: they are not in the record"}}
 	for _, o := range s.Objects {
-		sighting := Sighting{Object: o.Object, Resource: strings.TrimSuffix(strings.ToLower(o.Kind)+"."+o.Group, ".")}
+		sighting := Observed{Object: o.Object, Resource: strings.TrimSuffix(strings.ToLower(o.Kind)+"."+o.Group, ".")}
 		if o.Deleting {
 			sighting.DeletedAt = s.Started.Add(o.LeavingSince)
 		}

@@ -23,8 +23,8 @@ type State struct {
 	Listed    time.Duration
 	// ListedKinds holds the kinds of resource that any listing has had.
 	ListedKinds map[string]bool
-	// Traces is the latest sweep, and Prepared the one from before any cluster was made.
-	Traces, Prepared []Trace
+	// Leftovers is the latest sweep, and Prepared the one from before any cluster was made.
+	Leftovers, Prepared []Leftover
 	Writes           []Write
 	Injections       []*Injection
 	// Blind maps the watches that are broken to why.
@@ -94,10 +94,10 @@ func (s *State) Apply(e Event) {
 		s.Nodes[e.Nodes.Cluster] = *e.Nodes
 	case e.Inventory != nil && e.Inventory.Error == "":
 		s.applyInventory(e.Inventory)
-	case e.Sweep != nil && e.Sweep.Prepared:
-		s.Prepared = e.Sweep.Traces
-	case e.Sweep != nil && !e.Sweep.Bystander:
-		s.Traces = e.Sweep.Traces
+	case e.Scan != nil && e.Scan.Prepared:
+		s.Prepared = e.Scan.Leftovers
+	case e.Scan != nil && !e.Scan.Bystander:
+		s.Leftovers = e.Scan.Leftovers
 	case e.Watch != nil && e.Watch.Error != "":
 		s.Blind[e.Watch.Of] = e.Watch.Error
 	case e.Watch != nil:

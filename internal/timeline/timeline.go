@@ -60,7 +60,7 @@ type Event struct {
 	Window    *Window       `json:"window,omitempty"`
 	Probe     *Probe        `json:"probe,omitempty"`
 	Inventory *Inventory    `json:"inventory,omitempty"`
-	Sweep     *Sweep        `json:"sweep,omitempty"`
+	Scan     *Scan        `json:"sweep,omitempty"`
 	Load      *Load         `json:"load,omitempty"`
 	Scene     *Scene        `json:"scene,omitempty"`
 	Problem   *Problem      `json:"problem,omitempty"`
@@ -136,17 +136,17 @@ type Inventory struct {
 	Began     time.Duration    `json:"began,omitempty"`
 }
 
-// A Sweep is one search of the whole management cluster for traces of the run.
-type Sweep struct {
-	Traces []Trace `json:"traces"`
+// A Scan is one search of the whole management cluster for traces of the run.
+type Scan struct {
+	Leftovers []Leftover `json:"traces"`
 	// Prepared marks what the user set up in a new namespace. None of it is a cluster's to remove.
 	Prepared bool `json:"prepared,omitempty"`
 	// Bystander marks a search for what the bystander holds outside its namespace.
 	Bystander bool `json:"bystander,omitempty"`
 }
 
-// A Trace is an object of the run or, with Keys, entries in someone else's object.
-type Trace struct {
+// A Leftover is an object of the run or, with Keys, entries in someone else's object.
+type Leftover struct {
 	Group     string   `json:"group,omitempty"`
 	Kind      string   `json:"kind"`
 	Namespace string   `json:"namespace,omitempty"`

@@ -20,7 +20,7 @@ import (
 
 // OfCluster looks at a cluster, and only reads. kubectl starts the commands of the way out.
 // It is an error only if the thing asked about could not be looked at.
-func (q Question) OfCluster(ctx context.Context, loader clientcmd.ClientConfig, kubectl []string) (Answer, error) {
+func (q Request) OfCluster(ctx context.Context, loader clientcmd.ClientConfig, kubectl []string) (Answer, error) {
 	config, err := loader.ClientConfig()
 	if err == nil {
 		q.Namespace, _, err = loader.Namespace()
@@ -29,7 +29,7 @@ func (q Question) OfCluster(ctx context.Context, loader clientcmd.ClientConfig, 
 		return Answer{}, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	config.Timeout = cmp.Or(config.Timeout, time.Minute)
-	camera, err := collect.NewCamera(ctx, config)
+	camera, err := collect.NewCollector(ctx, config)
 	if err != nil && !errors.Is(err, kube.ErrNoCRDs) {
 		return Answer{}, err
 	}
@@ -56,14 +56,14 @@ func (q Question) OfCluster(ctx context.Context, loader clientcmd.ClientConfig, 
 	default:
 		where = "in the namespace " + q.Namespace + " " + where
 	}
-	taken := camera.Take(ctx, q.Namespace)
+	taken := camera.Collect(ctx, q.Namespace)
 	taken.Redact(redact.New().Text)
 	subjects := q.subjects(taken)
 	if why := taken.Unlisted[kind]; why != "" && len(subjects) == 0 {
 		return Answer{}, fmt.Errorf("%s cannot be read %s: %s", strings.TrimSuffix(kind, "."), where, why)
 	}
 	taken.Unseen = append(taken.Unseen, unseen...)
-	inquiry := diagnose.Inquiry{Kubectl: kubectl}
+	inquiry := diagnose.Request{Kubectl: kubectl}
 	inquiry.Stuck(taken, subjects)
 	return q.answer(inquiry.Diagnosis(), where), nil
 }

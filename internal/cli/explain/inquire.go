@@ -13,8 +13,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// A Question is about one object or, with no name, about all that is terminating.
-type Question struct {
+// A Request is about one object or, with no name, about all that is terminating.
+type Request struct {
 	// Saved is a run's folder or timeline, in place of a cluster.
 	Saved                 string
 	Namespace, Kind, Name string
@@ -31,8 +31,8 @@ type Answer struct {
 }
 
 // Parse reads KIND/NAME, KIND NAME, or a saved run with or without KIND/NAME.
-func Parse(args []string, all bool) (Question, error) {
-	q := Question{all: all}
+func Parse(args []string, all bool) (Request, error) {
+	q := Request{all: all}
 	if len(args) > 0 && saved(args[0]) {
 		q.Saved, args = args[0], args[1:]
 	}
@@ -53,7 +53,7 @@ func saved(path string) bool {
 }
 
 // names holds for the ways in which kubectl would let a user write an object's kind.
-func (q Question) names(kind, resource, group string) bool {
+func (q Request) names(kind, resource, group string) bool {
 	plural, _, _ := strings.Cut(resource, ".")
 	word, qualifier, _ := strings.Cut(strings.ToLower(q.Kind), ".")
 	word = cmp.Or(map[string]string{"ns": "namespace", "cl": "cluster", "ma": "machine", "md": "machinedeployment", "ms": "machineset", "mp": "machinepool", "kcp": "kubeadmcontrolplane"}[word], word)
@@ -65,7 +65,7 @@ func (q Question) names(kind, resource, group string) bool {
 }
 
 // subjects returns the UIDs of what the question is about.
-func (q Question) subjects(scene *timeline.Scene) (uids []string) {
+func (q Request) subjects(scene *timeline.Scene) (uids []string) {
 	if q.Name == "" {
 		return diagnose.Terminating(scene)
 	}
@@ -77,7 +77,7 @@ func (q Question) subjects(scene *timeline.Scene) (uids []string) {
 	return uids
 }
 
-func (q Question) answer(d diagnosis.Diagnosis, where string) Answer {
+func (q Request) answer(d diagnosis.Diagnosis, where string) Answer {
 	a := Answer{Diagnosis: d}
 	switch {
 	case len(d.Trees) > 0:

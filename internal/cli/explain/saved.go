@@ -17,7 +17,7 @@ import (
 
 // OfSaved gives the diagnoses in saved runs. For a run that was cut short, it explains what was still deleting,
 // and says that the record is incomplete.
-func (q Question) OfSaved() (Answer, error) {
+func (q Request) OfSaved() (Answer, error) {
 	paths, err := timeline.Find(q.Saved)
 	if err != nil {
 		return Answer{}, err
@@ -67,12 +67,12 @@ func (q Question) OfSaved() (Answer, error) {
 }
 
 // diagnose returns the run's own diagnosis, unless it has none or the question names an object.
-func (q Question) diagnose(t *timeline.Timeline) diagnosis.Diagnosis {
+func (q Request) diagnose(t *timeline.Timeline) diagnosis.Diagnosis {
 	own := check.Judge(t).Diagnosis
 	if own != nil && q.Name == "" {
 		return *own
 	}
-	inquiry := diagnose.Inquiry{Kubectl: t.Kubectl, Resources: t.Replay(t.Duration(), nil).OwnResources()}
+	inquiry := diagnose.Request{Kubectl: t.Kubectl, Resources: t.Replay(t.Duration(), nil).OwnResources()}
 	scene := check.LastScene(t)
 	inquiry.Stuck(scene, q.subjects(scene))
 	return inquiry.Diagnosis()

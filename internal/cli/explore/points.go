@@ -74,7 +74,7 @@ func lifecycleOf(t *timeline.Timeline) (l Lifecycle) {
 		switch {
 		case e.Action != nil && e.Action.Verb == timeline.Deleted && !p.Teardown:
 			// A teardown's faults are injected here, so from here names and calls count anew.
-			l.Counts, calls, since = s.Census(), map[string]int{}, nil
+			l.Counts, calls, since = s.ObjectCounts(), map[string]int{}, nil
 		case e.Call != "":
 			calls[e.Call]++
 			p.Method, p.Nth = e.Call, calls[e.Call]

@@ -60,13 +60,13 @@ func (s *shot) readControllers(ctx context.Context) {
 
 // outlived holds for an error that would have been logged again by now. A back-off is never longer than
 // the failing has lasted, nor than 1000 s.
-func (s *shot) outlived(o *timeline.Sighting, at time.Time) bool {
+func (s *shot) outlived(o *timeline.Observed, at time.Time) bool {
 	const slack, longestBackoff = time.Minute, 1000 * time.Second
 	return !at.IsZero() && s.Taken.Sub(at) > min(at.Sub(o.DeletedAt), longestBackoff)+slack
 }
 
-func (s *shot) index() map[string]*timeline.Sighting {
-	byName := map[string]*timeline.Sighting{}
+func (s *shot) index() map[string]*timeline.Observed {
+	byName := map[string]*timeline.Observed{}
 	for i := range s.Objects {
 		byName[s.Objects[i].String()] = &s.Objects[i]
 	}
@@ -74,7 +74,7 @@ func (s *shot) index() map[string]*timeline.Sighting {
 }
 
 // current holds unless something was said before the object's deletion began.
-func current(o *timeline.Sighting, at time.Time) bool { return at.IsZero() || !at.Before(o.DeletedAt) }
+func current(o *timeline.Observed, at time.Time) bool { return at.IsZero() || !at.Before(o.DeletedAt) }
 
 func (s *shot) deployments(ctx context.Context) []hostapi.Controller {
 	provided := metav1.ListOptions{LabelSelector: kube.ProviderLabel}

@@ -20,7 +20,7 @@ import (
 
 // A gate is an admission webhook or policy, with the matches that an object must pass to meet it.
 type gate struct {
-	timeline.Gate
+	timeline.Admission
 	matches []admissionv1.MatchResources
 }
 
@@ -41,13 +41,13 @@ func (s *shot) readGates(ctx context.Context) {
 		for _, g := range slices.Concat(webhooks, policies) {
 			g.Update, g.Delete = g.meets(admissionv1.Update, s.Objects[i], o.GetLabels(), namespace), g.meets(admissionv1.Delete, s.Objects[i], o.GetLabels(), namespace)
 			if g.Update || g.Delete {
-				s.Objects[i].Gates = append(s.Objects[i].Gates, g.Gate)
+				s.Objects[i].Gates = append(s.Objects[i].Gates, g.Admission)
 			}
 		}
 	}
 }
 
-func (g gate) meets(operation admissionv1.OperationType, o timeline.Sighting, own, namespace labels.Set) bool {
+func (g gate) meets(operation admissionv1.OperationType, o timeline.Observed, own, namespace labels.Set) bool {
 	plural, _, _ := strings.Cut(o.Resource, ".")
 	named := func(r admissionv1.NamedRuleWithOperations) bool {
 		return among(r.Operations, operation) && among(r.APIGroups, o.Group) && (among(r.Resources, plural) || slices.Contains(r.Resources, "*/*")) &&
@@ -80,7 +80,7 @@ func (s *shot) webhooks(ctx context.Context) (gates []gate, err error) {
 		for _, rule := range w.Rules {
 			match.ResourceRules = append(match.ResourceRules, admissionv1.NamedRuleWithOperations{RuleWithOperations: rule})
 		}
-		g := gate{Gate: timeline.Gate{Name: w.Name, Resource: resource, Owner: owner.Name, Index: index}, matches: []admissionv1.MatchResources{match}}
+		g := gate{Admission: timeline.Admission{Name: w.Name, Resource: resource, Owner: owner.Name, Index: index}, matches: []admissionv1.MatchResources{match}}
 		if ptr.Deref(w.FailurePolicy, admissionv1.Fail) == admissionv1.Fail {
 			g.Down = down(w.ClientConfig.Service, owner.Labels[kube.ProviderLabel])
 		}
@@ -132,7 +132,7 @@ func (s *shot) policies(ctx context.Context) (gates []gate, err error) {
 	for _, b := range bindings.Items {
 		for _, p := range policies.Items {
 			if p.Name == b.Spec.PolicyName && p.Spec.MatchConstraints != nil && slices.Contains(b.Spec.ValidationActions, admissionv1.Deny) {
-				gates = append(gates, gate{Gate: timeline.Gate{Name: p.Name, Resource: timeline.PolicyBindings, Owner: b.Name},
+				gates = append(gates, gate{Admission: timeline.Admission{Name: p.Name, Resource: timeline.PolicyBindings, Owner: b.Name},
 					matches: []admissionv1.MatchResources{*p.Spec.MatchConstraints, ptr.Deref(b.Spec.MatchResources, admissionv1.MatchResources{})}})
 			}
 		}

@@ -28,8 +28,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
-// A Camera does what it can with the rights that it has.
-type Camera struct {
+// A Collector does what it can with the rights that it has.
+type Collector struct {
 	Dynamic   dynamic.Interface
 	Metadata  metadata.Interface
 	Clientset kubernetes.Interface
@@ -45,8 +45,8 @@ type Camera struct {
 // A Subject is an object, by Kind.group and name.
 type Subject struct{ Kind, Name string }
 
-// NewCamera makes the clients and learns the cluster's kinds. With kube.ErrNoCRDs the camera still works.
-func NewCamera(ctx context.Context, config *rest.Config) (c Camera, err error) {
+// NewCollector makes the clients and learns the cluster's kinds. With kube.ErrNoCRDs the camera still works.
+func NewCollector(ctx context.Context, config *rest.Config) (c Collector, err error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.WarningHandler, config.UserAgent = -1, rest.NoWarnings{}, "capsize"
 	var errs [3]error
@@ -64,16 +64,16 @@ func NewCamera(ctx context.Context, config *rest.Config) (c Camera, err error) {
 
 // A shot is a scene in the making.
 type shot struct {
-	Camera
+	Collector
 	timeline.Scene
 	namespace string
 	// objects holds what Scene.Objects was made from, in the same order.
 	objects []*unstructured.Unstructured
 }
 
-// Take looks at a namespace or, given none, at all.
-func (c Camera) Take(ctx context.Context, namespace string) *timeline.Scene {
-	s := &shot{Camera: c, namespace: namespace, Scene: timeline.Scene{Taken: time.Now(), Unlisted: map[string]string{}}}
+// Collect looks at a namespace or, given none, at all.
+func (c Collector) Collect(ctx context.Context, namespace string) *timeline.Scene {
+	s := &shot{Collector: c, namespace: namespace, Scene: timeline.Scene{Taken: time.Now(), Unlisted: map[string]string{}}}
 	s.listObjects(ctx)
 	s.readControllers(ctx)
 	s.readEvents(ctx)
@@ -97,7 +97,7 @@ func brief(err error) string {
 }
 
 func (s *shot) listObjects(ctx context.Context) {
-	kinds := s.Camera.Kinds
+	kinds := s.Collector.Kinds
 	lists, errs := make([][]*unstructured.Unstructured, len(kinds)), make([]error, len(kinds))
 	var group errgroup.Group
 	group.SetLimit(4)
@@ -161,8 +161,8 @@ func (s *shot) list(ctx context.Context, kind kube.Kind) (objects []*unstructure
 	return kube.ListMetadata(ctx, s.Metadata, kind, s.namespace)
 }
 
-func sight(o *unstructured.Unstructured, kind kube.Kind) timeline.Sighting {
-	s := timeline.Sighting{Object: timeline.Summarize(o), Resource: kind.Resource.GroupResource().String(), Version: kind.Resource.Version,
+func sight(o *unstructured.Unstructured, kind kube.Kind) timeline.Observed {
+	s := timeline.Observed{Object: timeline.Summarize(o), Resource: kind.Resource.GroupResource().String(), Version: kind.Resource.Version,
 		Provider: kind.Provider, ProviderID: kube.String(o, "spec", "providerID"), SetBy: map[string]string{}, Secrets: secretsOf("", o.Object["spec"])}
 	if at := o.GetDeletionTimestamp(); at != nil {
 		s.DeletedAt = at.Time

@@ -42,7 +42,7 @@ const (
 type Layout struct {
 	hostapi.Spec
 	Dir     string
-	Ledger  *journal.Ledger
+	Ledger  *journal.Management
 	Engine  docker.Engine
 	Images  images.Set
 	Install []install.Provider
@@ -113,7 +113,7 @@ func (c *cluster) create(ctx context.Context) error {
 	_, noNetwork := c.Engine.Run(ctx, "network", "inspect", docker.Network)
 	cni := filepath.Join(c.Dir, "cni.conflist")
 	err := errors.Join(os.WriteFile(cni, []byte(podNetwork), 0o644),
-		c.Ledger.Note(func(e *journal.Entries) {
+		c.Ledger.Note(func(e *journal.ManagementEntries) {
 			e.Engine, e.Clusters, e.Network = c.Engine, []string{c.name}, noNetwork != nil
 		}))
 	if err != nil {

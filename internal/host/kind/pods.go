@@ -140,7 +140,7 @@ func (*cluster) Dial(ctx context.Context, address string) (net.Conn, error) {
 
 // Announce implements control.Cluster.
 func (c *cluster) Announce(name string) error {
-	return c.Ledger.Note(func(e *journal.Entries) { e.Clusters = append(e.Clusters, name) })
+	return c.Ledger.Note(func(e *journal.ManagementEntries) { e.Clusters = append(e.Clusters, name) })
 }
 
 // log reads from the node's disk, which has earlier containers' logs too and needs no API server.

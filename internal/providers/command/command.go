@@ -126,15 +126,15 @@ func (c Command) Inventory(dir string) func(context.Context) ([]chaos.Resource, 
 	}
 }
 
-// Lever runs the command in a folder as the provider's part of a fault. The runner has its own proof of the effect.
-func (c Command) Lever(name, dir string) chaos.Definition {
+// Fault runs the command in a folder as the provider's part of a fault. The runner has its own proof of the effect.
+func (c Command) Fault(name, dir string) chaos.Definition {
 	return chaos.Definition{Name: name, New: func(params map[string]string) chaos.Fault {
 		step := func(args []string) func(context.Context, chaos.Target) error {
 			return func(ctx context.Context, t chaos.Target) (err error) {
 				if cluster := t.Clusters()[0]; len(args) > 0 {
 					values := map[string]string{"namespace": cluster.Namespace, "cluster": cluster.Name, "machine": params[faults.MachineParam], "node": params[faults.NodeParam]}
 					if slices.Contains(args, "{kubeconfig}") {
-						values["kubeconfig"] = faults.Backstage(t).Kubeconfig()
+						values["kubeconfig"] = faults.AccessOf(t).Kubeconfig()
 					}
 					err = c.run(ctx, dir, args, values, io.Discard)
 				}

@@ -41,7 +41,7 @@ func (named) Clusters() []types.NamespacedName { return []types.NamespacedName{{
 func TestNamesStayArguments(t *testing.T) {
 	const hostile = "a b; $(touch x) {cluster}"
 	dir := t.TempDir()
-	fault := command.Command{Command: []string{"touch", "{node}", "{cluster}"}}.Lever("hang-kubelet", dir).New(map[string]string{"node": hostile})
+	fault := command.Command{Command: []string{"touch", "{node}", "{cluster}"}}.Fault("hang-kubelet", dir).New(map[string]string{"node": hostile})
 	if err := fault.Inject(t.Context(), named{}); err != nil {
 		t.Fatal(err)
 	}

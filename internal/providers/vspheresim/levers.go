@@ -26,8 +26,8 @@ const (
 	Refusal = "is the endpoint of a live cluster"
 )
 
-// Levers returns how the simulated vSphere carries out the faults that need a provider.
-func Levers() []chaos.Definition {
+// Faults returns how the simulated vSphere carries out the faults that need a provider.
+func Faults() []chaos.Definition {
 	fixed := func(name string, fault chaos.Fault) chaos.Definition {
 		return chaos.Definition{Name: name, New: func(map[string]string) chaos.Fault { return fault }}
 	}
@@ -69,7 +69,7 @@ type ruleFault struct{ Rule }
 func (f *ruleFault) on(t chaos.Target) (*Client, Rule) {
 	rule := f.Rule
 	rule.Cluster = t.Clusters()[0].Name
-	return &Client{Management: t.Management(), Dial: faults.Backstage(t).Dial}, rule
+	return &Client{Management: t.Management(), Dial: faults.AccessOf(t).Dial}, rule
 }
 
 func (f *ruleFault) Inject(ctx context.Context, t chaos.Target) error {

@@ -14,7 +14,7 @@ import (
 
 // An Addition is an object, or some entries in one, that an earlier snapshot lacked.
 type Addition struct {
-	timeline.Trace
+	timeline.Leftover
 	// Count is 1 for an object, and else the number of items that were added.
 	Count int
 }
@@ -44,12 +44,12 @@ func (s Snapshot) Since(earlier Snapshot, excused []Marks) (additions []Addition
 		case m.owns(o):
 		case existed:
 			additions = appendGrowth(additions, o, entries(old), now, m)
-		case Furniture(o):
+		case IsDefaultObject(o):
 		case slices.ContainsFunc(now, m.inEntry):
 			// It holds something that may stay, so it may stay itself. What stands beside that may not.
 			additions = appendGrowth(additions, o, nil, beside(now, m), m)
 		default:
-			additions = append(additions, Addition{Trace: trace(o, nil), Count: 1})
+			additions = append(additions, Addition{Leftover: trace(o, nil), Count: 1})
 		}
 	}
 	return additions
@@ -101,7 +101,7 @@ func appendGrowth(additions []Addition, o *unstructured.Unstructured, before, no
 		return additions
 	}
 	slices.Sort(keys)
-	a.Trace = trace(o, keys)
+	a.Leftover = trace(o, keys)
 	return append(additions, a)
 }
 
@@ -186,7 +186,7 @@ func (s Snapshot) Bears(a Addition, marks Marks) bool {
 	if i < 0 {
 		return false
 	}
-	for _, t := range s[i:i+1].Traces(marks, "") {
+	for _, t := range s[i:i+1].Leftovers(marks, "") {
 		if len(a.Keys) == 0 || len(t.Keys) == 0 {
 			return true
 		}

@@ -18,8 +18,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// A Sweeper lists everything.
-type Sweeper struct {
+// A Scanner lists everything.
+type Scanner struct {
 	Dynamic  dynamic.Interface
 	Metadata metadata.Interface
 	Kinds    []kube.Kind
@@ -28,8 +28,8 @@ type Sweeper struct {
 // A Snapshot is every object at one moment. It holds Secret data and is never saved.
 type Snapshot []*unstructured.Unstructured
 
-// Take lists every kind. One that cannot be listed is an error, since a leftover could hide there.
-func (s Sweeper) Take(ctx context.Context) (Snapshot, error) {
+// Scan lists every kind. One that cannot be listed is an error, since a leftover could hide there.
+func (s Scanner) Scan(ctx context.Context) (Snapshot, error) {
 	lists := make([][]*unstructured.Unstructured, len(s.Kinds))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
@@ -51,7 +51,7 @@ func (s Sweeper) Take(ctx context.Context) (Snapshot, error) {
 	return slices.Concat(lists...), nil
 }
 
-func (s Sweeper) list(ctx context.Context, kind kube.Kind) ([]*unstructured.Unstructured, error) {
+func (s Scanner) list(ctx context.Context, kind kube.Kind) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	// Schemas are megabytes that no cluster writes to.
 	if kind.Name == "CustomResourceDefinition" {
@@ -67,22 +67,22 @@ func (s Sweeper) list(ctx context.Context, kind kube.Kind) ([]*unstructured.Unst
 	return objects, nil
 }
 
-// Furniture holds for what Kubernetes puts in every namespace.
-func Furniture(o *unstructured.Unstructured) bool {
+// IsDefaultObject holds for what Kubernetes puts in every namespace.
+func IsDefaultObject(o *unstructured.Unstructured) bool {
 	return o.GetKind() == "ServiceAccount" && o.GetName() == "default" || o.GetKind() == "ConfigMap" && o.GetName() == "kube-root-ca.crt"
 }
 
-// Traces finds what belongs to a run's clusters: objects by their namespace, name, labels or owners,
+// Leftovers finds what belongs to a run's clusters: objects by their namespace, name, labels or owners,
 // and entries in other objects by their key or value.
-func (s Snapshot) Traces(marks Marks, ownNamespace string) []timeline.Trace {
+func (s Snapshot) Leftovers(marks Marks, ownNamespace string) []timeline.Leftover {
 	m := newMatcher(marks)
-	var traces []timeline.Trace
+	var traces []timeline.Leftover
 	for _, o := range s {
 		switch {
 		case o.GetKind() == "Namespace" && o.GetName() == ownNamespace:
-		case Furniture(o) && o.GetNamespace() == ownNamespace:
+		case IsDefaultObject(o) && o.GetNamespace() == ownNamespace:
 		case m.owns(o):
-			if !Furniture(o) {
+			if !IsDefaultObject(o) {
 				traces = append(traces, trace(o, nil))
 			}
 		default:
@@ -134,8 +134,8 @@ func (s Snapshot) WithoutOtherClusters(name string) Snapshot {
 	})
 }
 
-func trace(o *unstructured.Unstructured, keys []string) timeline.Trace {
-	t := timeline.Trace{Group: o.GroupVersionKind().Group, Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName(),
+func trace(o *unstructured.Unstructured, keys []string) timeline.Leftover {
+	t := timeline.Leftover{Group: o.GroupVersionKind().Group, Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName(),
 		UID: string(o.GetUID()), Deleting: o.GetDeletionTimestamp() != nil, Keys: keys, By: writers(o)}
 	for _, owner := range o.GetOwnerReferences() {
 		t.Owners = append(t.Owners, string(owner.UID))

@@ -65,7 +65,7 @@ func TestTracesFindsAClusterByAnyOfItsMarksAnywhere(t *testing.T) {
 		"{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: ns-mine}}": "",
 	} {
 		var got string
-		for _, trace := range snapshot(t, object).Traces(mine, "ns-mine") {
+		for _, trace := range snapshot(t, object).Leftovers(mine, "ns-mine") {
 			got += fmt.Sprint(trace.Keys)
 		}
 		if got != want {

@@ -52,7 +52,7 @@ type Search struct {
 // Findings are the leaks, and what could not be called one.
 type Findings struct {
 	Violations []check.Violation
-	Traces     []timeline.Trace
+	Traces     []timeline.Leftover
 	// ByRun holds those of the violations that bear a run's marks, by its index.
 	ByRun map[int][]check.Violation
 	Notes []string
@@ -134,7 +134,7 @@ func (s Search) findings(leaks []suspect, notes []string) Findings {
 		violations, _ := item.judge(s.Allowances)
 		f.Violations = append(f.Violations, violations...)
 		if item.resource == nil {
-			f.Traces = append(f.Traces, item.addition.Trace)
+			f.Traces = append(f.Traces, item.addition.Leftover)
 		}
 		if !item.anonymous() {
 			f.ByRun[item.run] = append(f.ByRun[item.run], violations...)

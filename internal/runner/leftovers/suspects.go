@@ -35,7 +35,7 @@ func (item suspect) judge(allowances []policy.Allowance) (violations []check.Vio
 	if item.resource != nil {
 		return check.Leftovers(nil, []chaos.Resource{*item.resource}, allowances)
 	}
-	return check.Leftovers([]timeline.Trace{item.addition.Trace}, nil, allowances)
+	return check.Leftovers([]timeline.Leftover{item.addition.Leftover}, nil, allowances)
 }
 
 func (item suspect) String() string {

@@ -5,13 +5,13 @@ import (
 	"time"
 )
 
-// A Claim holds what one scenario, or one bystander, has made on a cluster that outlives the run.
-type Claim struct{ *journal[Holdings] }
+// A Workload holds what one scenario, or one bystander, has made on a cluster that outlives the run.
+type Workload struct{ *journal[WorkloadEntries] }
 
-// Holdings are each written down before they are made.
-type Holdings struct {
+// WorkloadEntries are each written down before they are made.
+type WorkloadEntries struct {
 	FormatVersion int `json:"formatVersion"`
-	Site
+	ManagementCluster
 	// Profile is a built-in provider's name or a file. It is empty for a provider that is written in Go.
 	Profile   string   `json:"profile,omitempty"`
 	Namespace string   `json:"namespace"`
@@ -27,8 +27,8 @@ type Holdings struct {
 	Faults []Fault `json:"faults,omitempty"`
 }
 
-// A Site is a management cluster. ID tells it from another that has taken over its address or its kubeconfig.
-type Site struct {
+// A ManagementCluster is a management cluster. ID tells it from another that has taken over its address or its kubeconfig.
+type ManagementCluster struct {
 	Kubeconfig string `json:"kubeconfig"`
 	Context    string `json:"context"`
 	Server     string `json:"server"`
@@ -53,18 +53,18 @@ type Fault struct {
 
 func claims(cache string) string { return filepath.Join(cache, "claims") }
 
-// NewClaim writes down a namespace.
-func NewClaim(cache string, h Holdings) (*Claim, error) {
+// OpenWorkload writes down a namespace.
+func OpenWorkload(cache string, h WorkloadEntries) (*Workload, error) {
 	h.FormatVersion = formatVersion
 	j, err := openJournal(claims(cache), h.Namespace, h)
 	if err != nil {
 		return nil, err
 	}
-	return &Claim{j}, nil
+	return &Workload{j}, nil
 }
 
 // Note changes the holdings and saves them. With no claim there is nothing to write down.
-func (c *Claim) Note(change func(*Holdings)) error {
+func (c *Workload) Note(change func(*WorkloadEntries)) error {
 	if c == nil {
 		return nil
 	}
@@ -72,11 +72,11 @@ func (c *Claim) Note(change func(*Holdings)) error {
 }
 
 // Path returns the claim's file.
-func (c *Claim) Path() string { return c.path }
+func (c *Workload) Path() string { return c.path }
 
 // claimed holds if clusters are still written down for the management cluster whose private folder is dir.
 func claimed(cache, dir string) (found bool) {
-	journals, _ := abandoned[Holdings](claims(cache)) // Whoever settles claims reports those that cannot be read.
+	journals, _ := abandoned[WorkloadEntries](claims(cache)) // Whoever settles claims reports those that cannot be read.
 	for _, j := range journals {
 		found = found || filepath.Dir(j.entries.Kubeconfig) == dir
 		_ = j.Close(false)
@@ -84,12 +84,12 @@ func claimed(cache, dir string) (found bool) {
 	return found
 }
 
-// AbandonedClaims takes over the claims of runs that have ended. The caller must close them.
-func AbandonedClaims(cache string) ([]*Claim, error) {
-	journals, err := abandoned[Holdings](claims(cache))
-	var found []*Claim
+// AbandonedWorkloads takes over the claims of runs that have ended. The caller must close them.
+func AbandonedWorkloads(cache string) ([]*Workload, error) {
+	journals, err := abandoned[WorkloadEntries](claims(cache))
+	var found []*Workload
 	for _, j := range journals {
-		found = append(found, &Claim{j})
+		found = append(found, &Workload{j})
 	}
 	return found, err
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/sys/docker"
 )
 
-// Entries are the things of one run.
-type Entries struct {
+// ManagementEntries are the things of one run.
+type ManagementEntries struct {
 	FormatVersion int           `json:"formatVersion"`
 	Folder        string        `json:"folder,omitempty"`
 	Engine        docker.Engine `json:"engine,omitempty"`
@@ -24,14 +24,14 @@ type Entries struct {
 	Network bool `json:"network,omitempty"`
 }
 
-// A Ledger holds the entries of one management cluster.
-type Ledger struct{ *journal[Entries] }
+// A Management holds the entries of one management cluster.
+type Management struct{ *journal[ManagementEntries] }
 
 func folder(cache string) string { return filepath.Join(cache, "runs") }
 
-// Open starts a run's ledger, and makes the run a private folder.
-func Open(cache, runID string) (l *Ledger, dir string, err error) {
-	j, err := openJournal(folder(cache), runID, Entries{FormatVersion: formatVersion})
+// OpenManagement starts a run's ledger, and makes the run a private folder.
+func OpenManagement(cache, runID string) (l *Management, dir string, err error) {
+	j, err := openJournal(folder(cache), runID, ManagementEntries{FormatVersion: formatVersion})
 	if err != nil {
 		return nil, "", err
 	}
@@ -39,11 +39,11 @@ func Open(cache, runID string) (l *Ledger, dir string, err error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, "", errors.Join(fmt.Errorf("making the run's folder: %w", err), j.Close(true))
 	}
-	return &Ledger{j}, dir, j.Note(func(e *Entries) { e.Folder = dir })
+	return &Management{j}, dir, j.Note(func(e *ManagementEntries) { e.Folder = dir })
 }
 
-// Settle removes all that the ledger names, and then the ledger. It returns what it removed.
-func (l *Ledger) Settle(ctx context.Context) (removed []string, err error) {
+// CleanUp removes all that the ledger names, and then the ledger. It returns what it removed.
+func (l *Management) CleanUp(ctx context.Context) (removed []string, err error) {
 	defer func() { err = errors.Join(err, l.Close(err == nil)) }()
 	e := l.Entries()
 	// With its socket a sealed engine has gone too, and all that was in it.
@@ -59,7 +59,7 @@ func (l *Ledger) Settle(ctx context.Context) (removed []string, err error) {
 	return removed, err
 }
 
-func (e Entries) removeContainers(ctx context.Context) (removed []string, err error) {
+func (e ManagementEntries) removeContainers(ctx context.Context) (removed []string, err error) {
 	for _, cluster := range e.Clusters {
 		names, err := e.Engine.RemoveClusters(ctx, cluster)
 		for _, name := range names {
@@ -83,14 +83,14 @@ func (e Entries) removeContainers(ctx context.Context) (removed []string, err er
 
 // Clean settles the ledger of every run that has ended without doing so.
 func Clean(ctx context.Context, cache string) (removed []string, err error) {
-	journals, err := abandoned[Entries](folder(cache))
+	journals, err := abandoned[ManagementEntries](folder(cache))
 	for _, j := range journals {
 		// Without their management cluster they could never be removed.
 		if claimed(cache, j.entries.Folder) {
 			err = errors.Join(err, fmt.Errorf("%s is kept until its clusters have gone", j.entries.Folder), j.Close(false))
 			continue
 		}
-		more, settleErr := (&Ledger{j}).Settle(ctx)
+		more, settleErr := (&Management{j}).CleanUp(ctx)
 		if removed = append(removed, more...); settleErr != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", j.path, settleErr))
 		}

@@ -18,8 +18,8 @@ const (
 	infra     = "infrastructure.cluster.x-k8s.io"
 )
 
-// A Story is a timeline in the making. An object's UID is its name.
-type Story struct {
+// A Builder is a timeline in the making. An object's UID is its name.
+type Builder struct {
 	timeline.Timeline
 	Now     time.Duration
 	objects map[string]timeline.Object
@@ -27,8 +27,8 @@ type Story struct {
 
 // Ready starts with a ready cluster c, with its infrastructure cluster "infra", the
 // Machines "cp" and "worker", their "cp-vm" and "worker-vm", and a ready bystander.
-func Ready() *Story {
-	s := &Story{objects: map[string]timeline.Object{}}
+func Ready() *Builder {
+	s := &Builder{objects: map[string]timeline.Object{}}
 	s.Header = timeline.Header{FormatVersion: timeline.FormatVersion, Scenario: "group/story", Provider: "dev", Namespace: Namespace,
 		Clusters: []string{"c"}, Bystander: Bystander, Kinds: []string{"DevCluster." + infra, "DevMachine." + infra}}
 	available := []timeline.Condition{{Type: "Available", Status: "True"}}
@@ -51,7 +51,7 @@ func Core(kind, name string) timeline.Ref {
 }
 
 // Machine adds a ready Machine and its infrastructure machine.
-func (s *Story) Machine(name string, controlPlane bool) {
+func (s *Builder) Machine(name string, controlPlane bool) {
 	vm := timeline.Ref{Group: infra, Kind: "DevMachine", Name: name + "-vm"}
 	m := timeline.Object{Ref: Core("Machine", name), Infrastructure: vm, InControlPlane: controlPlane, Node: name, Conditions: []timeline.Condition{{Type: "Ready", Status: "True"}}}
 	if !controlPlane {
@@ -62,14 +62,14 @@ func (s *Story) Machine(name string, controlPlane bool) {
 }
 
 // Add appends an event, a millisecond after the last.
-func (s *Story) Add(e timeline.Event) {
+func (s *Builder) Add(e timeline.Event) {
 	s.Now += time.Millisecond
 	e.At = s.Now
 	s.Events = append(s.Events, e)
 }
 
 // Put records an object. With no namespace it is part of the cluster c.
-func (s *Story) Put(o timeline.Object) {
+func (s *Builder) Put(o timeline.Object) {
 	if o.Namespace == "" {
 		o.Namespace, o.Cluster, o.Finalizers = Namespace, "c", []string{"example.com/" + o.Kind}
 	}
@@ -79,44 +79,44 @@ func (s *Story) Put(o timeline.Object) {
 }
 
 // Change records a new form of an object.
-func (s *Story) Change(name string, change func(*timeline.Object)) {
+func (s *Builder) Change(name string, change func(*timeline.Object)) {
 	o := s.objects[name]
 	change(&o)
 	s.Put(o)
 }
 
 // Deleting marks objects as being deleted.
-func (s *Story) Deleting(names ...string) {
+func (s *Builder) Deleting(names ...string) {
 	for _, name := range names {
 		s.Change(name, func(o *timeline.Object) { o.Deleting = true })
 	}
 }
 
 // Gone marks objects as gone, in order.
-func (s *Story) Gone(names ...string) {
+func (s *Builder) Gone(names ...string) {
 	for _, name := range names {
 		s.Change(name, func(o *timeline.Object) { o.Gone = true })
 	}
 }
 
 // Act records an action.
-func (s *Story) Act(verb timeline.Verb, subject string) {
+func (s *Builder) Act(verb timeline.Verb, subject string) {
 	s.Add(timeline.Event{Action: &timeline.Action{Verb: verb, Subject: subject}})
 }
 
 // Probe records a probe of c, which failed unless the error is empty.
-func (s *Story) Probe(err string) {
+func (s *Builder) Probe(err string) {
 	s.Add(timeline.Event{Probe: &timeline.Probe{Cluster: "c", Address: Address, Error: err}})
 }
 
 // List records an inventory.
-func (s *Story) List(resources ...chaos.Resource) {
+func (s *Builder) List(resources ...chaos.Resource) {
 	s.HasInventory = true
 	s.Add(timeline.Event{Inventory: &timeline.Inventory{Resources: resources}})
 }
 
 // Expect records a window around what happens in during. With wait it stays open to its deadline.
-func (s *Story) Expect(w timeline.Window, wait bool, during func()) {
+func (s *Builder) Expect(w timeline.Window, wait bool, during func()) {
 	w.From, w.Bound = s.Now, Bound
 	during()
 	if wait {
@@ -126,7 +126,7 @@ func (s *Story) Expect(w timeline.Window, wait bool, during func()) {
 }
 
 // Delete deletes c and expects it to go, as the runner would.
-func (s *Story) Delete(during func()) {
+func (s *Builder) Delete(during func()) {
 	s.Act(timeline.Deleted, "Cluster")
 	s.Expect(timeline.Window{Invariant: chaos.Terminates, UIDs: []string{"c"}}, false, func() {
 		s.Deleting("c")
@@ -137,15 +137,15 @@ func (s *Story) Delete(during func()) {
 }
 
 // AllGone removes the cluster in good order.
-func (s *Story) AllGone() { s.Gone("worker-vm", "worker", "set", "cp-vm", "cp", "infra", "c") }
+func (s *Builder) AllGone() { s.Gone("worker-vm", "worker", "set", "cp-vm", "cp", "infra", "c") }
 
-// Sweep records a search for leftovers, and its window.
-func (s *Story) Sweep(traces ...timeline.Trace) {
-	s.Expect(timeline.Window{Invariant: chaos.NoLeak}, false, func() { s.Add(timeline.Event{Sweep: &timeline.Sweep{Traces: traces}}) })
+// Scan records a search for leftovers, and its window.
+func (s *Builder) Scan(traces ...timeline.Leftover) {
+	s.Expect(timeline.Window{Invariant: chaos.NoLeak}, false, func() { s.Add(timeline.Event{Scan: &timeline.Scan{Leftovers: traces}}) })
 }
 
 // End closes the record.
-func (s *Story) End() *timeline.Timeline {
+func (s *Builder) End() *timeline.Timeline {
 	s.Add(timeline.Event{End: true})
 	return &s.Timeline
 }
