@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,7 @@ func infrastructure(config *clusterctl.E2EConfig, wanted string) (provider clust
 			providers[p.Name] = p
 		}
 	}
-	names := yamlfile.Keys(providers)
+	names := slices.Sorted(maps.Keys(providers))
 	if name == "" && len(names) != 1 {
 		return provider, "", fmt.Errorf("the e2e config has the infrastructure providers %q; name one in InfrastructureProvider", names)
 	}
@@ -120,7 +121,7 @@ func (r repository) addTemplates(p *framework.Provider, flavor *string) error {
 		}
 	}
 	if r.files[chosen] == "" && (flavor != nil || len(p.Templates[runner.DefaultFlavor]) == 0) {
-		return yamlfile.Unknown("template", chosen, yamlfile.Keys(r.files))
+		return yamlfile.Unknown("template", chosen, slices.Sorted(maps.Keys(r.files)))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/providers/capd"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
 	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/sys/docker"
@@ -18,12 +19,12 @@ func (p *Provider) equip(prepared *runner.Provider, env *runner.Env) (levers []c
 			cloud := &vspheresim.Client{Management: env.Client, Dial: env.Dial}
 			inventory, prepared.Calls = cloud.Inventory, cloud.Calls
 		}
-	case docker.Provider:
+	case capd.Provider:
 		var containers docker.Engine
 		if env != nil && env.Host != nil {
 			containers = docker.Engine(env.Host.Engine)
 		}
-		levers, inventory, prepared.Purge = containers.Levers(), containers.Inventory, containers.RemoveClusters
+		levers, inventory, prepared.Purge = capd.Containers{Engine: containers}.Faults(), capd.Containers{Engine: containers}.Inventory, containers.RemoveClusters
 	}
 	if prepared.Inventory == nil {
 		prepared.Inventory = inventory
@@ -33,5 +34,5 @@ func (p *Provider) equip(prepared *runner.Provider, env *runner.Env) (levers []c
 
 // hasInventory is known before the environment that a built-in inventory needs.
 func (p *Provider) hasInventory() bool {
-	return p.Inventory != nil || p.base == vspheresim.Provider || p.base == docker.Provider
+	return p.Inventory != nil || p.base == vspheresim.Provider || p.base == capd.Provider
 }

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/runner"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
@@ -61,8 +61,8 @@ func (e *Environment) removeBystander(ctx context.Context, b bystander) error {
 // claim writes a job's namespace down, for `capsize clean`.
 func (e *Environment) claim(p *Provider, job runner.Job) (*journal.Workload, error) {
 	// A cluster that is deleted while it comes up can take as long to go as it would have to come.
-	coming, _ := job.Provider.Intervals.Bound(job.Scenario.Name, scenarios.WaitCluster)
-	going, _ := job.Provider.Intervals.Bound(job.Scenario.Name, scenarios.WaitDeleteCluster)
+	coming, _ := job.Provider.Intervals.Bound(job.Scenario.Name, e2econfig.WaitCluster)
+	going, _ := job.Provider.Intervals.Bound(job.Scenario.Name, e2econfig.WaitDeleteCluster)
 	if job.Scenario.Name == "" {
 		going = max(going, coming)
 	}

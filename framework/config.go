@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capsize-e2e/capsize/config"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
@@ -67,7 +68,7 @@ func defaultConfig() (Config, error) {
 	return c, err
 }
 
-func validateIntervals(intervals scenarios.Intervals) error {
+func validateIntervals(intervals e2econfig.Intervals) error {
 	defaults, err := defaultConfig()
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
 	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/steps"
 )
 
 // builtin holds for a provider whose machines are simulated or on this host. Any other's may cost money.
@@ -35,28 +36,19 @@ func (o Options) disposable(p *Provider) bool { return p.builtin() && o.Backend 
 
 // withheld says which consent a scenario needs and lacks, if any.
 func (o Options) withheld(p *Provider, prepared *runner.Provider, s chaos.Scenario) string {
-	switch {
-	case p.builtin():
+	if p.builtin() {
 		return ""
-	case !o.AllowSharedFaults && (prepared.Serial(s) || injects(s, faults.DenyDelete)):
+	}
+	traits := steps.Summary(prepared.Catalog, s)
+	reachesBeyond := prepared.Serial(s) || traits.ClusterScoped
+	mayStrand := traits.MayStrand && !traits.PreventsMachines
+	switch {
+	case reachesBeyond && !o.AllowSharedFaults:
 		return "its fault reaches beyond its namespace; opt in with --allow-shared-faults"
-	case !o.AllowStranding && mayStrand(s):
+	case mayStrand && !o.AllowStranding:
 		return "it may strand real machines; opt in with --allow-stranding"
 	}
 	return ""
-}
-
-func injects(s chaos.Scenario, fault string) bool {
-	return slices.ContainsFunc(s.Steps, func(step chaos.Step) bool { return step.Inject == fault })
-}
-
-// mayStrand holds if a scenario takes a cluster down in any but the orderly way. It goes by
-// the steps, so that users' own scenarios are covered too.
-func mayStrand(s chaos.Scenario) bool {
-	orderly := []chaos.Role{"", chaos.Cluster, chaos.MachineDeployment, chaos.Machine, chaos.WorkerMachine}
-	disorderly := slices.ContainsFunc(s.Steps, func(step chaos.Step) bool { return step.Foreground || !slices.Contains(orderly, step.Delete) })
-	// With no infrastructure there are no machines.
-	return (disorderly || injects(s, faults.ForceDelete) || injects(s, faults.DestroyEndpoint)) && !injects(s, faults.UnknownInfraKind)
 }
 
 // refuseRealVSphere keeps the stand-in's template, which runs with no opt-in, from real CAPV, whose kinds it shares.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
 	"github.com/capsize-e2e/capsize/internal/runner/leftovers"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/sys/redact"
 )
 
@@ -63,7 +63,7 @@ func (e *Environment) judgeLeftovers(ctx context.Context, attempts []*attempt) R
 	search := leftovers.Search{Baseline: e.baseline.Look, Look: e.look, RemoveBystanders: e.emptyBystanders,
 		Allowances: rules.AllowedLeftovers, Shared: e.options.Backend == Existing}
 	for _, p := range providers {
-		bound, _ := p.Intervals.Bound(result.Scenario, scenarios.WaitNoLeak) // It has a default.
+		bound, _ := p.Intervals.Bound(result.Scenario, e2econfig.WaitNoLeak) // It has a default.
 		search.Bound = max(search.Bound, bound)
 	}
 	for _, a := range attempts {

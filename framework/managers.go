@@ -1,8 +1,10 @@
 package framework
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/capsize-e2e/capsize/internal/hostapi"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A Manager says which build of a controller manager was tested.
@@ -28,7 +30,7 @@ func (e *Environment) Managers() []Manager {
 		}
 		return managers
 	}
-	for _, component := range yamlfile.Keys(e.engine.Versions) {
+	for _, component := range slices.Sorted(maps.Keys(e.engine.Versions)) {
 		managers = append(managers, Manager{Component: component, Version: e.engine.Versions[component], Source: hostapi.FromCluster})
 	}
 	return managers

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -125,12 +126,18 @@ func (f *profileFile) addCommands(p *Provider, dir string) error {
 		}
 		p.Inventory = f.Inventory.Inventory(dir)
 	}
-	// Only these, since for them the runner can see the effect for itself.
-	onCluster := []string{"namespace", "cluster", "kubeconfig"}
-	onMachine := append([]string{faults.MachineParam, faults.NodeParam}, onCluster...)
-	placeholders := map[string][]string{faults.DestroyEndpoint: onCluster, faults.DestroyMachine: onMachine, faults.HangKubelet: onMachine}
-	for _, name := range yamlfile.Keys(f.Faults) {
-		if err := yamlfile.First(yamlfile.OneOf("fault that can be a command", name, yamlfile.Keys(placeholders)...), f.Faults[name].Validate(placeholders[name]...)); err != nil {
+	placeholders := map[string][]string{}
+	for name, definition := range faults.NewCatalog(nil).Definitions {
+		if !definition.MayBeCommand {
+			continue
+		}
+		placeholders[name] = []string{"namespace", "cluster", "kubeconfig"}
+		if definition.AimsAtMachine {
+			placeholders[name] = append([]string{faults.MachineParam, faults.NodeParam}, placeholders[name]...)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Faults)) {
+		if err := yamlfile.First(yamlfile.OneOf("fault that can be a command", name, slices.Sorted(maps.Keys(placeholders))...), f.Faults[name].Validate(placeholders[name]...)); err != nil {
 			return yamlfile.At(err, "faults", name)
 		}
 		p.Faults = append(p.Faults, f.Faults[name].Fault(name, dir))
@@ -163,7 +170,7 @@ func (f *profileFile) provider(readTemplate func(string) ([]byte, error)) (p *Pr
 		}
 		p.ownTemplates = len(f.Templates) > 0
 	}
-	for _, flavor := range yamlfile.Keys(f.Templates) {
+	for _, flavor := range slices.Sorted(maps.Keys(f.Templates)) {
 		p.Templates[flavor], err = readTemplate(f.Templates[flavor])
 		if absent, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
 			p.absent = layered(p.absent, map[string]string{flavor: absent.Path})

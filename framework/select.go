@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
@@ -92,17 +92,18 @@ func (o Options) skipReason(p *Provider, prepared *runner.Provider, s chaos.Scen
 	if flavor := cmp.Or(s.Cluster.Flavor, runner.DefaultFlavor); !p.has(flavor) {
 		return fmt.Sprintf("%s has no %s template", p.Name, flavor)
 	}
-	if faults.UsesWrites(s) && o.Backend != Local {
+	traits := steps.Summary(prepared.Catalog, s)
+	if traits.NeedsProxy && o.Backend != Local {
 		return "only the local backend has a proxy for the controllers' writes"
 	}
-	if runner.CountsInventory(s) && !p.hasInventory() {
+	if traits.NeedsInventory && !p.hasInventory() {
 		return p.Name + " has no inventory to count"
 	}
 	for _, step := range s.Steps {
 		if purpose, lacking := prepared.Catalog.Lacking[step.Inject]; lacking {
 			return fmt.Sprintf("%s has no way to %s", p.Name, purpose)
 		}
-		if step.Inject == faults.KillController && o.Backend == Existing && !o.AllowSharedFaults {
+		if prepared.Catalog.Traits(step).KillsManager && o.Backend == Existing && !o.AllowSharedFaults {
 			return "it kills a controller of an existing cluster; opt in with --allow-shared-faults"
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -81,13 +80,14 @@ func sameEndpoint(t *timeline.Timeline) []Violation {
 
 // notRefused holds a provider whose policy is to block the loss of its endpoint to that policy.
 func notRefused(t *timeline.Timeline) []Violation {
-	destroyed := slices.ContainsFunc(t.Events, func(e timeline.Event) bool {
-		return e.Action != nil && e.Action.Verb == timeline.Proved && e.Action.Subject == faults.DestroyEndpoint
+	s := t.Replay(t.Duration(), nil)
+	destroyed := slices.ContainsFunc(s.Injections, func(in *timeline.Injection) bool {
+		return in.Effect == timeline.CutsEndpoint && in.Proved > 0
 	})
 	if t.Policy.Endpoint != policy.Block || !destroyed {
 		return nil
 	}
-	kind, object := subject(t.Replay(t.Duration(), nil), chaos.Cluster)
+	kind, object := subject(s, chaos.Cluster)
 	return []Violation{{Invariant: chaos.Recovers, Object: object, Kind: kind, Reason: "NotRefused",
 		Message: "the profile's endpoint policy is block, but the endpoint could be destroyed"}}
 }

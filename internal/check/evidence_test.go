@@ -6,7 +6,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
-	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
 )
@@ -150,7 +150,7 @@ func TestALiftAllowsOnlyForAsLongAsItsFaultBlockedADeletion(t *testing.T) {
 		return func(r *run) {
 			r.delete(chaos.WorkerMachine, "worker")
 			r.recovers(chaos.WorkerMachine, r.replaceWorker)
-			fault := r.inject(faults.DenyDelete, "InfraCluster")
+			fault := r.inject("deny-delete", "InfraCluster")
 			r.hold(10 * time.Minute)
 			r.delete(chaos.Cluster, "c")
 			r.hold(blocked)
@@ -247,8 +247,8 @@ func TestVisibleNeedsANewConditionThatNamesTheKind(t *testing.T) {
 func TestAPassNeedsEveryStepAndEveryProof(t *testing.T) {
 	judgeAll(t, map[string]trial{
 		"one proof, twice, for two injections": {want: "inconclusive", says: "refuse-write never took effect", tell: func(r *run) {
-			first := r.inject(faults.RefuseWrite, "")
-			r.arm(timeline.Action{Subject: faults.RefuseWrite})
+			first := r.inject(hostapi.RefuseWrite, "")
+			r.arm(timeline.Action{Subject: hostapi.RefuseWrite})
 			r.prove(first)
 			r.tearDown()
 		}},
@@ -282,7 +282,7 @@ func TestAFaultIsUnreachedOnlyInAHealthyLife(t *testing.T) {
 		"stalled": {func(r *run) { r.removeVM("worker"); r.look() }, false},
 	} {
 		r := newRun()
-		r.arm(timeline.Action{Subject: faults.RefuseWrite})
+		r.arm(timeline.Action{Subject: hostapi.RefuseWrite})
 		r.recovers(chaos.Cluster, func() { test.meanwhile(r) })
 		r.Add(timeline.Event{Problem: &timeline.Problem{Message: "it lay in wait in vain", Unreached: true}})
 		r.tearDown()

@@ -8,6 +8,7 @@ import (
 	"github.com/capsize-e2e/capsize/config"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
@@ -39,7 +40,7 @@ func (r *run) controlPlaneHangs(message string) {
 }
 
 func (r *run) armAtWrite(write string) {
-	r.prove(r.arm(timeline.Action{Subject: faults.LoseWriteReply, With: map[string]string{faults.WriteParam: write}}))
+	r.prove(r.arm(timeline.Action{Subject: hostapi.LoseWriteReply, With: map[string]string{faults.WriteParam: write}}))
 }
 
 func (r *run) addSpareMachine(owners ...timeline.Ref) {
@@ -55,7 +56,7 @@ var (
 
 var lookAlikes = map[string]lookAlike{
 	"capi-unknown-infra-kind": {
-		steps: func(r *run) { r.inject(faults.UnknownInfraKind, "") },
+		steps: func(r *run) { r.inject("unknown-infra-kind", "") },
 		known: func(r *run) {
 			r.Change("c", func(o *timeline.Object) { o.Infrastructure.Kind = "Bogus" })
 			r.hangs(nothing)
@@ -63,7 +64,7 @@ var lookAlikes = map[string]lookAlike{
 		other: func(r *run) { r.hangs(nothing) },
 	},
 	"capi-denied-delete-not-shown": {
-		steps: func(r *run) { r.inject(faults.DenyDelete, "InfraCluster") },
+		steps: func(r *run) { r.inject("deny-delete", "InfraCluster") },
 		known: func(r *run) {
 			r.expect(shown, func() { r.complains("c", "Please check controller logs for errors") })
 			r.tearDown()
@@ -71,7 +72,7 @@ var lookAlikes = map[string]lookAlike{
 		other: func(r *run) { r.expect(shown, nothing); r.tearDown() },
 	},
 	"capi-orphaned-machine": {
-		steps: func(r *run) { r.inject(faults.ForceDelete, "MachineSet") },
+		steps: func(r *run) { r.inject("force-delete", "MachineSet") },
 		known: func(r *run) { r.Gone("set"); r.hangs(func() { r.Deleting("worker") }) },
 		other: func(r *run) {
 			r.Gone("set")

@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 const (
@@ -210,7 +210,7 @@ func TestTheJudgeAgreesWithAModelOfTheCluster(t *testing.T) {
 			"expect the endpoint": m.expectEndpoint, "expect the cluster": m.expectCluster,
 			"expect two VMs": m.expectTwoVMs, "expect the worker to go": m.expectWorkerGone,
 		}
-		for _, name := range rapid.SliceOfN(rapid.SampledFrom(yamlfile.Keys(steps)), 2, 8).Draw(t, "steps") {
+		for _, name := range rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(steps))), 2, 8).Draw(t, "steps") {
 			if !m.astray && !m.hung {
 				steps[name]()
 			}

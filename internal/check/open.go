@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -69,7 +68,7 @@ func lastStepEnded(s *timeline.State) time.Duration {
 
 func onlyReportsLoss(s *timeline.State) bool {
 	destroyed := slices.ContainsFunc(s.Injections, func(in *timeline.Injection) bool {
-		return in.Subject == faults.DestroyEndpoint && in.Lifted == 0
+		return in.Effect == timeline.CutsEndpoint && in.Lifted == 0
 	})
 	return destroyed && s.Policy.Endpoint == policy.Report
 }

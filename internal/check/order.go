@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -112,7 +111,7 @@ func takesEndpoint(a *timeline.Action) bool {
 func downByFault(s *timeline.State, lastAnswer time.Duration) bool {
 	return slices.ContainsFunc(s.Injections, func(in *timeline.Injection) bool {
 		answered := in.Proved > 0 && lastAnswer > in.Proved
-		return in.Subject == faults.DestroyEndpoint && in.Refused == 0 && !answered
+		return in.Effect == timeline.CutsEndpoint && in.Refused == 0 && !answered
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -47,7 +46,7 @@ func actedWhilePaused(t *timeline.Timeline) (violations []Violation) {
 		for _, in := range s.Injections {
 			// Revision 0 has no target, and does not say when a lift began.
 			proved := e.Action != nil && e.Action.Verb == timeline.Proved && e.Action.Injection == in.Injection
-			if proved && in.Subject == faults.Pause && t.Revision > 0 {
+			if proved && in.Effect == timeline.Pauses && t.Revision > 0 {
 				pauses = append(pauses, newPause(in, s, bound))
 			}
 		}
@@ -108,7 +107,7 @@ func (p *pause) followObject(o *timeline.Tracked, s *timeline.State) {
 	}
 	// A deletion that began under the pause needs no grace: no reconcile was under way for it.
 	underPause := o.LeavingSince > p.Proved || s.Now > p.from
-	forced := slices.ContainsFunc(s.Injections, func(in *timeline.Injection) bool { return in.Subject == faults.ForceDelete && in.At > p.At })
+	forced := slices.ContainsFunc(s.Injections, func(in *timeline.Injection) bool { return in.Effect == timeline.StripsFinalizers && in.At > p.At })
 	for _, finalizer := range had {
 		removed := o.Gone || !slices.Contains(o.Finalizers, finalizer)
 		if removed && underPause && !forced && isControllers(finalizer) {
@@ -126,7 +125,7 @@ func (p *pause) followObject(o *timeline.Tracked, s *timeline.State) {
 }
 
 func isControllers(finalizer string) bool {
-	return !slices.Contains([]string{metav1.FinalizerDeleteDependents, metav1.FinalizerOrphanDependents, faults.HeldFinalizer}, finalizer)
+	return !slices.Contains([]string{metav1.FinalizerDeleteDependents, metav1.FinalizerOrphanDependents, kube.HeldFinalizer}, finalizer)
 }
 
 func (p *pause) followChange(c *timeline.Change) {

@@ -2,13 +2,13 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 func (j *Judgement) addProblem(format string, args ...any) {
@@ -43,7 +43,7 @@ func (j *Judgement) findProblems(t *timeline.Timeline) {
 	if t.HasInventory && (len(s.ListedKinds) == 0 || sawReady && !listedOwn) {
 		j.addProblem("the inventory never listed the live cluster's resources")
 	}
-	for _, of := range yamlfile.Keys(s.Blind) {
+	for _, of := range slices.Sorted(maps.Keys(s.Blind)) {
 		j.addProblem("the watch on %s stayed broken: %s", of, s.Blind[of])
 	}
 	j.unlistedCounts(t)

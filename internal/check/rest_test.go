@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
 )
@@ -101,7 +100,7 @@ func TestNothingOfTheBystandersIsEdited(t *testing.T) {
 func TestNothingIsDoneForAPausedCluster(t *testing.T) {
 	paused := func(meanwhile func(*run)) func(*run) {
 		return func(r *run) {
-			pause := r.inject(faults.Pause, "Cluster")
+			pause := r.inject("pause", "Cluster")
 			r.Now += 2 * grace
 			meanwhile(r)
 			r.lift(pause)
@@ -126,7 +125,7 @@ func TestNothingIsDoneForAPausedCluster(t *testing.T) {
 			r.Gone("worker")
 		})},
 		"the reconcile that was under way": {want: "pass", tell: func(r *run) {
-			pause := r.inject(faults.Pause, "Cluster")
+			pause := r.inject("pause", "Cluster")
 			r.write(timelinetest.Namespace, "DevMachine", "worker-vm", "spec.size")
 			r.lift(pause)
 			r.tearDown()

@@ -77,6 +77,7 @@ func (r *run) act(a timeline.Action) { r.Add(timeline.Event{Action: &a}) }
 func (r *run) arm(a timeline.Action) timeline.Action {
 	r.injected++
 	a.Verb, a.Injection = timeline.Injected, r.injected
+	a.Effect = faults.NewCatalog(nil).Definitions[a.Subject].Effect
 	r.step(func() { r.act(a) })
 	return a
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +16,7 @@ import (
 // differences returns the keys whose counts are not as a window asks.
 func differences(s *timeline.State, w timeline.Window) []string {
 	census := s.ObjectCounts()
-	return slices.DeleteFunc(yamlfile.Keys(w.Counts), func(key string) bool { return census[key] == w.Counts[key] })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.Counts)), func(key string) bool { return census[key] == w.Counts[key] })
 }
 
 // stateDiffers gives each count a violation of its own, so that a known issue can explain one and not another.
@@ -68,10 +69,10 @@ func (j *Judgement) unlistedCounts(t *timeline.Timeline) {
 			continue
 		}
 		s := t.Replay(e.At, nil)
-		for _, key := range yamlfile.Keys(e.Window.Counts) {
+		for _, key := range slices.Sorted(maps.Keys(e.Window.Counts)) {
 			if neverListed(s, key) {
 				kind := strings.TrimPrefix(key, timeline.CountInventory)
-				j.addProblem("the inventory never listed what %s counts: %v", key, yamlfile.Unknown("kind", kind, yamlfile.Keys(s.ListedKinds)))
+				j.addProblem("the inventory never listed what %s counts: %v", key, yamlfile.Unknown("kind", kind, slices.Sorted(maps.Keys(s.ListedKinds))))
 			}
 		}
 	}

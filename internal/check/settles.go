@@ -2,13 +2,13 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 const (
@@ -51,7 +51,7 @@ func unsettled(s *timeline.State, rest *timeline.Rest) (runs []series) {
 			byKind[key] = append(byKind[key], c)
 		}
 	}
-	for _, key := range yamlfile.Keys(byKind) {
+	for _, key := range slices.Sorted(maps.Keys(byKind)) {
 		changes := byKind[key]
 		need := changes.quietNeeded()
 		first, next := len(changes), s.Now
@@ -126,7 +126,7 @@ func (changes series) String() string {
 	if requests > 0 {
 		return fmt.Sprintf("nobody touched the cluster, yet %s sent %d writes for this kind in %s and had not stopped", last.By, requests, length)
 	}
-	names := yamlfile.Keys(fields)
+	names := slices.Sorted(maps.Keys(fields))
 	return fmt.Sprintf("nobody touched the cluster, yet this kind changed at least %d times in %s and had not stopped: %s, last by %s",
 		len(changes), length, strings.Join(names[:min(len(names), 5)], ", "), last.By)
 }

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 const (
@@ -95,7 +95,7 @@ func (s *study) pauses(o *object) bool {
 
 func (s *study) missingKinds(o *object) bool {
 	unknown := s.unknownKinds(o)
-	for _, field := range yamlfile.Keys(unknown) {
+	for _, field := range slices.Sorted(maps.Keys(unknown)) {
 		s.cause(o, "UnknownKind", noCRD(unknown[field]))
 		s.offer(harmless, "If "+unknown[field].Kind+" is a real kind, install its provider again.", "none.")
 		s.offerRepointing(o, field, unknown[field])

@@ -12,8 +12,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/host/install"
 	"github.com/capsize-e2e/capsize/internal/host/local"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/providers/capd"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
-	"github.com/capsize-e2e/capsize/internal/sys/docker"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
@@ -67,7 +67,7 @@ func (h Host) Run(ctx context.Context, spec hostapi.Spec, send func(hostapi.Mess
 // pinnedManagers returns those that the run needs beside some other providers.
 func (j job) pinnedManagers(others []install.Provider) []assets.Manager {
 	managers := assets.CoreManagers()
-	if slices.Contains(j.Providers, "capd-inmemory") || slices.Contains(j.Providers, docker.Provider) {
+	if slices.Contains(j.Providers, "capd-inmemory") || slices.Contains(j.Providers, capd.Provider) {
 		managers = append(managers, assets.CAPD())
 	}
 	return slices.DeleteFunc(managers, func(m assets.Manager) bool { return replaced(others, m) })

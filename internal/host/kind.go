@@ -10,6 +10,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/host/install"
 	"github.com/capsize-e2e/capsize/internal/host/kind"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/providers/capd"
 	"github.com/capsize-e2e/capsize/internal/sys/docker"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
@@ -27,7 +28,7 @@ func (j job) runKind(ctx context.Context) (err error) {
 		return err
 	}
 	layout.Pull, layout.Load = []string{layout.Images.Node}, config.Images
-	if slices.Contains(j.Providers, docker.Provider) {
+	if slices.Contains(j.Providers, capd.Provider) {
 		layout.Pull = append(layout.Pull, layout.Images.LoadBalancer)
 	}
 	simulated, err := j.simulated(layout.Install)

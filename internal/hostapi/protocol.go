@@ -71,13 +71,6 @@ type Controller struct {
 	Log []logs.Line
 }
 
-// A Rule has the proxy do a fault, by the name that scenarios know, to the first write that fits a name.
-type Rule struct {
-	Fault, Write string
-	// Injection tells apart rules that are otherwise alike.
-	Injection int
-}
-
 // A Host says how to reach a host. It travels as an extension of the kubeconfig,
 // so that the file alone is enough to run scenarios on the cluster.
 type Host struct {

@@ -179,3 +179,6 @@ func IsKubernetes(manager string) bool {
 func IsController(manager string) bool {
 	return manager != FieldManager && !strings.HasPrefix(manager, "kubectl") && !IsKubernetes(manager)
 }
+
+// HeldFinalizer is the finalizer that Capsize adds to keep an object from going.
+const HeldFinalizer = "capsize-e2e.github.io/hold"

@@ -6,16 +6,17 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // signatures match how the files of a report start, which tells them from a user's of the same names.
@@ -46,7 +47,7 @@ func Hold(dir string, progress func(string)) (*Folder, error) {
 	if !locked {
 		return nil, fmt.Errorf("another run is using the artifacts folder %s; name another", dir)
 	}
-	for _, name := range yamlfile.Keys(signatures) {
+	for _, name := range slices.Sorted(maps.Keys(signatures)) {
 		if err := setAside(filepath.Join(dir, name), progress); err != nil {
 			return nil, errors.Join(err, f.Close())
 		}

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 //go:embed page.html
@@ -53,7 +53,7 @@ func (r Report) writeHTML(dir string) error {
 		byScenario[result.Scenario] = append(byScenario[result.Scenario], s)
 	}
 	p.Providers = slices.Compact(slices.Sorted(slices.Values(p.Providers)))
-	for _, scenario := range yamlfile.Keys(byScenario) {
+	for _, scenario := range slices.Sorted(maps.Keys(byScenario)) {
 		line := row{Scenario: scenario, Cells: make([][]*section, len(p.Providers))}
 		for _, s := range byScenario[scenario] {
 			column := slices.Index(p.Providers, s.Provider)

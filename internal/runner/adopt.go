@@ -66,8 +66,8 @@ func (r *run) adopt(ctx context.Context) error {
 	}
 	r.recorder.Record(timeline.Event{Action: &applied})
 	if r.Holds(clusterReady) {
-		r.sampleInventory(ctx)
-		r.act(timeline.Action{Verb: timeline.Saw, Subject: clusterReady.String()})
+		r.SampleInventory(ctx)
+		r.Act(timeline.Action{Verb: timeline.Saw, Subject: clusterReady.String()})
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capsize-e2e/capsize/internal/crashes"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -26,7 +26,7 @@ func (r *run) noticeCompany(_, namespace *unstructured.Unstructured) {
 
 // recordCrashes records those since the scenario began, and says which are its own.
 func (r *run) recordCrashes(ctx context.Context) error {
-	listing, cancel := r.within(ctx, scenarios.WaitFault)
+	listing, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	all, err := r.Crashes(listing, timeline.Read(r.recorder, func(s *timeline.State) timeline.Header { return s.Header }).Started)
 	if errors.Is(err, crashes.ErrUnseen) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -29,7 +29,7 @@ func (r *run) awaitBystander(ctx context.Context) error {
 	if r.bystanderErr != nil {
 		return r.bystanderErr
 	}
-	waiting, cancel := r.within(ctx, scenarios.WaitCluster)
+	waiting, cancel := r.Within(ctx, e2econfig.WaitCluster)
 	defer cancel()
 	err := r.awaitSetup(waiting, func(s *timeline.State) bool { return s.Rest(r.Bystander) != nil || bystanderDeleted(s) })
 	if err != nil {
@@ -46,7 +46,7 @@ func (r *run) awaitCalmBystander(ctx context.Context) {
 	if r.Bystander == "" || r.holdingsKnown || r.awaitBystander(ctx) != nil {
 		return
 	}
-	err := r.awaitState(ctx, func(s *timeline.State) bool {
+	err := r.AwaitState(ctx, func(s *timeline.State) bool {
 		rest := s.Rest(r.Bystander)
 		return rest == nil || s.Now > rest.Calm(s.Grace)
 	})
@@ -90,8 +90,8 @@ func (r *run) lookAtBystander(ctx context.Context) error {
 	}
 	// The kill of a manager can leave its conditions unsure for a while.
 	if !timeline.Read(r.recorder, (*timeline.State).BystanderReady) {
-		w := timeline.Window{Invariant: chaos.Recovers, Of: chaos.Cluster, Bystander: true, From: r.recorder.Now(), Bound: r.bound(scenarios.WaitRecovery)}
-		if err := r.keepWindow(ctx, w); err != nil {
+		w := timeline.Window{Invariant: chaos.Recovers, Of: chaos.Cluster, Bystander: true, From: r.recorder.Now(), Bound: r.Bound(e2econfig.WaitRecovery)}
+		if err := r.AwaitWindow(ctx, w); err != nil {
 			return err
 		}
 	}
@@ -103,7 +103,7 @@ func (r *run) lookAtBystander(ctx context.Context) error {
 			break
 		}
 	}
-	r.sampleInventory(ctx)
+	r.SampleInventory(ctx)
 	return context.Cause(ctx)
 }
 

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -91,7 +91,7 @@ func (r *run) removeOutside(ctx context.Context) error {
 	if r.Journal == nil && len(r.outside) == 0 {
 		return nil
 	}
-	ctx, cancel := r.within(ctx, scenarios.WaitDeleteCluster)
+	ctx, cancel := r.Within(ctx, e2econfig.WaitDeleteCluster)
 	defer cancel()
 	var owned corev1.NamespaceList
 	err := kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
@@ -123,7 +123,7 @@ func (r *run) removeOutside(ctx context.Context) error {
 }
 
 func (r *run) removeNamespace(ctx context.Context) (notes []string) {
-	ctx, cancel := r.within(ctx, scenarios.WaitDeleteCluster)
+	ctx, cancel := r.Within(ctx, e2econfig.WaitDeleteCluster)
 	defer cancel()
 	if err := r.Client.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace}}); client.IgnoreNotFound(err) != nil {
 		return []string{fmt.Sprintf("deleting the namespace %s: %v", r.Namespace, err)}
@@ -135,7 +135,7 @@ func (r *run) removeNamespace(ctx context.Context) (notes []string) {
 	if !r.MayForce {
 		return []string{r.leftInPlace()}
 	}
-	ctx, cancel = r.within(context.WithoutCancel(ctx), scenarios.WaitDeleteCluster)
+	ctx, cancel = r.Within(context.WithoutCancel(ctx), e2econfig.WaitDeleteCluster)
 	defer cancel()
 	var forced []string
 	// Objects start to go one after another, and a controller can put a finalizer back.

@@ -2,6 +2,8 @@ package runner
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -12,25 +14,13 @@ import (
 // countedKinds returns the kinds of object that a scenario's same-state steps count.
 func countedKinds(s chaos.Scenario) (kinds []string) {
 	for _, step := range s.Steps {
-		for _, key := range yamlfile.Keys(step.Counts) {
+		for _, key := range slices.Sorted(maps.Keys(step.Counts)) {
 			if key != timeline.CountTotal && !strings.HasPrefix(key, timeline.CountInventory) {
 				kinds = append(kinds, strings.TrimPrefix(key, timeline.CountFinalized))
 			}
 		}
 	}
 	return kinds
-}
-
-// CountsInventory holds for a scenario that counts what only an inventory can list.
-func CountsInventory(s chaos.Scenario) bool {
-	for _, step := range s.Steps {
-		for key := range step.Counts {
-			if strings.HasPrefix(key, timeline.CountInventory) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // checkCounts refuses a kind that no namespace can hold, whose count would always be 0.

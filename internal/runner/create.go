@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,9 +15,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -47,24 +44,18 @@ func (r *run) createNamespace(ctx context.Context) error {
 	return err
 }
 
-func (r *run) create(ctx context.Context) error {
-	ctx, cancel := r.within(ctx, scenarios.WaitCluster)
-	defer cancel()
+// CreateManifest implements steps.Runner.
+func (r *run) CreateManifest(ctx context.Context) ([]*unstructured.Unstructured, error) {
 	if err := r.createManifest(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	var uids []string
 	for _, o := range r.manifest {
-		uids = append(uids, string(o.GetUID()))
 		// What is not watched is recorded here, so that every later step can see the whole manifest.
 		if !r.isWatched(o) {
 			r.saw(o, false)
 		}
 	}
-	r.act(timeline.Action{Verb: timeline.Created, Subject: string(chaos.Manifest), UIDs: uids})
-	return r.awaitState(ctx, func(s *timeline.State) bool {
-		return !slices.ContainsFunc(uids, func(uid string) bool { return s.ByUID(uid) == nil })
-	})
+	return r.manifest, nil
 }
 
 // createManifest leaves in the manifest only what it made. An object outside the namespace, such as an identity, may be there already.

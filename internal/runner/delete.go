@@ -9,12 +9,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-func (r *run) delete(ctx context.Context, role chaos.Role, foreground bool) error {
+func (r *run) Delete(ctx context.Context, role chaos.Role, foreground bool) error {
 	objects := r.Objects(role)
 	if len(objects) == 0 {
 		return fmt.Errorf("there is no %s to delete", role)
@@ -28,8 +28,8 @@ func (r *run) delete(ctx context.Context, role chaos.Role, foreground bool) erro
 	for _, o := range objects {
 		action.UIDs = append(action.UIDs, string(o.GetUID()))
 	}
-	r.act(action)
-	ctx, cancel := r.within(ctx, scenarios.WaitFault)
+	r.Act(action)
+	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	for _, o := range objects {
 		err := pastWebhooks(ctx, func() error { return r.Client.Delete(ctx, o, client.PropagationPolicy(propagation)) })
@@ -41,7 +41,7 @@ func (r *run) delete(ctx context.Context, role chaos.Role, foreground bool) erro
 		}
 	}
 	// Until the watches show it, the next step would see the state from before.
-	err := r.awaitState(ctx, func(s *timeline.State) bool {
+	err := r.AwaitState(ctx, func(s *timeline.State) bool {
 		return !slices.ContainsFunc(action.UIDs, func(uid string) bool { return !s.ByUID(uid).Leaving() })
 	})
 	if err != nil {

@@ -19,13 +19,14 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/crashes"
 	"github.com/capsize-e2e/capsize/internal/diagnose/collect"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/kube/template"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 	"github.com/capsize-e2e/capsize/internal/sys/redact"
 )
@@ -184,7 +185,7 @@ type Provider struct {
 	// Absent maps flavors to the files that should have held them.
 	Absent    map[string]string
 	Variables template.Variables
-	Intervals scenarios.Intervals
+	Intervals e2econfig.Intervals
 	Catalog   faults.Catalog
 	Policy    policy.Policy
 	// Inventory is nil if the profile has none.
@@ -229,7 +230,6 @@ func (p *Provider) List(ctx context.Context) (resources []chaos.Resource, err er
 
 // Serial reports whether a scenario has a fault that disturbs other clusters.
 func (p *Provider) Serial(s chaos.Scenario) bool {
-	return slices.ContainsFunc(s.Steps, func(step chaos.Step) bool {
-		return p.Catalog.Definitions[step.Inject].Shared || step.Inject == faults.UnknownInfraKind && !p.Builtin
-	})
+	traits := steps.Summary(p.Catalog, s)
+	return traits.RunsAlone || traits.BreaksConversion && !p.Builtin
 }

@@ -8,16 +8,17 @@ import (
 	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/policy"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // An injection is a fault that has not been undone yet.
 type injection struct {
-	chaos.Definition
+	faults.Definition
 	// number tells it from other injections of the same fault.
 	number int
 	params map[string]string
@@ -42,17 +43,14 @@ func (r *run) keepInjections(injections []*injection) error {
 	return err
 }
 
-// errUnreached is the cause when a fault that lay in wait has met nothing in time.
-var errUnreached = errors.New("it lay in wait in vain")
-
 func (in *injection) action(verb timeline.Verb) timeline.Action {
 	return timeline.Action{Verb: verb, Subject: in.Name, Injection: in.number}
 }
 
-func (r *run) inject(ctx context.Context, step chaos.Step) error {
+func (r *run) Inject(ctx context.Context, step chaos.Step) error {
 	definition := r.Provider.Catalog.Definitions[step.Inject]
 	params := r.Provider.Catalog.Params(step)
-	aimedAt, err := faults.Aim(step.Inject, params, r)
+	aimedAt, err := definition.Aim(r, params)
 	if err != nil {
 		return fmt.Errorf("the fault %s did not take effect: %w", step.Inject, err)
 	}
@@ -61,18 +59,19 @@ func (r *run) inject(ctx context.Context, step chaos.Step) error {
 	if err := r.keepInjections(append(r.injections, in)); err != nil {
 		return err
 	}
-	if in.Name == faults.DestroyEndpoint || in.Name == faults.DestroyMachine {
+	if in.Effect == timeline.CutsEndpoint || in.Effect == timeline.DestroysMachine {
 		r.attentive.Store(true)
 	}
 
-	injecting, cancel := r.within(ctx, scenarios.WaitFault)
+	injecting, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	injected := in.action(timeline.Injected)
 	injected.UIDs, injected.With, injected.Fixture = aimedAt, r.Provider.Catalog.Params(step), in.Fixture
-	r.act(injected)
+	injected.Effect = in.Effect
+	r.Act(injected)
 	err = guarded(func() error { return in.fault.Inject(injecting, r) })
-	if errors.Is(err, chaos.ErrRefused) && in.Name == faults.DestroyEndpoint && r.Provider.Policy.Endpoint == policy.Block {
-		r.act(in.action(timeline.Refused))
+	if errors.Is(err, chaos.ErrRefused) && in.Effect == timeline.CutsEndpoint && r.Provider.Policy.Endpoint == policy.Block {
+		r.Act(in.action(timeline.Refused))
 		return nil
 	}
 	if err != nil {
@@ -86,16 +85,15 @@ func (r *run) inject(ctx context.Context, step chaos.Step) error {
 		return err
 	}
 	// Work that was under way is excused for a moment after a pause. The next step's effects must not hide in it.
-	if in.Name == faults.Pause && params["target"] == string(chaos.Cluster) && r.Holds(clusterReady) {
-		return pause(ctx, r.bound(scenarios.WaitTrailing))
+	if in.Effect == timeline.Pauses && params[faults.TargetParam] == string(chaos.Cluster) && r.Holds(clusterReady) {
+		return pause(ctx, r.Bound(e2econfig.WaitTrailing))
 	}
 	return nil
 }
 
 func (r *run) startVerifying(ctx context.Context, in *injection) {
 	proved := in.action(timeline.Proved)
-	// A load balancer can be slow to die. A controller can be slow to restart, and until it has, the fault has not lifted.
-	proved.StartsBound = in.Name == faults.DestroyEndpoint || in.Name == faults.KillController || faults.Kills(in.Name)
+	proved.StartsBound = in.BoundStartsAtProof
 	proof := make(chan error, 1)
 	verifying, abandon := context.WithCancelCause(ctx)
 	in.proof, in.abandon = proof, abandon
@@ -103,13 +101,13 @@ func (r *run) startVerifying(ctx context.Context, in *injection) {
 		defer abandon(nil)
 		err := guarded(func() error { return in.fault.Verify(verifying, r) })
 		if err == nil {
-			r.act(proved)
+			r.Act(proved)
 		}
 		proof <- err
 	}()
 }
 
-func (r *run) collectProofs(ctx context.Context) error {
+func (r *run) AwaitProofs(ctx context.Context) error {
 	for _, in := range r.injections {
 		if err := r.collectProof(ctx, in); err != nil {
 			return err
@@ -122,7 +120,7 @@ func (r *run) collectProof(ctx context.Context, in *injection) error {
 	if in.proof == nil {
 		return nil
 	}
-	waiting, cancel := r.within(ctx, scenarios.WaitFault)
+	waiting, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	defer context.AfterFunc(waiting, func() { in.abandon(context.Cause(waiting)) })()
 	err := <-in.proof
@@ -131,13 +129,13 @@ func (r *run) collectProof(ctx context.Context, in *injection) error {
 	case err == nil:
 		return nil
 	case in.Armed && waiting.Err() != nil && ctx.Err() == nil:
-		return fmt.Errorf("the fault %s did not take effect: %w: %w", in.Name, errUnreached, err)
+		return fmt.Errorf("the fault %s did not take effect: %w: %w", in.Name, steps.ErrUnreached, err)
 	}
 	return fmt.Errorf("the fault %s did not take effect: %w", in.Name, err)
 }
 
-// confirm waits for the first injection of a fault that has yet to be confirmed.
-func (r *run) confirm(ctx context.Context, name string) error {
+// AwaitProof waits for the first injection of a fault that has yet to be confirmed.
+func (r *run) AwaitProof(ctx context.Context, name string) error {
 	for _, in := range r.injections {
 		if in.Name == name && in.proof != nil {
 			return r.collectProof(ctx, in)
@@ -146,11 +144,8 @@ func (r *run) confirm(ctx context.Context, name string) error {
 	return nil
 }
 
-// liftNamed lifts the first injection of a fault that validation has shown to be in place.
-func (r *run) liftNamed(ctx context.Context, name string) error {
-	if err := r.collectProofs(ctx); err != nil {
-		return err
-	}
+// Lift lifts the first injection of a fault that validation has shown to be in place.
+func (r *run) Lift(ctx context.Context, name string) error {
 	first := slices.IndexFunc(r.injections, func(in *injection) bool { return in.Name == name })
 	return r.lift(ctx, r.injections[first])
 }
@@ -161,7 +156,7 @@ func (r *run) lift(ctx context.Context, in *injection) error {
 		in.abandon(errors.New("the fault was lifted"))
 		_ = <-in.proof //nolint:staticcheck // The record already shows that it was not proved.
 	}
-	ctx, cancel := r.within(ctx, scenarios.WaitFault)
+	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	// Recorded first, since the controllers may act on it before Undo returns.
 	r.recorder.Record(timeline.Event{Action: new(in.action(timeline.Lifting))})
@@ -169,7 +164,7 @@ func (r *run) lift(ctx context.Context, in *injection) error {
 		r.notUndone = append(r.notUndone, journal.Fault{Name: in.Name, Params: in.params})
 		return fmt.Errorf("undoing the fault %s: %w", in.Name, err)
 	}
-	r.act(in.action(timeline.Lifted))
+	r.Act(in.action(timeline.Lifted))
 	return r.keepInjections(r.injections)
 }
 

@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 const inventoryEvery = 2 * time.Second
 
-// sampleInventory records the resources of the scenario's clusters and the bystander.
-func (r *run) sampleInventory(ctx context.Context) {
+// SampleInventory records the resources of the scenario's clusters and the bystander.
+func (r *run) SampleInventory(ctx context.Context) {
 	if r.Provider.Inventory != nil {
 		_, _ = r.Inventory(ctx) // A failure is in the record.
 	}
@@ -30,7 +30,7 @@ func (r *run) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 	// One at a time, or an older listing could be recorded after a newer one.
 	r.sampling.Lock()
 	defer r.sampling.Unlock()
-	listing, cancel := r.within(ctx, scenarios.WaitFault)
+	listing, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	began := r.recorder.Now()
 	callsErr := r.sampleCalls(listing)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -22,14 +22,14 @@ func (r *run) awaitNoLeak(ctx context.Context, of chaos.Role) (clean bool, err e
 		}
 		r.recorder.Record(timeline.Event{Scan: &timeline.Scan{Leftovers: r.tracesIn(snapshot)}})
 		r.noteBystandersHoldings(snapshot)
-		r.sampleInventory(ctx)
+		r.SampleInventory(ctx)
 		return nil
 	})
 }
 
 // search gives the garbage collector and the cloud time to catch up. Nobody watches the places that it looks in, so it is repeated.
 func (r *run) search(ctx context.Context, w timeline.Window, look func() error) (clean bool, err error) {
-	w.From, w.Bound = r.recorder.Now(), r.bound(scenarios.WaitNoLeak)
+	w.From, w.Bound = r.recorder.Now(), r.Bound(e2econfig.WaitNoLeak)
 	for wait := time.Second; ; wait *= 2 {
 		if err := look(); err != nil {
 			return false, err
@@ -56,7 +56,7 @@ func pause(ctx context.Context, d time.Duration) error {
 }
 
 func (r *run) sweepWithin(ctx context.Context) (leakscan.Snapshot, error) {
-	ctx, cancel := r.within(ctx, scenarios.WaitFault)
+	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	snapshot, err := r.Scan(ctx)
 	if err != nil {

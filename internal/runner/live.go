@@ -10,8 +10,8 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -29,11 +29,11 @@ func (r *run) checkLiveCluster(ctx context.Context) error {
 
 // awaitSettled waits for the writes to a cluster at rest to stop: the bystander, or the scenario's own.
 func (r *run) awaitSettled(ctx context.Context, bystander bool) error {
-	w := timeline.Window{Invariant: chaos.Settles, Bystander: bystander, From: r.recorder.Now(), Bound: r.bound(scenarios.WaitSettle)}
+	w := timeline.Window{Invariant: chaos.Settles, Bystander: bystander, From: r.recorder.Now(), Bound: r.Bound(e2econfig.WaitSettle)}
 	if timeline.Read(r.recorder, func(s *timeline.State) bool { return check.Satisfied(s, w) }) {
 		return nil
 	}
-	return r.keepWindow(ctx, w)
+	return r.AwaitWindow(ctx, w)
 }
 
 // awaitNodesGone looks for the Nodes of Machines that have gone, in each cluster whose endpoint answers.
@@ -54,7 +54,7 @@ func (r *run) awaitNodesGone(ctx context.Context) error {
 		return nil
 	}
 	// A kubelet that still runs registers its Node again.
-	if err := pause(ctx, lastWent+r.bound(scenarios.WaitLate)-r.recorder.Now()); err != nil {
+	if err := pause(ctx, lastWent+r.Bound(e2econfig.WaitLate)-r.recorder.Now()); err != nil {
 		return err
 	}
 	r.nodesSought = append(r.nodesSought, w.UIDs...)
@@ -74,7 +74,7 @@ func (r *run) awaitNodesGone(ctx context.Context) error {
 }
 
 func (r *run) listNodes(ctx context.Context, cluster string) error {
-	ctx, cancel := r.within(ctx, scenarios.WaitNoLeak)
+	ctx, cancel := r.Within(ctx, e2econfig.WaitNoLeak)
 	defer cancel()
 	var nodes corev1.NodeList
 	err := kube.Poll(ctx, probeEvery, func(ctx context.Context) error {

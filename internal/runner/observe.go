@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -16,17 +15,17 @@ func (r *run) observe(ctx, observing context.Context) error {
 	if err := r.startWatches(ctx, observing); err != nil {
 		return err
 	}
-	if faults.UsesWrites(r.Scenario) {
+	if r.needsProxy() {
 		if err := r.observeWrites(observing); err != nil {
 			return err
 		}
 	}
-	r.sampleInventory(ctx)
+	r.SampleInventory(ctx)
 	r.background.Go(func() {
 		every(observing, loadEvery, func() { r.sampleLoad(observing) })
 	})
 	r.background.Go(func() {
-		every(observing, inventoryEvery, func() { r.sampleInventory(observing) })
+		every(observing, inventoryEvery, func() { r.SampleInventory(observing) })
 	})
 	for _, name := range r.ClusterNames {
 		r.background.Go(func() { r.keepProbing(observing, name) })

@@ -19,9 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -38,7 +38,7 @@ func runAgainst(t *testing.T, handler http.HandlerFunc) (r *run, observing conte
 	}
 	e := &Env{Client: typed}
 	e.Dynamic = dynamic.NewForConfigOrDie(config)
-	provider := &Provider{Intervals: scenarios.Intervals{"default/" + scenarios.WaitFault: {"1m"}}}
+	provider := &Provider{Intervals: e2econfig.Intervals{"default/" + e2econfig.WaitFault: {"1m"}}}
 	r, observing, stop := e.begin(t.Context(), Job{Provider: provider, Namespace: "ns", ClusterNames: []string{"c"}})
 	t.Cleanup(stop)
 	return r, observing
@@ -87,13 +87,13 @@ func TestABrokenWatchIsInTheRecordUntilItListsAgain(t *testing.T) {
 	if _, err := r.startWatch(observing, watch{resource: corev1.SchemeGroupVersion.WithResource("secrets"), saw: r.informed}); err != nil {
 		t.Fatal(err)
 	}
-	ctx, cancel := r.within(t.Context(), scenarios.WaitFault)
+	ctx, cancel := r.Within(t.Context(), e2econfig.WaitFault)
 	defer cancel()
-	if err := r.awaitState(ctx, func(s *timeline.State) bool { return s.Blind["secrets"] != "" }); err != nil {
+	if err := r.AwaitState(ctx, func(s *timeline.State) bool { return s.Blind["secrets"] != "" }); err != nil {
 		t.Fatalf("it was never recorded as broken: %v", err)
 	}
 	mended.Store(true)
-	if err := r.awaitState(ctx, func(s *timeline.State) bool { return len(s.Blind) == 0 }); err != nil {
+	if err := r.AwaitState(ctx, func(s *timeline.State) bool { return len(s.Blind) == 0 }); err != nil {
 		t.Errorf("it was never recorded as mended: %v", err)
 	}
 }
@@ -118,6 +118,7 @@ func TestAListingThatFailsIsAnError(t *testing.T) {
 	}
 
 	failure := errors.New("the task list is down")
+	r.Provider.Catalog = faults.NewCatalog(nil)
 	r.Scenario.Steps = []chaos.Step{{Inject: faults.RecordWrites}}
 	r.Provider.Inventory = func(context.Context) ([]chaos.Resource, error) { return nil, nil }
 	r.Provider.Calls = func(context.Context, string) ([]string, error) { return nil, failure }

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
@@ -18,7 +18,7 @@ import (
 func (e *Env) CleanUpAfter(ctx context.Context, provider *Provider, claim *journal.Workload, force bool, progress func(string)) Cleanup {
 	h, patient := claim.Entries(), *provider
 	patient.Intervals, patient.Inventory = maps.Clone(provider.Intervals), nil
-	patient.Intervals["default/"+scenarios.WaitDeleteCluster] = []string{h.Bound.String()}
+	patient.Intervals["default/"+e2econfig.WaitDeleteCluster] = []string{h.Bound.String()}
 	r, observing, stop := e.begin(ctx, Job{Provider: &patient, Token: h.Token, Namespace: h.Namespace, ClusterNames: h.Clusters, Journal: claim, MayForce: force, Progress: progress})
 	defer stop()
 

@@ -18,8 +18,9 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 	"github.com/capsize-e2e/capsize/internal/sys/redact"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -125,7 +126,7 @@ func (e *Env) begin(ctx context.Context, job Job) (r *run, observing context.Con
 	r.Progress = func(text string) { job.Progress(r.redactor.Text(text)) }
 	header := timeline.Header{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Namespace: job.Namespace, Clusters: job.ClusterNames,
 		Bystander: job.Bystander, HasInventory: job.Provider.Inventory != nil, Policy: job.Provider.Policy, Note: job.Provider.Note, Repeat: job.Repeat, Kubectl: e.Kubectl,
-		Steps: describeSteps(job.Scenario.Steps), Grace: r.bound(scenarios.WaitTrailing)}
+		Steps: describeSteps(job.Scenario), Grace: r.Bound(e2econfig.WaitTrailing)}
 	for _, kind := range e.Kinds {
 		if kind.Custom {
 			header.Kinds = append(header.Kinds, kind.Qualified())
@@ -148,8 +149,8 @@ func (e *Env) Run(ctx context.Context, job Job) Outcome {
 }
 
 // record takes some steps, and closes the record.
-func (r *run) record(ctx context.Context, steps func() error) (outcome Outcome) {
-	err := guarded(steps)
+func (r *run) record(ctx context.Context, play func() error) (outcome Outcome) {
+	err := guarded(play)
 	if err != nil || ctx.Err() != nil {
 		r.problem(ctx, err, true)
 	} else if t := r.recorder.SoFar(); !slices.ContainsFunc(t.Events, func(e timeline.Event) bool { return e.Scene != nil }) && len(check.Judge(t).Violations) > 0 {
@@ -212,35 +213,35 @@ func (r *run) problem(ctx context.Context, err error, fatal bool) {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	r.recorder.Record(timeline.Event{Problem: &timeline.Problem{Message: err.Error(), Fatal: fatal, Unreached: errors.Is(err, errUnreached)}})
+	r.recorder.Record(timeline.Event{Problem: &timeline.Problem{Message: err.Error(), Fatal: fatal, Unreached: errors.Is(err, steps.ErrUnreached)}})
 }
 
-func (r *run) act(a timeline.Action) {
+func (r *run) Act(a timeline.Action) {
 	r.Progress(string(a.Verb) + " " + a.Subject)
 	r.recorder.Record(timeline.Event{Action: &a})
 }
 
-// within returns a context that ends after the interval with the given key.
-func (r *run) within(ctx context.Context, key string) (context.Context, context.CancelFunc) {
-	bound := r.bound(key)
+// Within returns a context that ends after the interval with the given key.
+func (r *run) Within(ctx context.Context, key string) (context.Context, context.CancelFunc) {
+	bound := r.Bound(key)
 	return context.WithTimeoutCause(ctx, bound, fmt.Errorf("%s (%s) ran out", key, bound))
 }
 
-// bound is only given keys that validation has checked or that have defaults.
-func (r *run) bound(key string) time.Duration {
+// Bound is only given keys that validation has checked or that have defaults.
+func (r *run) Bound(key string) time.Duration {
 	bound, _ := r.Provider.Intervals.Bound(r.Scenario.Name, key)
 	return bound
 }
 
-// awaitState blocks until the state satisfies a test.
-func (r *run) awaitState(ctx context.Context, test func(*timeline.State) bool) error {
+// AwaitState blocks until the state satisfies a test.
+func (r *run) AwaitState(ctx context.Context, test func(*timeline.State) bool) error {
 	return r.recorder.Await(ctx, func() bool { return timeline.Read(r.recorder, test) })
 }
 
 // awaitSetup is awaitState for set-up, which can fail for good.
 func (r *run) awaitSetup(ctx context.Context, test func(*timeline.State) bool) error {
 	var failure error
-	err := r.awaitState(ctx, func(s *timeline.State) bool {
+	err := r.AwaitState(ctx, func(s *timeline.State) bool {
 		if test(s) {
 			return true
 		}

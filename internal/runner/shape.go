@@ -7,8 +7,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/steps"
 )
 
 // A shape says what a template's clusters are made of.
@@ -26,26 +26,16 @@ func (p *Provider) SkipReason(s chaos.Scenario) string {
 		return "" // That is bad input, and no reason to skip.
 	}
 	sh := shapeOf(objects, s.Cluster)
-	for _, step := range s.Steps {
-		roles := []chaos.Role{step.When.Role, step.Delete, step.Of, chaos.Role(p.Catalog.Params(step)["target"])}
-		editsTemplate := step.Delete == chaos.Manifest
-		switch step.Inject {
-		case faults.UnknownInfraKind, faults.MissingInfra:
-			roles, editsTemplate = append(roles, chaos.InfraCluster), true
-		case faults.DrainTimeout, faults.DetachTimeout:
-			roles, editsTemplate = append(roles, chaos.MachineDeployment), true
-		case faults.RunPod, faults.AttachVolume:
-			roles = append(roles, chaos.WorkerMachine)
-		}
-		for _, role := range roles {
+	for _, traits := range steps.Traits(p.Catalog, s) {
+		for _, role := range traits.NeedsRoles {
 			if what := sh.lacks[role]; what != "" {
 				return fmt.Sprintf("the clusters of %s have no %s", p.Name, what)
 			}
 		}
-		if version := find(objects, "Cluster", "cluster").GroupVersionKind().Version; step.Inject == faults.UnknownInfraKind && p.CoreVersion != "" && version != p.CoreVersion && !sh.managed {
+		if version := find(objects, "Cluster", "cluster").GroupVersionKind().Version; traits.BreaksConversion && p.CoreVersion != "" && version != p.CoreVersion && !sh.managed {
 			return fmt.Sprintf("Cluster API refuses an unknown kind in a Cluster that is written as %s, as that of %s is", version, p.Name)
 		}
-		if editsTemplate && sh.managed {
+		if traits.EditsTemplate && sh.managed {
 			return "it changes or deletes objects that the template of " + p.Name + " leaves to a ClusterClass"
 		}
 	}

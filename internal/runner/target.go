@@ -12,10 +12,15 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 var _ faults.Access = (*run)(nil)
+
+func (r *run) Recorder() *timeline.Recorder { return r.recorder }
+
+func (r *run) needsProxy() bool { return steps.Summary(r.Provider.Catalog, r.Scenario).NeedsProxy }
 
 func (r *run) Clusters() []types.NamespacedName {
 	var names []types.NamespacedName
@@ -69,7 +74,7 @@ func (r *run) Unharmed(role chaos.Role) (objects []*unstructured.Unstructured) {
 	return objects
 }
 
-func (r *run) Answers() bool {
+func (r *run) EndpointAnswers() bool {
 	return timeline.Read(r.recorder, func(s *timeline.State) bool {
 		probe, probed := s.Probes[r.ClusterNames[0]]
 		return probed && probe.Error == ""

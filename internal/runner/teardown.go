@@ -6,7 +6,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -21,23 +21,23 @@ func (r *run) tearDown(ctx context.Context) error {
 		}
 	}
 	if r.hung {
-		r.sampleInventory(ctx)
+		r.SampleInventory(ctx)
 		return nil
 	}
 	// What a controller makes late must be seen before the namespace takes it along.
-	if err := pause(ctx, r.bound(scenarios.WaitLate)); err != nil {
+	if err := pause(ctx, r.Bound(e2econfig.WaitLate)); err != nil {
 		return err
 	}
 	clean, err := r.awaitNoLeak(ctx, "")
 	if err != nil || r.Keep || r.Holds(chaos.Trigger{Role: chaos.Namespace, State: chaos.Gone}) {
 		return err
 	}
-	if err := r.delete(ctx, chaos.Namespace, false); err != nil {
+	if err := r.Delete(ctx, chaos.Namespace, false); err != nil {
 		return err
 	}
 	w := r.teardownWindow()
 	w.Of = chaos.Namespace
-	if err := r.keepWindow(ctx, w); err != nil || r.hung || !clean {
+	if err := r.AwaitWindow(ctx, w); err != nil || r.hung || !clean {
 		return err
 	}
 	_, err = r.awaitNoLeak(ctx, chaos.Namespace)
@@ -46,7 +46,7 @@ func (r *run) tearDown(ctx context.Context) error {
 
 func (r *run) teardownWindow() timeline.Window {
 	return timeline.Read(r.recorder, func(s *timeline.State) timeline.Window {
-		return check.Teardown(s, r.bound(scenarios.WaitDeleteCluster))
+		return check.Teardown(s, r.Bound(e2econfig.WaitDeleteCluster))
 	})
 }
 
@@ -56,7 +56,7 @@ func (r *run) deleteClusters(ctx context.Context) error {
 	}
 	undeleted := r.uids(chaos.Cluster, func(o *timeline.Tracked) bool { return !o.Gone && (!o.Deleted || !o.Deleting) })
 	if len(undeleted) > 0 {
-		if err := r.delete(ctx, chaos.Cluster, false); err != nil {
+		if err := r.Delete(ctx, chaos.Cluster, false); err != nil {
 			return err
 		}
 	}
@@ -67,5 +67,5 @@ func (r *run) deleteClusters(ctx context.Context) error {
 	if !pending {
 		return nil
 	}
-	return r.keepWindow(ctx, w)
+	return r.AwaitWindow(ctx, w)
 }

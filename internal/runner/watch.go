@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -15,12 +16,11 @@ import (
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/sys/redact"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A watch is one informer: a resource, in a namespace or by a selector.
@@ -75,7 +75,7 @@ func (r *run) startWatches(ctx, observing context.Context) error {
 		}
 		synced = append(synced, checker)
 	}
-	syncing, cancel := r.within(ctx, scenarios.WaitFault)
+	syncing, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	if !cache.WaitFor(syncing, "", synced...) {
 		return fmt.Errorf("starting the watches: %w%s", context.Cause(syncing), timeline.Read(r.recorder, whyBlind))
@@ -86,7 +86,7 @@ func (r *run) startWatches(ctx, observing context.Context) error {
 
 func whyBlind(s *timeline.State) string {
 	var text strings.Builder
-	for _, of := range yamlfile.Keys(s.Blind) {
+	for _, of := range slices.Sorted(maps.Keys(s.Blind)) {
 		text.WriteString("; " + of + ": " + s.Blind[of])
 	}
 	return text.String()

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // observeWrites records the controllers' writes for as long as observing lasts. The proxy's rules end with it.
@@ -41,7 +41,7 @@ func (r *run) observeWrites(observing context.Context) error {
 
 // sampleCalls records the calls to the cloud that are new. The caller holds r.sampling.
 func (r *run) sampleCalls(ctx context.Context) error {
-	if r.Provider.Calls == nil || !faults.UsesWrites(r.Scenario) {
+	if r.Provider.Calls == nil || !r.needsProxy() {
 		return nil
 	}
 	methods, err := r.Provider.Calls(ctx, r.ClusterNames[0])
@@ -73,7 +73,7 @@ func (r *run) keepTally(ctx context.Context, namespace string) {
 		if err != nil && ctx.Err() == nil {
 			r.problem(ctx, fmt.Errorf("counting the controllers' writes: %w", err), false)
 		}
-		for _, kind := range yamlfile.Keys(now) {
+		for _, kind := range slices.Sorted(maps.Keys(now)) {
 			if requests := now[kind].Requests - last[kind].Requests; last != nil && requests >= tallyRun {
 				r.recorder.Record(timeline.Event{Change: &timeline.Change{Kind: kind, Namespace: namespace, Requests: requests, By: now[kind].By}})
 			}
@@ -88,13 +88,6 @@ func (r *run) Intercept(ctx context.Context, rule hostapi.Rule, inForce bool) er
 }
 
 // Wrote implements faults.Access.
-func (r *run) Wrote(test func(timeline.Write) bool) int {
-	return timeline.Read(r.recorder, func(s *timeline.State) (count int) {
-		for _, w := range s.Writes {
-			if test(w) {
-				count++
-			}
-		}
-		return count
-	})
+func (r *run) Wrote(test func(timeline.Write) bool) bool {
+	return timeline.Read(r.recorder, func(s *timeline.State) bool { return slices.ContainsFunc(s.Writes, test) })
 }

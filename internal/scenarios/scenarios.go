@@ -1,3 +1,4 @@
+// Package scenarios reads scenario files, and checks them before anything starts.
 package scenarios
 
 import (

@@ -45,6 +45,8 @@ type Action struct {
 	Injection int `json:"injection,omitempty"`
 	// With holds the parameters that the scenario gives a fault, or their defaults.
 	With map[string]string `json:"with,omitempty"`
+	// Effect is that of the fault that was injected.
+	Effect Effect `json:"effect,omitempty"`
 	// Fixture marks the injection of set-up, such as a pod, that stays through the teardown.
 	Fixture bool `json:"fixture,omitempty"`
 	// StartsBound marks a proof from which the next bound runs, since only then has the fault done its work.

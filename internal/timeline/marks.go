@@ -45,7 +45,11 @@ func (s *State) applyAction(a *Action) {
 		}
 	case Injected:
 		s.disturb()
-		s.Injections = append(s.Injections, &Injection{Action: *a, At: s.Now})
+		injection := &Injection{Action: *a, At: s.Now}
+		if s.Revision < 2 {
+			injection.Effect = effectBeforeRevision2(a.Subject)
+		}
+		s.Injections = append(s.Injections, injection)
 		for _, o := range s.tracked(a.UIDs) {
 			o.harmed, o.Struck = true, s.Now
 		}

@@ -25,8 +25,8 @@ type State struct {
 	ListedKinds map[string]bool
 	// Leftovers is the latest sweep, and Prepared the one from before any cluster was made.
 	Leftovers, Prepared []Leftover
-	Writes           []Write
-	Injections       []*Injection
+	Writes              []Write
+	Injections          []*Injection
 	// Blind maps the watches that are broken to why.
 	Blind map[string]string
 
@@ -178,6 +178,15 @@ func (s *State) ClusterOf(o *Tracked) *Tracked {
 		}
 	}
 	return nil
+}
+
+// ObjectRoles lists the roles that objects can have.
+func ObjectRoles() []chaos.Role {
+	return []chaos.Role{
+		chaos.Cluster, chaos.Namespace, chaos.Manifest, chaos.InfraCluster, chaos.ControlPlane,
+		chaos.MachineDeployment, chaos.MachineSet,
+		chaos.Machine, chaos.ControlPlaneMachine, chaos.WorkerMachine, chaos.InfraMachine,
+	}
 }
 
 // InRole returns the scenario's objects in a role, gone or not.

@@ -14,7 +14,8 @@ const FormatVersion = 1
 
 // Revision counts the additions to the format that rules depend on. A record of revision 0 lacks the
 // steps, the times at which probes and listings began, and the writes to a cluster at rest.
-const Revision = 1
+// One of revision 0 or 1 lacks the faults' effects.
+const Revision = 2
 
 // File is the name of a saved timeline.
 const File = "timeline.jsonl"
@@ -60,7 +61,7 @@ type Event struct {
 	Window    *Window       `json:"window,omitempty"`
 	Probe     *Probe        `json:"probe,omitempty"`
 	Inventory *Inventory    `json:"inventory,omitempty"`
-	Scan     *Scan        `json:"sweep,omitempty"`
+	Scan      *Scan         `json:"sweep,omitempty"`
 	Load      *Load         `json:"load,omitempty"`
 	Scene     *Scene        `json:"scene,omitempty"`
 	Problem   *Problem      `json:"problem,omitempty"`

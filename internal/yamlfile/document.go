@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -187,7 +188,7 @@ func (d *Document) conformMapping(node *yaml.Node, t reflect.Type) error {
 		} else {
 			fields := fieldsOf(t)
 			if valueType = fields[key.Value]; valueType == nil {
-				return d.at(key, Unknown("field", key.Value, Keys(fields)))
+				return d.at(key, Unknown("field", key.Value, slices.Sorted(maps.Keys(fields))))
 			}
 		}
 		if err := d.conform(value, valueType); err != nil {

@@ -3,7 +3,6 @@ package yamlfile
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -87,9 +86,6 @@ func OneOf[S ~string](what string, name S, valid ...S) error {
 	}
 	return Unknown(what, name, valid)
 }
-
-// Keys returns the keys of a map in order.
-func Keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 // First returns the first error that is not nil.
 func First(errs ...error) error {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 )
 
 // deleteCluster is the fault that holds a write, or a call, while the Cluster is deleted.
@@ -30,7 +30,7 @@ func (p Plan) String() string {
 }
 
 func (p Plan) kills() bool {
-	return slices.ContainsFunc(p, func(f Fault) bool { return faults.Kills(f.Action) })
+	return slices.ContainsFunc(p, func(f Fault) bool { return hostapi.Kills(f.Action) })
 }
 
 // Singles returns a plan for each fault at each point, the likeliest to find something first: the provider
@@ -38,12 +38,12 @@ func (p Plan) kills() bool {
 func (l Lifecycle) Singles(seed uint64) []Plan {
 	var plans []Plan
 	for _, point := range l.Points {
-		actions := []string{faults.RefuseWrite, faults.LoseWriteReply}
+		actions := []string{hostapi.RefuseWrite, hostapi.LoseWriteReply}
 		if !point.Teardown {
 			actions = append(actions, deleteCluster)
 		}
 		if point.Killable {
-			actions = append(actions, faults.KillBeforeWrite, faults.KillAfterWrite)
+			actions = append(actions, hostapi.KillBeforeWrite, hostapi.KillAfterWrite)
 		}
 		for _, action := range actions {
 			plans = append(plans, Plan{{Action: action, Point: point}})
@@ -62,8 +62,8 @@ func (l Lifecycle) Singles(seed uint64) []Plan {
 
 func (f Fault) rank() []int {
 	later := map[bool]int{true: 1}
-	rank := []int{max(f.significance(), 1), later[slices.Contains([]string{"core", "control-plane", "bootstrap"}, f.By)], later[faults.Kills(f.Action)], f.significance()}
-	if faults.Kills(f.Action) {
+	rank := []int{max(f.significance(), 1), later[slices.Contains([]string{"core", "control-plane", "bootstrap"}, f.By)], later[hostapi.Kills(f.Action)], f.significance()}
+	if hostapi.Kills(f.Action) {
 		return rank[:3]
 	}
 	return rank

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -48,7 +48,7 @@ type Lifecycle struct {
 
 func recording() chaos.Scenario {
 	return chaos.Scenario{Name: "explore/fault-free", Description: "Record the writes and cloud calls of a lifecycle.", Steps: []chaos.Step{
-		{Inject: faults.RecordWrites}, {Create: chaos.Manifest}, {When: ready, Delete: chaos.Cluster}, {Expect: chaos.Terminates, Within: scenarios.WaitDeleteCluster}}}
+		{Inject: faults.RecordWrites}, {Create: chaos.Manifest}, {When: ready, Delete: chaos.Cluster}, {Expect: chaos.Terminates, Within: e2econfig.WaitDeleteCluster}}}
 }
 
 var ready = chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}

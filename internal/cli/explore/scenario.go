@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
 )
 
 var notAWord = regexp.MustCompile(`[^a-z0-9]+`)
@@ -44,20 +45,20 @@ func (l Lifecycle) Scenario(p Plan) chaos.Scenario {
 		held := last.step().Inject
 		s.Steps = append(s.Steps, chaos.Step{Confirm: held}, chaos.Step{Delete: chaos.Cluster}, l.overtake(last.Point), chaos.Step{Lift: held})
 	} else {
-		s.Steps = append(s.Steps, chaos.Step{Expect: chaos.Recovers, Of: chaos.Cluster, Within: scenarios.WaitRecovery}, chaos.Step{Expect: chaos.SameState, Counts: l.Counts, Within: scenarios.WaitNoLeak})
+		s.Steps = append(s.Steps, chaos.Step{Expect: chaos.Recovers, Of: chaos.Cluster, Within: e2econfig.WaitRecovery}, chaos.Step{Expect: chaos.SameState, Counts: l.Counts, Within: e2econfig.WaitNoLeak})
 		inject(true)
 		s.Steps = append(s.Steps, chaos.Step{Delete: chaos.Cluster})
 	}
-	s.Steps = append(s.Steps, chaos.Step{Expect: chaos.Terminates, Within: scenarios.WaitDeleteCluster})
+	s.Steps = append(s.Steps, chaos.Step{Expect: chaos.Terminates, Within: e2econfig.WaitDeleteCluster})
 	return s
 }
 
 func (f Fault) step() chaos.Step {
 	if f.Method != "" {
-		action := map[string]vspheresim.Action{faults.RefuseWrite: vspheresim.FailCall, faults.LoseWriteReply: vspheresim.LoseReply, deleteCluster: vspheresim.HoldCall}[f.Action]
+		action := map[string]vspheresim.Action{hostapi.RefuseWrite: vspheresim.FailCall, hostapi.LoseWriteReply: vspheresim.LoseReply, deleteCluster: vspheresim.HoldCall}[f.Action]
 		return chaos.Step{Inject: vspheresim.CallFault, With: map[string]string{"action": string(action), "method": f.Method, "nth": strconv.Itoa(f.Nth)}}
 	}
-	return chaos.Step{Inject: strings.Replace(f.Action, deleteCluster, faults.HoldWrite, 1), With: map[string]string{faults.WriteParam: f.Write}}
+	return chaos.Step{Inject: strings.Replace(f.Action, deleteCluster, hostapi.HoldWrite, 1), With: map[string]string{faults.WriteParam: f.Write}}
 }
 
 // overtake holds a write until the deletion has reached its object, if a teardown deletes that, or else for a while.

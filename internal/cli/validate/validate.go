@@ -148,7 +148,7 @@ func (f Files) profile(path string) (Finding, error) {
 	variables := template.Variables{}
 	maps.Copy(variables, own.Variables)
 	maps.Copy(variables, f.Options.Config.Variables)
-	for _, flavor := range yamlfile.Keys(provider.Templates) {
+	for _, flavor := range slices.Sorted(maps.Keys(provider.Templates)) {
 		if slices.Contains(absent, own.Templates[flavor]) {
 			continue
 		}

@@ -8,7 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +27,6 @@ import (
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A Collector does what it can with the rights that it has.
@@ -129,7 +130,7 @@ func (s *shot) listObjects(ctx context.Context) {
 			}
 		}
 	}
-	for _, why := range yamlfile.Keys(failed) {
+	for _, why := range slices.Sorted(maps.Keys(failed)) {
 		const most = 6
 		names := strings.Join(failed[why][:min(most, len(failed[why]))], ", ")
 		if more := len(failed[why]) - most; more > 0 {
@@ -189,7 +190,7 @@ func secretsOf(field string, value any) (names []string) {
 	if credentialsField.MatchString(field) && name != "" && fields["namespace"] == nil && cmp.Or(fields["kind"], fields["type"], "Secret") == "Secret" {
 		return []string{name}
 	}
-	for _, key := range yamlfile.Keys(fields) {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		names = append(names, secretsOf(key, fields[key])...)
 	}
 	return names

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -49,7 +49,7 @@ func (p *Proxy) kill(w *watch, write timeline.Write, sender Manager) {
 // killsExpected holds while some cluster has yet to reach the write at which it wants a kill.
 func (p *Proxy) killsExpected() bool {
 	for _, w := range p.watches {
-		if slices.ContainsFunc(w.rules, func(r *rule) bool { return faults.Kills(r.Fault) && !r.spent }) {
+		if slices.ContainsFunc(w.rules, func(r *rule) bool { return hostapi.Kills(r.Fault) && !r.spent }) {
 			return true
 		}
 	}

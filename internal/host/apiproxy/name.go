@@ -2,6 +2,7 @@ package apiproxy
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -16,7 +17,6 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 type fields = map[string]any
@@ -95,7 +95,7 @@ func changes(known, sent *unstructured.Unstructured, namespace string, shared bo
 		}
 	}
 	data, _ := sent.Object["data"].(fields)
-	for _, key := range yamlfile.Keys(data) {
+	for _, key := range slices.Sorted(maps.Keys(data)) {
 		if shared && strings.Contains(key, namespace) {
 			all = append(all, map[bool]string{true: "-entry", false: "+entry"}[data[key] == nil])
 		}
@@ -106,7 +106,7 @@ func changes(known, sent *unstructured.Unstructured, namespace string, shared bo
 	var minor []string
 	for _, part := range []string{"spec", "status"} {
 		inner, _ := sent.Object[part].(fields)
-		for _, key := range yamlfile.Keys(inner) {
+		for _, key := range slices.Sorted(maps.Keys(inner)) {
 			switch {
 			case !differs(part, key):
 			case part == "status" && reporting.MatchString(key):

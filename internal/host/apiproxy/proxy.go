@@ -21,7 +21,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/kube"
 )
@@ -112,15 +111,15 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (p *Proxy) intercept(w http.ResponseWriter, r *http.Request, watch *watch, sent request, sender Manager) {
 	write, caught := p.match(watch, sent, sender)
 	switch write.Fault {
-	case faults.RefuseWrite:
+	case hostapi.RefuseWrite:
 		watch.publish(write)
 		fail(w, http.StatusServiceUnavailable, "capsize refused this write")
 		return
-	case faults.KillBeforeWrite:
+	case hostapi.KillBeforeWrite:
 		p.kill(watch, write, sender)
 		fail(w, http.StatusServiceUnavailable, "capsize killed this manager")
 		return
-	case faults.HoldWrite:
+	case hostapi.HoldWrite:
 		watch.publish(write)
 		select {
 		case <-caught.lifted:
@@ -139,10 +138,10 @@ func (p *Proxy) intercept(w http.ResponseWriter, r *http.Request, watch *watch, 
 		return
 	}
 	switch write.Fault {
-	case faults.KillAfterWrite:
+	case hostapi.KillAfterWrite:
 		p.kill(watch, write, sender)
 		fail(w, http.StatusServiceUnavailable, "capsize killed this manager")
-	case faults.LoseWriteReply:
+	case hostapi.LoseWriteReply:
 		watch.publish(write)
 		fail(w, http.StatusGatewayTimeout, "capsize lost the reply to this write")
 	default:

@@ -18,7 +18,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -69,8 +68,8 @@ func (r *rig) arm(t *testing.T, namespace, fault string) (next func() (timeline.
 
 func TestEachFaultMeetsOneWriteOfOneNamespace(t *testing.T) {
 	for fault, want := range map[string]string{
-		faults.RefuseWrite: "503, carried out 0, kills 0", faults.LoseWriteReply: "504, carried out 1, kills 0",
-		faults.KillBeforeWrite: "503, carried out 0, kills 1", faults.KillAfterWrite: "503, carried out 1, kills 1",
+		hostapi.RefuseWrite: "503, carried out 0, kills 0", hostapi.LoseWriteReply: "504, carried out 1, kills 0",
+		hostapi.KillBeforeWrite: "503, carried out 0, kills 1", hostapi.KillAfterWrite: "503, carried out 1, kills 1",
 	} {
 		r := newRig(t)
 		next := r.arm(t, "ours", fault)
@@ -84,7 +83,7 @@ func TestEachFaultMeetsOneWriteOfOneNamespace(t *testing.T) {
 
 func TestAWriteThatFailsByItselfDoesNotSpendTheFault(t *testing.T) {
 	r := newRig(t)
-	r.arm(t, "ours", faults.LoseWriteReply)
+	r.arm(t, "ours", hostapi.LoseWriteReply)
 	r.conflict.Store(true)
 	if first, second := r.addFinalizer(t.Context(), "ours"), r.addFinalizer(t.Context(), "ours"); first != http.StatusConflict || second != http.StatusGatewayTimeout {
 		t.Errorf("got %d and %d", first, second)
@@ -93,12 +92,12 @@ func TestAWriteThatFailsByItselfDoesNotSpendTheFault(t *testing.T) {
 
 func TestAHeldWriteGoesOnWhenLifted(t *testing.T) {
 	r, done := newRig(t), make(chan int)
-	next := r.arm(t, "ours", faults.HoldWrite)
+	next := r.arm(t, "ours", hostapi.HoldWrite)
 	go func() { done <- r.addFinalizer(t.Context(), "ours") }()
-	if write, _ := next(); write.Fault != faults.HoldWrite || r.carriedOut.Load() != 0 {
+	if write, _ := next(); write.Fault != hostapi.HoldWrite || r.carriedOut.Load() != 0 {
 		t.Fatalf("got %+v", write)
 	}
-	if err := r.Intercept("ours", hostapi.Rule{Fault: faults.HoldWrite, Write: "patch Machine cluster +finalizer"}, false); err != nil || <-done != http.StatusOK || r.carriedOut.Load() != 1 {
+	if err := r.Intercept("ours", hostapi.Rule{Fault: hostapi.HoldWrite, Write: "patch Machine cluster +finalizer"}, false); err != nil || <-done != http.StatusOK || r.carriedOut.Load() != 1 {
 		t.Errorf("it was not carried out: %v", err)
 	}
 }
@@ -137,7 +136,7 @@ func TestAWriteThatOvertakesTheReplyToItsCreateStillHasItsRole(t *testing.T) {
 
 func TestAWriteWhoseManagerDiesOnTheWayStillMeetsItsFault(t *testing.T) {
 	r := newRig(t)
-	r.arm(t, "ours", faults.LoseWriteReply)
+	r.arm(t, "ours", hostapi.LoseWriteReply)
 	alive, die := context.WithCancel(t.Context())
 	defer die()
 	server := r.forward.Transport
@@ -153,7 +152,7 @@ func TestAWriteWhoseManagerDiesOnTheWayStillMeetsItsFault(t *testing.T) {
 func TestOneKillServesEveryClusterThatWaitsForIt(t *testing.T) {
 	r, namespaces := newRig(t), []string{"one", "two", "three"}
 	for _, namespace := range namespaces {
-		r.arm(t, namespace, faults.KillBeforeWrite)
+		r.arm(t, namespace, hostapi.KillBeforeWrite)
 	}
 	var writing sync.WaitGroup
 	for _, namespace := range namespaces {
@@ -192,7 +191,7 @@ func TestStackedFaultsEachMeetAWriteOfTheirOwn(t *testing.T) {
 	next, stop := iter.Pull(r.Watch(t.Context(), "ours"))
 	defer stop()
 	for _, injection := range []int{1, 2} {
-		rule := hostapi.Rule{Fault: faults.RefuseWrite, Write: "patch Machine cluster +finalizer", Injection: injection}
+		rule := hostapi.Rule{Fault: hostapi.RefuseWrite, Write: "patch Machine cluster +finalizer", Injection: injection}
 		if err := r.Intercept("ours", rule, true); err != nil {
 			t.Fatal(err)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -15,10 +16,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // writeLimit is the API server's own limit for a request.
@@ -108,7 +107,7 @@ func (p *Proxy) watchFor(namespace, name string, body []byte) *watch {
 	if w := p.watches[namespace]; w != nil {
 		return w
 	}
-	for _, watched := range yamlfile.Keys(p.watches) {
+	for _, watched := range slices.Sorted(maps.Keys(p.watches)) {
 		if strings.Contains(name, watched) || bytes.Contains(body, []byte(watched)) {
 			return p.watches[watched]
 		}
@@ -128,7 +127,7 @@ func (p *Proxy) match(w *watch, sent request, sender Manager) (timeline.Write, *
 	write := w.memory.describe(sent, w.namespace)
 	write.By, write.Killable = sender.Name, sender.Kill != nil
 	for _, r := range w.rules {
-		if !r.spent && write.Is(r.Write) && (write.Killable || !faults.Kills(r.Fault)) {
+		if !r.spent && write.Is(r.Write) && (write.Killable || !hostapi.Kills(r.Fault)) {
 			r.spent, write.Fault, write.Injection = true, r.Fault, r.Injection
 			return write, r
 		}

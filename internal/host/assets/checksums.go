@@ -8,11 +8,12 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // checksumsSuffix names the file, beside an entry, that maps its files to their checksums.
@@ -73,7 +74,7 @@ func verify(entry string) error {
 	if err != nil || json.Unmarshal(data, &sums) != nil || len(sums) == 0 {
 		return errors.New("its checksums cannot be read")
 	}
-	for _, name := range yamlfile.Keys(sums) {
+	for _, name := range slices.Sorted(maps.Keys(sums)) {
 		want := sums[name]
 		got, err := checksumOf(filepath.Join(entry, name))
 		switch {

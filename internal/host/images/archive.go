@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,8 +19,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
-
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // An image is a name, a config and the tar files of its layers.
@@ -66,7 +65,7 @@ func writeLayer(file string, programs map[string]string) (err error) {
 	if err := layer.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777}); err != nil {
 		return err
 	}
-	for _, target := range yamlfile.Keys(programs) {
+	for _, target := range slices.Sorted(maps.Keys(programs)) {
 		if err := addProgram(layer, path.Clean(target[1:]), programs[target]); err != nil {
 			return err
 		}

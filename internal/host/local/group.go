@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -171,7 +173,7 @@ func (g *group) stop() {
 // Kill implements control.Cluster.
 func (g *group) Kill(ctx context.Context, name string) error {
 	g.mu.Lock()
-	kills, names := g.kills[name], yamlfile.Keys(g.kills)
+	kills, names := g.kills[name], slices.Sorted(maps.Keys(g.kills))
 	g.mu.Unlock()
 	if kills == nil {
 		return yamlfile.Unknown("controller", name, names)

@@ -26,10 +26,10 @@ type Access interface {
 	Injection() int
 	// Unharmed returns the objects in a role that no step has deleted or aimed a fault at.
 	Unharmed(role chaos.Role) []*unstructured.Unstructured
-	// Answers reports whether the first cluster's endpoint answered its latest probe.
-	Answers() bool
-	// Wrote counts the recorded writes that pass a test.
-	Wrote(test func(timeline.Write) bool) int
+	// EndpointAnswers reports whether the first cluster's endpoint answered its latest probe.
+	EndpointAnswers() bool
+	// Wrote reports whether a recorded write passes a test.
+	Wrote(test func(timeline.Write) bool) bool
 	// Kubeconfig returns the path of the management cluster's kubeconfig.
 	Kubeconfig() string
 	// Dial connects to an address as the controllers would.

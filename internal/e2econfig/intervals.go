@@ -1,9 +1,10 @@
-// Package scenarios reads and checks what a run is asked to do, before anything starts.
-package scenarios
+// Package e2econfig reads Cluster API's e2e config: its intervals, its variables and what it installs.
+package e2econfig
 
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -46,7 +47,7 @@ func (i Intervals) Bound(scenario, key string) (time.Duration, error) {
 
 func (i Intervals) keys() []string {
 	var keys []string
-	for _, name := range yamlfile.Keys(i) {
+	for _, name := range slices.Sorted(maps.Keys(i)) {
 		keys = append(keys, path.Base(name))
 	}
 	return keys
@@ -55,7 +56,7 @@ func (i Intervals) keys() []string {
 // Validate checks the values, and refuses a name that is a slip away from one of ours, since
 // the default would silently take its place. Other names may serve a provider's own suite.
 func (i Intervals) Validate(ours Intervals, scenarios []string) error {
-	for _, name := range yamlfile.Keys(i) {
+	for _, name := range slices.Sorted(maps.Keys(i)) {
 		spec, key := path.Dir(name), path.Base(name)
 		err := yamlfile.First(slip("interval key", key, ours.keys()), slip("scenario", spec, append(slices.Clone(scenarios), "default")))
 		if !strings.Contains(name, "/") {

@@ -1,4 +1,5 @@
-package docker
+// Package capd is the inventory and the faults of CAPD, whose machines are containers.
+package capd
 
 import (
 	"context"
@@ -7,13 +8,17 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/sys/docker"
 )
 
 // Provider is the name of the built-in provider whose machines are containers.
 const Provider = "capd-docker"
 
+// Containers are CAPD's, in one engine.
+type Containers struct{ docker.Engine }
+
 // Inventory lists CAPD's containers.
-func (e Engine) Inventory(ctx context.Context) ([]chaos.Resource, error) {
+func (e Containers) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 	containers, err := e.Containers(ctx)
 	var resources []chaos.Resource
 	for _, c := range containers {
@@ -27,8 +32,8 @@ func (e Engine) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 	return resources, err
 }
 
-// Levers returns how the faults that need a provider are done to CAPD's containers.
-func (e Engine) Levers() []chaos.Definition {
+// Faults returns how the faults that need a provider are done to CAPD's containers.
+func (e Containers) Faults() []chaos.Definition {
 	lever := func(name string, do func(ctx context.Context, cluster, machine string) error) chaos.Definition {
 		return chaos.Definition{Name: name, New: func(params map[string]string) chaos.Fault {
 			return faults.Funcs{OnInject: func(ctx context.Context, t chaos.Target) error {

@@ -1,0 +1,50 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
+)
+
+// createAction applies the cluster template.
+func createAction() action {
+	return action{
+		key:          "create",
+		value:        func(step chaos.Step) string { return string(step.Create) },
+		beforeCreate: true,
+		validate:     validateCreate,
+		run:          runCreate,
+	}
+}
+
+func validateCreate(v *validation, step chaos.Step) error {
+	if v.created {
+		return errors.New("the cluster is already created; cluster.count makes several")
+	}
+	v.created = true
+	return yamlfile.At(yamlfile.OneOf("thing to create", step.Create, chaos.Manifest), "create")
+}
+
+func runCreate(ctx context.Context, r Runner, _ chaos.Step) error {
+	ctx, cancel := r.Within(ctx, e2econfig.WaitCluster)
+	defer cancel()
+	objects, err := r.CreateManifest(ctx)
+	if err != nil {
+		return err
+	}
+	var uids []string
+	for _, o := range objects {
+		uids = append(uids, string(o.GetUID()))
+	}
+	r.Act(timeline.Action{Verb: timeline.Created, Subject: string(chaos.Manifest), UIDs: uids})
+	// The next step must find the whole manifest in the record.
+	return r.AwaitState(ctx, func(s *timeline.State) bool {
+		unseen := func(uid string) bool { return s.ByUID(uid) == nil }
+		return !slices.ContainsFunc(uids, unseen)
+	})
+}
