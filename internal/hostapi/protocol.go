@@ -53,8 +53,18 @@ type Manager struct {
 	Env []string `yaml:"env"`
 	// HoldsState marks one whose clusters live in its memory, so that it must not be killed.
 	HoldsState bool `yaml:"holdsState"`
+	// Flags names the flags that say where it listens. Those left out are looked for in its --help.
+	Flags ManagerFlags `yaml:"flags"`
 	// Dir is where it runs.
 	Dir string `yaml:"-"`
+}
+
+// ManagerFlags holds the names of a manager's flags, such as "--health-probe-bind-address".
+type ManagerFlags struct {
+	Health         string `yaml:"health"`
+	Metrics        string `yaml:"metrics"`
+	WebhookPort    string `yaml:"webhookPort"`
+	WebhookCertDir string `yaml:"webhookCertDir"`
 }
 
 // A Message is a line on the host's standard output. It has one field set.
