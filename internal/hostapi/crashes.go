@@ -30,7 +30,7 @@ func (h *Host) Crashes(ctx context.Context, since time.Time) ([]timeline.Crash, 
 		return nil, fmt.Errorf("asking the host for crashes: %w", err)
 	}
 	var list crashList
-	if err := json.Unmarshal([]byte(body), &list); err != nil {
+	if err := json.Unmarshal(body, &list); err != nil {
 		return nil, fmt.Errorf("reading the host's list of crashes: %w", err)
 	}
 	if list.Unseen {
@@ -55,7 +55,6 @@ func serveCrashes(mux *http.ServeMux, cluster Cluster) {
 		if err != nil {
 			list.Error = err.Error()
 		}
-		body, err := json.Marshal(list)
-		reply(w, string(body), err)
+		replyJSON(w, list)
 	})
 }

@@ -32,7 +32,9 @@ func TestCrashesAndTheirErrorCrossTheWire(t *testing.T) {
 		if len(found) != 1 || !found[0].Time.Equal(since) {
 			t.Errorf("got %+v", found)
 		}
-		if fmt.Sprint(err) != fmt.Sprint(want) || errors.Is(err, crashes.ErrUnseen) != errors.Is(want, crashes.ErrUnseen) {
+		sameText := fmt.Sprint(err) == fmt.Sprint(want)
+		sameKind := errors.Is(err, crashes.ErrUnseen) == errors.Is(want, crashes.ErrUnseen)
+		if !sameText || !sameKind {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}

@@ -16,74 +16,110 @@ import (
 
 // A Child is a host that this process started.
 type Child struct {
-	cmd      *exec.Cmd
-	lifeline io.Closer
+	cmd *exec.Cmd
+	// stdin keeps the host alive: it stops when that closes.
+	stdin    io.WriteCloser
 	messages *json.Decoder
 	stderr   bytes.Buffer
 }
 
 // Launch starts a host, sends it its spec and waits for the path of its kubeconfig.
 func Launch[S any](ctx context.Context, cmd *exec.Cmd, spec S, progress func(string)) (*Child, string, error) {
-	c := &Child{cmd: cmd}
+	child, err := startChild(cmd)
+	if err != nil {
+		return nil, "", fmt.Errorf("starting %s: %w", cmd.Path, err)
+	}
+	stop := context.AfterFunc(ctx, func() { _ = child.stdin.Close() })
+	defer stop()
+
+	if err := json.NewEncoder(child.stdin).Encode(spec); err != nil {
+		return nil, "", child.endedEarly(ctx, err)
+	}
+	for {
+		var message Message
+		if err := child.messages.Decode(&message); err != nil {
+			return nil, "", child.endedEarly(ctx, err)
+		}
+		switch {
+		case message.Kubeconfig != "":
+			return child, message.Kubeconfig, nil
+		case message.Error != "":
+			_ = child.Stop()
+			return nil, "", cmp.Or(context.Cause(ctx), errors.New(message.Error))
+		default:
+			progress(message.Progress)
+		}
+	}
+}
+
+func startChild(cmd *exec.Cmd) (*Child, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	// In a group of its own it outlives Ctrl-C long enough to clean up.
 	cmd.SysProcAttr.Setpgid = true
-	cmd.Stderr = &c.stderr
-	stdin, inErr := cmd.StdinPipe()
-	stdout, outErr := cmd.StdoutPipe()
-	if err := errors.Join(inErr, outErr); err != nil {
-		return nil, "", fmt.Errorf("starting %s: %w", cmd.Path, err)
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, "", fmt.Errorf("starting %s: %w", cmd.Path, err)
-	}
-	c.lifeline, c.messages = stdin, json.NewDecoder(stdout)
-	defer context.AfterFunc(ctx, func() { _ = stdin.Close() })()
 
-	err := json.NewEncoder(stdin).Encode(spec)
-	for err == nil {
-		var m Message
-		if err = c.messages.Decode(&m); err != nil {
-			break
-		}
-		switch {
-		case m.Kubeconfig != "":
-			return c, m.Kubeconfig, nil
-		case m.Error != "":
-			_ = c.Stop()
-			return nil, "", cmp.Or(context.Cause(ctx), errors.New(m.Error))
-		}
-		progress(m.Progress)
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
 	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	child := &Child{cmd: cmd, stdin: stdin, messages: json.NewDecoder(stdout)}
+	cmd.Stderr = &child.stderr
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return child, nil
+}
+
+// endedEarly stops a host whose pipes have failed, and returns the most telling reason.
+func (c *Child) endedEarly(ctx context.Context, pipeErr error) error {
 	stopErr := c.Stop()
-	return nil, "", cmp.Or(context.Cause(ctx), stopErr, fmt.Errorf("the host ended early: %w", err))
+	return cmp.Or(context.Cause(ctx), stopErr, fmt.Errorf("the host ended early: %w", pipeErr))
 }
 
 // Stop tells the host to take everything down, and waits until it has.
 func (c *Child) Stop() error {
-	_ = c.lifeline.Close()
+	_ = c.stdin.Close()
 	return c.Wait()
 }
 
 // Wait blocks until the host exits.
 func (c *Child) Wait() error {
+	reported := c.readErrors()
+	exitErr := c.cmd.Wait()
+	if reported != nil {
+		return reported
+	}
+	if exitErr != nil {
+		return fmt.Errorf("the management cluster's host: %w: %s", exitErr, strings.TrimSpace(c.stderr.String()))
+	}
+	return nil
+}
+
+// readErrors reads the host's messages to their end, and returns the errors among them.
+func (c *Child) readErrors() error {
 	var errs []error
-	for m := (Message{}); c.messages.Decode(&m) == nil; m = (Message{}) {
-		if m.Error != "" {
-			errs = append(errs, errors.New(m.Error))
+	for {
+		var message Message
+		if err := c.messages.Decode(&message); err != nil {
+			return errors.Join(errs...)
+		}
+		if message.Error != "" {
+			errs = append(errs, errors.New(message.Error))
 		}
 	}
-	if err := c.cmd.Wait(); err != nil && len(errs) == 0 {
-		return fmt.Errorf("the management cluster's host: %w: %s", err, strings.TrimSpace(c.stderr.String()))
-	}
-	return errors.Join(errs...)
 }
 
 // Serve is the other side of Launch. It reads a spec and calls run, with a context
 // that ends when the launcher stops it or dies.
-func Serve[S any](ctx context.Context, in io.Reader, out io.Writer, run func(ctx context.Context, spec S, send func(Message)) error) error {
+func Serve[S any](
+	ctx context.Context, in io.Reader, out io.Writer,
+	run func(ctx context.Context, spec S, send func(Message)) error,
+) error {
 	var spec S
 	if err := json.NewDecoder(in).Decode(&spec); err != nil {
 		return fmt.Errorf("reading the host's spec: %w", err)
@@ -94,11 +130,12 @@ func Serve[S any](ctx context.Context, in io.Reader, out io.Writer, run func(ctx
 		_, _ = io.Copy(io.Discard, in)
 		cancel()
 	}()
+
 	var mu sync.Mutex
-	send := func(m Message) {
+	send := func(message Message) {
 		mu.Lock()
 		defer mu.Unlock()
-		_ = json.NewEncoder(out).Encode(m) // With the launcher dead there is nobody to tell.
+		_ = json.NewEncoder(out).Encode(message) // With the launcher dead there is nobody to tell.
 	}
 	err := run(ctx, spec, send)
 	if err != nil {
