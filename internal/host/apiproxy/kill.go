@@ -2,7 +2,6 @@ package apiproxy
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/capsize-e2e/capsize/internal/hostapi"
@@ -11,65 +10,83 @@ import (
 
 const (
 	// gatherTime is the longest that a write is held for other clusters to reach theirs.
-	gatherTime   = 15 * time.Second
-	restartLimit = 2 * time.Minute
+	gatherTime     = 15 * time.Second
+	restartTimeout = 2 * time.Minute
 )
 
-// A doom is one kill of a manager, which serves every write that is held for it.
-type doom struct {
-	due  chan struct{}
-	back chan struct{}
+// A pendingKill is one kill of a manager, which serves every write that is held for it.
+type pendingKill struct {
+	// due says that there are no more writes to wait for.
+	due chan struct{}
+	// done is closed once the manager is back, or err says why it is not.
+	done chan struct{}
 	err  error
 }
 
 // kill holds a write until its manager is dead, and publishes it once that is back.
 func (p *Proxy) kill(w *watch, write timeline.Write, sender Manager) {
-	p.mu.Lock()
-	d := p.dooms[sender.Name]
-	if d == nil {
-		d = &doom{due: make(chan struct{}, 1), back: make(chan struct{})}
-		p.dooms[sender.Name] = d
-		go p.carryOut(d, sender)
-	}
-	if !p.killsExpected() {
-		for _, gathering := range p.dooms {
-			select {
-			case gathering.due <- struct{}{}:
-			default:
-			}
-		}
-	}
-	p.mu.Unlock()
-	if <-d.back; d.err != nil {
-		write.Error = d.err.Error()
+	pending := p.joinKill(sender)
+	<-pending.done
+	if pending.err != nil {
+		write.Error = pending.err.Error()
 	}
 	w.publish(write)
 }
 
-// killsExpected holds while some cluster has yet to reach the write at which it wants a kill.
-func (p *Proxy) killsExpected() bool {
+// joinKill returns a manager's pending kill, and starts one if there is none.
+func (p *Proxy) joinKill(m Manager) *pendingKill {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	pending := p.pendingKills[m.Name]
+	if pending == nil {
+		pending = &pendingKill{due: make(chan struct{}, 1), done: make(chan struct{})}
+		p.pendingKills[m.Name] = pending
+		go p.runKill(pending, m)
+	}
+	if !p.moreKillsExpected() {
+		for _, each := range p.pendingKills {
+			each.stopGathering()
+		}
+	}
+	return pending
+}
+
+func (k *pendingKill) stopGathering() {
+	select {
+	case k.due <- struct{}{}:
+	default:
+	}
+}
+
+// moreKillsExpected holds while some cluster has yet to reach the write at which it wants a kill.
+// The caller holds p.mu.
+func (p *Proxy) moreKillsExpected() bool {
 	for _, w := range p.watches {
-		if slices.ContainsFunc(w.rules, func(r *rule) bool { return hostapi.Kills(r.Fault) && !r.spent }) {
-			return true
+		for _, r := range w.rules {
+			if hostapi.Kills(r.Fault) && !r.spent {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-func (p *Proxy) carryOut(d *doom, m Manager) {
-	defer close(d.back)
+func (p *Proxy) runKill(pending *pendingKill, m Manager) {
+	defer close(pending.done)
 	select {
-	case <-d.due:
+	case <-pending.due:
 	case <-time.After(gatherTime):
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), restartLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), restartTimeout)
 	defer cancel()
-	d.err = m.Kill(ctx)
+	pending.err = m.Kill(ctx)
+
 	// A write that comes from now on is the successor's, and needs a kill of its own.
 	p.mu.Lock()
-	delete(p.dooms, m.Name)
+	delete(p.pendingKills, m.Name)
 	p.mu.Unlock()
-	if d.err == nil {
-		d.err = m.AwaitReady(ctx)
+
+	if pending.err == nil {
+		pending.err = m.AwaitReady(ctx)
 	}
 }

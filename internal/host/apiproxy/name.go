@@ -2,150 +2,85 @@ package apiproxy
 
 import (
 	"cmp"
-	"maps"
-	"net/http"
-	"reflect"
-	"regexp"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-type fields = map[string]any
+// maxGenerations is how many objects are asked for a role: one and then its owners.
+const maxGenerations = 4
 
-// A request is a write as it came.
-type request struct {
-	method, contentType             string
-	namespace, kind, name, endpoint string
-	body                            fields
+// describe names a write by what it would change in the cached objects of a namespace.
+func (c objectCache) describe(r *request, namespace string) timeline.Write {
+	write := timeline.Write{Verb: c.verb(r), Kind: r.kind, Role: c.role(r, namespace)}
+	if write.Verb == "patch" || write.Verb == "update" {
+		d := diff{
+			known: cmp.Or(c[r.key()], &unstructured.Unstructured{}),
+			sent:  &unstructured.Unstructured{Object: r.body},
+		}
+		write.Changes = d.changes(namespace, r.namespace != namespace)
+	}
+	return write
 }
 
-// A memory holds a namespace's objects, by kind and name, as the API server last returned them.
-type memory map[[2]string]*unstructured.Unstructured
-
-// describe names a write by what it would change in what is remembered.
-func (m memory) describe(r request, namespace string) timeline.Write {
-	sent := &unstructured.Unstructured{Object: r.body}
-	known := m[[2]string{r.kind, r.name}]
-	w := timeline.Write{Kind: r.kind, Role: m.role(cmp.Or(known, sent))}
-	switch {
-	case r.namespace != namespace:
-		w.Role = "shared"
-	case w.Role == "" && r.kind == "Secret":
-		w.Role = r.name[strings.LastIndex(r.name, "-")+1:]
+func (c objectCache) verb(r *request) string {
+	if r.subresource == evictionSubresource {
+		return "delete"
 	}
-	w.Role = cmp.Or(w.Role, "cluster")
 	// Cluster API makes most of its objects by applying them.
-	if w.Verb = verbs[r.method]; known == nil && strings.Contains(r.contentType, "apply-patch") && r.endpoint == "" {
-		w.Verb = "create"
+	appliesObject := strings.Contains(r.contentType, "apply-patch") && r.subresource == ""
+	if appliesObject && c[r.key()] == nil {
+		return "create"
 	}
-	if w.Verb == "patch" || w.Verb == "update" {
-		w.Changes = changes(cmp.Or(known, &unstructured.Unstructured{}), sent, namespace, r.namespace != namespace)
-	}
-	return w
+	return verbs[r.method]
 }
 
-var verbs = map[string]string{http.MethodPost: "create", http.MethodPatch: "patch", http.MethodPut: "update", http.MethodDelete: "delete"}
+func (c objectCache) role(r *request, namespace string) string {
+	if r.namespace != namespace {
+		return "shared"
+	}
+	object := cmp.Or(c[r.key()], &unstructured.Unstructured{Object: r.body})
+	role := c.inheritedRole(object)
+	if role == "" && r.kind == "Secret" {
+		// A cluster's Secrets are named for their purpose, as in NAME-kubeconfig.
+		role = r.name[strings.LastIndex(r.name, "-")+1:]
+	}
+	return cmp.Or(role, "cluster")
+}
 
-// role goes by the contract's labels, on an object or on its owners.
-func (m memory) role(o *unstructured.Unstructured) string {
-	for range 4 {
-		own := labels.Set(o.GetLabels())
-		switch {
-		case own.Has(kube.ControlPlaneLabel):
-			return "control-plane"
-		case own.Has("cluster.x-k8s.io/deployment-name") && !strings.HasSuffix(o.GetKind(), "Deployment"), own.Has("cluster.x-k8s.io/set-name"), own.Has("cluster.x-k8s.io/pool-name"):
-			return "worker"
+// inheritedRole goes by the labels on an object, or else on its owners.
+func (c objectCache) inheritedRole(o *unstructured.Unstructured) string {
+	for range maxGenerations {
+		if role := labelledRole(o); role != "" {
+			return role
 		}
 		owners := o.GetOwnerReferences()
 		if len(owners) == 0 {
-			break
+			return ""
 		}
-		if o = m[[2]string{owners[0].Kind, owners[0].Name}]; o == nil {
-			break
+		o = c[objectKey{kind: owners[0].Kind, name: owners[0].Name}]
+		if o == nil {
+			return ""
 		}
 	}
 	return ""
 }
 
-// reporting holds the fields of a status that only tell of progress. Writes to them are all alike.
-var reporting = regexp.MustCompile(`^(conditions|observedGeneration|deprecated|v1beta2|phase|lastUpdated|selector|versions?|controlPlane|workers|deletion|\w*[rR]eplicas)$`)
-
-// changes lists what a write would alter, with what matters most first.
-func changes(known, sent *unstructured.Unstructured, namespace string, shared bool) (all []string) {
-	differs := func(path ...string) bool {
-		value, set, _ := unstructured.NestedFieldNoCopy(sent.Object, path...)
-		old, _, _ := unstructured.NestedFieldNoCopy(known.Object, path...)
-		return set && !within(value, old)
+// labelledRole goes by the contract's labels.
+func labelledRole(o *unstructured.Unstructured) string {
+	own := labels.Set(o.GetLabels())
+	isDeployment := strings.HasSuffix(o.GetKind(), "Deployment")
+	inDeployment := own.Has("cluster.x-k8s.io/deployment-name") && !isDeployment
+	switch {
+	case own.Has(kube.ControlPlaneLabel):
+		return "control-plane"
+	case inDeployment, own.Has("cluster.x-k8s.io/set-name"), own.Has("cluster.x-k8s.io/pool-name"):
+		return "worker"
+	default:
+		return ""
 	}
-	if _, set, _ := unstructured.NestedFieldNoCopy(sent.Object, "metadata", "finalizers"); set {
-		// With no finalizer remembered, a write that leaves none must be taking one away.
-		if before, after := len(known.GetFinalizers()), len(sent.GetFinalizers()); after > before {
-			all = append(all, "+finalizer")
-		} else if after < before || after == 0 {
-			all = append(all, "-finalizer")
-		}
-	}
-	data, _ := sent.Object["data"].(fields)
-	for _, key := range slices.Sorted(maps.Keys(data)) {
-		if shared && strings.Contains(key, namespace) {
-			all = append(all, map[bool]string{true: "-entry", false: "+entry"}[data[key] == nil])
-		}
-	}
-	if !shared && differs("data") {
-		all = append(all, "data")
-	}
-	var minor []string
-	for _, part := range []string{"spec", "status"} {
-		inner, _ := sent.Object[part].(fields)
-		for _, key := range slices.Sorted(maps.Keys(inner)) {
-			switch {
-			case !differs(part, key):
-			case part == "status" && reporting.MatchString(key):
-				minor = []string{"progress"}
-			default:
-				all = append(all, part+"."+key)
-			}
-		}
-	}
-	for _, field := range [][2]string{{"ownerReferences", "owner"}, {"annotations", "annotations"}, {"labels", "labels"}} {
-		if differs("metadata", field[0]) {
-			all = append(all, field[1])
-		}
-	}
-	return slices.Compact(append(all, minor...))
-}
-
-// within holds if setting a value would leave an old one as it is.
-func within(value, old any) bool {
-	inner, isMap := value.(fields)
-	if !isMap {
-		return reflect.DeepEqual(value, old)
-	}
-	had, _ := old.(fields)
-	for key, field := range inner {
-		if !within(field, had[key]) {
-			return false
-		}
-	}
-	return true
-}
-
-// decode reads JSON, or the protobuf in which clients send Kubernetes' own kinds. A JSON patch is no object, and gives an empty one.
-func decode(data []byte, contentType string) fields {
-	object := fields{}
-	if !strings.Contains(contentType, "protobuf") {
-		_ = utiljson.Unmarshal(data, &object)
-	} else if typed, _, err := scheme.Codecs.UniversalDeserializer().Decode(data, nil, nil); err == nil {
-		object, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
-	}
-	return object
 }
