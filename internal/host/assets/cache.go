@@ -24,6 +24,9 @@ type Store struct {
 	Progress func(string)
 }
 
+// A FillFunc writes an entry's files in the folder out. It has the folder scratch to work in.
+type FillFunc func(out, scratch string) error
+
 // NewStore returns a store on CAPSIZE_CACHE_DIR, or else on the user's cache folder.
 func NewStore(folder string, progress func(string)) (*Store, error) {
 	cache, err := journal.CacheDir()
@@ -41,7 +44,7 @@ func (s *Store) Has(key string) bool {
 
 // Entry returns the cache's folder for a key, filling it first if it is absent or damaged. The folder
 // gets its name only when fill has succeeded, so an interruption leaves no bad entry.
-func (s *Store) Entry(ctx context.Context, key, doing string, fill func(out, scratch string) error) (string, error) {
+func (s *Store) Entry(ctx context.Context, key, doing string, fill FillFunc) (string, error) {
 	final := filepath.Join(s.Cache, key)
 	if verify(final) == nil {
 		return final, nil
@@ -57,41 +60,59 @@ func (s *Store) Entry(ctx context.Context, key, doing string, fill func(out, scr
 	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
 		return "", fmt.Errorf("waiting for another run that is %s: %w", doing, err)
 	}
+	// Another run may have filled it meanwhile.
 	if s.Has(key) {
-		damage := verify(final)
-		if errors.Is(damage, errNoChecksums) {
-			damage = adopt(final)
-		}
+		damage := verifyOrAdopt(final)
 		if damage == nil {
 			return final, nil
 		}
-		s.Progress(fmt.Sprintf("the cache entry %s is damaged: %v", final, damage))
-		if err := os.RemoveAll(final); err != nil {
-			return "", fmt.Errorf("removing a damaged cache entry: %w", err)
+		if err := s.removeDamaged(final, damage); err != nil {
+			return "", err
 		}
 	}
-	defer s.announce(doing)()
 
+	stop := s.announce(doing)
+	defer stop()
 	partial := final + ".partial"
-	out, scratch := filepath.Join(partial, "out"), filepath.Join(partial, "scratch")
-	err := errors.Join(os.RemoveAll(partial), os.MkdirAll(out, 0o755), os.MkdirAll(scratch, 0o755))
-	if err == nil {
-		err = fill(out, scratch)
-	}
-	if err == nil {
-		err = saveChecksums(out, final)
-	}
-	if err == nil {
-		err = os.Rename(out, final)
-	}
-	if err = errors.Join(err, os.RemoveAll(partial)); err != nil {
+	fillErr := fillEntry(final, partial, fill)
+	if err := errors.Join(fillErr, os.RemoveAll(partial)); err != nil {
 		return "", fmt.Errorf("%s: %w", doing, err)
 	}
 	return final, nil
 }
 
+// fillEntry makes an entry in the folder partial, and moves it to its final place once it is whole.
+func fillEntry(final, partial string, fill FillFunc) error {
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	out := filepath.Join(partial, "out")
+	if err := os.MkdirAll(out, 0o755); err != nil {
+		return err
+	}
+	scratch := filepath.Join(partial, "scratch")
+	if err := os.MkdirAll(scratch, 0o755); err != nil {
+		return err
+	}
+	if err := fill(out, scratch); err != nil {
+		return err
+	}
+	if err := saveChecksums(out, final); err != nil {
+		return err
+	}
+	return os.Rename(out, final)
+}
+
+func (s *Store) removeDamaged(entry string, damage error) error {
+	s.Progress(fmt.Sprintf("the cache entry %s is damaged: %v", entry, damage))
+	if err := os.RemoveAll(entry); err != nil {
+		return fmt.Errorf("removing a damaged cache entry: %w", err)
+	}
+	return nil
+}
+
 // file returns the path of one file in an entry.
-func (s *Store) file(ctx context.Context, key, name, doing string, fill func(out, scratch string) error) (string, error) {
+func (s *Store) file(ctx context.Context, key, name, doing string, fill FillFunc) (string, error) {
 	dir, err := s.Entry(ctx, key, doing, fill)
 	if err != nil {
 		return "", err
@@ -101,9 +122,8 @@ func (s *Store) file(ctx context.Context, key, name, doing string, fill func(out
 		return path, nil
 	}
 	// It went before the entry had checksums.
-	s.Progress(fmt.Sprintf("the cache entry %s is damaged: %s is missing", dir, name))
-	if err := os.RemoveAll(dir); err != nil {
-		return "", fmt.Errorf("removing a damaged cache entry: %w", err)
+	if err := s.removeDamaged(dir, fmt.Errorf("%s is missing", name)); err != nil {
+		return "", err
 	}
 	_, err = s.Entry(ctx, key, doing, fill)
 	return path, err
@@ -112,7 +132,9 @@ func (s *Store) file(ctx context.Context, key, name, doing string, fill func(out
 // announce reports a long job, and that it is still going, until stop is called.
 func (s *Store) announce(doing string) (stop func()) {
 	s.Progress(doing + " (once; it is cached)")
-	started, ticker, done := time.Now(), time.NewTicker(progressEvery), make(chan struct{})
+	started := time.Now()
+	ticker := time.NewTicker(progressEvery)
+	done := make(chan struct{})
 	go func() {
 		for {
 			select {
@@ -123,5 +145,8 @@ func (s *Store) announce(doing string) (stop func()) {
 			}
 		}
 	}()
-	return func() { ticker.Stop(); close(done) }
+	return func() {
+		ticker.Stop()
+		close(done)
+	}
 }

@@ -19,7 +19,10 @@ import (
 // checksumsSuffix names the file, beside an entry, that maps its files to their checksums.
 const checksumsSuffix = ".checksums"
 
-var errNoChecksums = errors.New("it has no checksums")
+var (
+	errNoChecksums  = errors.New("it has no checksums")
+	errBadChecksums = errors.New("its checksums cannot be read")
+)
 
 // A checksum guards against accidents. It is a CRC because every run reads hundreds of megabytes for it.
 type checksum struct {
@@ -53,9 +56,11 @@ func saveChecksums(dir, entry string) error {
 	}
 	sums := map[string]checksum{}
 	for _, file := range files {
-		if sums[file.Name()], err = checksumOf(filepath.Join(dir, file.Name())); err != nil {
+		sum, err := checksumOf(filepath.Join(dir, file.Name()))
+		if err != nil {
 			return err
 		}
+		sums[file.Name()] = sum
 	}
 	data, err := json.Marshal(sums)
 	if err != nil {
@@ -64,15 +69,26 @@ func saveChecksums(dir, entry string) error {
 	return atomicfile.Write(entry+checksumsSuffix, data, 0o644)
 }
 
-// verify says what is wrong with an entry, if anything is.
-func verify(entry string) error {
+func readChecksums(entry string) (map[string]checksum, error) {
 	data, err := os.ReadFile(entry + checksumsSuffix)
 	if errors.Is(err, fs.ErrNotExist) {
-		return errNoChecksums
+		return nil, errNoChecksums
+	}
+	if err != nil {
+		return nil, errBadChecksums
 	}
 	var sums map[string]checksum
-	if err != nil || json.Unmarshal(data, &sums) != nil || len(sums) == 0 {
-		return errors.New("its checksums cannot be read")
+	if err := json.Unmarshal(data, &sums); err != nil || len(sums) == 0 {
+		return nil, errBadChecksums
+	}
+	return sums, nil
+}
+
+// verify says what is wrong with an entry, if anything is.
+func verify(entry string) error {
+	sums, err := readChecksums(entry)
+	if err != nil {
+		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(sums)) {
 		want := sums[name]
@@ -89,6 +105,14 @@ func verify(entry string) error {
 		}
 	}
 	return nil
+}
+
+func verifyOrAdopt(entry string) error {
+	err := verify(entry)
+	if errors.Is(err, errNoChecksums) {
+		return adopt(entry)
+	}
+	return err
 }
 
 // adopt gives checksums to an entry from a release that kept none, unless it is plainly damaged.

@@ -27,7 +27,7 @@ func (s *Store) Components(ctx context.Context, m Manager) ([]byte, error) {
 		if err != nil {
 			return err
 		}
-		rendered, err := Kustomize(filepath.Join(source, m.dir, "config", "default"))
+		rendered, err := Kustomize(filepath.Join(source, m.dir(), "config", "default"))
 		if err != nil {
 			return err
 		}

@@ -11,28 +11,9 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
-// LocalPrograms returns the programs of the local backend's control plane.
-func LocalPrograms() []Program {
-	return []Program{Etcd(), Kubernetes("kube-apiserver"), Kubernetes("kube-controller-manager")}
-}
-
-// NodePrograms returns the programs in the offline image of a kind node.
-func NodePrograms() []Program {
-	programs := append(LocalPrograms(), Crictl())
-	for _, name := range []string{"kube-scheduler", "kube-proxy", "kubeadm", "kubelet", "kubectl"} {
-		programs = append(programs, Kubernetes(name))
-	}
-	return programs
-}
-
-// Managers returns all the pinned managers.
-func Managers() []Manager { return append(CoreManagers(), CAPD()) }
-
-// ManifestsName is the name of the file that holds a manager's manifests.
-func (m Manager) ManifestsName() string { return m.Name + ".yaml" }
-
 // FileNames returns the names under which a user's folder can supply some programs and managers.
-func FileNames(programs []Program, managers []Manager) (names []string) {
+func FileNames(programs []Program, managers []Manager) []string {
+	var names []string
 	for _, p := range programs {
 		names = append(names, p.Name)
 	}
@@ -44,8 +25,11 @@ func FileNames(programs []Program, managers []Manager) (names []string) {
 
 // UsersOwn returns the path of a file in the user's folder, or "" if it has none by that name.
 func (s *Store) UsersOwn(name string) string {
+	if s.Folder == "" {
+		return ""
+	}
 	path := filepath.Join(s.Folder, name)
-	if _, err := os.Lstat(path); s.Folder == "" || err != nil {
+	if _, err := os.Lstat(path); err != nil {
 		return ""
 	}
 	return path
@@ -81,7 +65,8 @@ func CheckFolder(folder string, usable []string) (warnings []string, err error) 
 		}
 	}
 	if len(used) == 0 {
-		refusal := fmt.Sprintf("--binaries %s holds nothing that this run uses; the valid names are: %s", folder, strings.Join(usable, ", "))
+		refusal := fmt.Sprintf("--binaries %s holds nothing that this run uses; the valid names are: %s",
+			folder, strings.Join(usable, ", "))
 		return nil, errors.New(strings.Join(append([]string{refusal}, warnings...), "\n"))
 	}
 	return warnings, nil

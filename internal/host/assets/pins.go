@@ -1,10 +1,7 @@
 // Package assets provides the pinned programs and manifests, from a cache outside the checkout.
 package assets
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
 // The pinned versions. A test holds them equal to the module files in config/pins.
 const (
@@ -35,10 +32,35 @@ func Crictl() Program {
 
 // Kubernetes returns one of Kubernetes' own programs, such as kube-apiserver.
 func Kubernetes(name string) Program {
-	parts := strings.Split(strings.TrimPrefix(KubernetesVersion, "v"), ".")
-	const version = "-X k8s.io/component-base/version."
-	return Program{Name: name, pin: "kubernetes", pkg: "k8s.io/kubernetes/cmd/" + name, conda: "kubernetes-server=" + KubernetesVersion[1:],
-		ldflags: fmt.Sprintf("%[1]sgitVersion=%[2]s %[1]sgitMajor=%[3]s %[1]sgitMinor=%[4]s", version, KubernetesVersion, parts[0], parts[1])}
+	version := strings.TrimPrefix(KubernetesVersion, "v")
+	parts := strings.Split(version, ".")
+	const set = "-X k8s.io/component-base/version."
+	ldflags := []string{
+		set + "gitVersion=" + KubernetesVersion,
+		set + "gitMajor=" + parts[0],
+		set + "gitMinor=" + parts[1],
+	}
+	return Program{
+		Name:    name,
+		pin:     "kubernetes",
+		pkg:     "k8s.io/kubernetes/cmd/" + name,
+		ldflags: strings.Join(ldflags, " "),
+		conda:   "kubernetes-server=" + version,
+	}
+}
+
+// LocalPrograms returns the programs of the local backend's control plane.
+func LocalPrograms() []Program {
+	return []Program{Etcd(), Kubernetes("kube-apiserver"), Kubernetes("kube-controller-manager")}
+}
+
+// NodePrograms returns the programs in the offline image of a kind node.
+func NodePrograms() []Program {
+	programs := append(LocalPrograms(), Crictl())
+	for _, name := range []string{"kube-scheduler", "kube-proxy", "kubeadm", "kubelet", "kubectl"} {
+		programs = append(programs, Kubernetes(name))
+	}
+	return programs
 }
 
 // A Manager is one of Cluster API's controller managers.
@@ -47,25 +69,60 @@ type Manager struct {
 	// Provider and Type are clusterctl's names for it.
 	Provider, Type string
 	// Image is where it is published, without a tag.
-	Image       string
-	module, dir string
+	Image string
+	// module is the Go module that has its package.
+	module string
 }
 
 // CoreManagers returns the managers that every management cluster has.
 func CoreManagers() []Manager {
-	const module, registry = "sigs.k8s.io/cluster-api", "registry.k8s.io/cluster-api/"
+	const module = "sigs.k8s.io/cluster-api"
 	return []Manager{
-		manager("capi-manager", "cluster-api", "CoreProvider", module, "core", registry+"cluster-api-controller"),
-		manager("kubeadm-bootstrap-manager", "kubeadm", "BootstrapProvider", module, "bootstrap/kubeadm", registry+"kubeadm-bootstrap-controller"),
-		manager("kubeadm-control-plane-manager", "kubeadm", "ControlPlaneProvider", module, "controlplane/kubeadm", registry+"kubeadm-control-plane-controller"),
+		{
+			Program:  managerProgram("capi-manager", module+"/core"),
+			Provider: "cluster-api",
+			Type:     "CoreProvider",
+			Image:    "registry.k8s.io/cluster-api/cluster-api-controller",
+			module:   module,
+		},
+		{
+			Program:  managerProgram("kubeadm-bootstrap-manager", module+"/bootstrap/kubeadm"),
+			Provider: "kubeadm",
+			Type:     "BootstrapProvider",
+			Image:    "registry.k8s.io/cluster-api/kubeadm-bootstrap-controller",
+			module:   module,
+		},
+		{
+			Program:  managerProgram("kubeadm-control-plane-manager", module+"/controlplane/kubeadm"),
+			Provider: "kubeadm",
+			Type:     "ControlPlaneProvider",
+			Image:    "registry.k8s.io/cluster-api/kubeadm-control-plane-controller",
+			module:   module,
+		},
 	}
 }
 
 // CAPD returns the Docker infrastructure provider, which has the in-memory backend too.
 func CAPD() Manager {
-	return manager("capd-manager", "docker", "InfrastructureProvider", "sigs.k8s.io/cluster-api/test", "infrastructure/docker", "gcr.io/k8s-staging-cluster-api/capd-manager")
+	const module = "sigs.k8s.io/cluster-api/test"
+	return Manager{
+		Program:  managerProgram("capd-manager", module+"/infrastructure/docker"),
+		Provider: "docker",
+		Type:     "InfrastructureProvider",
+		Image:    "gcr.io/k8s-staging-cluster-api/capd-manager",
+		module:   module,
+	}
 }
 
-func manager(name, provider, providerType, module, dir, image string) Manager {
-	return Manager{Program: Program{Name: name, pin: "cluster-api", pkg: module + "/" + dir}, Provider: provider, Type: providerType, Image: image, module: module, dir: dir}
+func managerProgram(name, pkg string) Program {
+	return Program{Name: name, pin: "cluster-api", pkg: pkg}
 }
+
+// Managers returns all the pinned managers.
+func Managers() []Manager { return append(CoreManagers(), CAPD()) }
+
+// ManifestsName is the name of the file that holds a manager's manifests.
+func (m Manager) ManifestsName() string { return m.Name + ".yaml" }
+
+// dir is the folder of a manager's package within its module.
+func (m Manager) dir() string { return strings.TrimPrefix(m.pkg, m.module+"/") }

@@ -29,8 +29,9 @@ func (s *Store) Path(ctx context.Context, p Program) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, lookErr := exec.LookPath("micromamba"); p.conda != "" && (s.Has(condaKey(p)) || lookErr == nil && !s.Has(key)) {
-		path, err := s.file(ctx, condaKey(p), p.Name, "fetching "+p.conda+" from conda-forge", func(out, scratch string) error {
+	if s.prefersConda(p, key) {
+		doing := "fetching " + p.conda + " from conda-forge"
+		path, err := s.file(ctx, condaKey(p), p.Name, doing, func(out, scratch string) error {
 			return fetchConda(ctx, p.conda, out, scratch)
 		})
 		if err == nil || ctx.Err() != nil {
@@ -39,9 +40,22 @@ func (s *Store) Path(ctx context.Context, p Program) (string, error) {
 		s.Progress(fmt.Sprintf("%v\nbuilding from Go modules instead", err))
 	}
 	return s.file(ctx, key, p.Name, "building "+p.Name+" from Go modules", func(out, scratch string) error {
-		_, err := goInPin(ctx, p.pin, scratch, "build", "-ldflags=-s -w "+p.ldflags, "-o", filepath.Join(out, p.Name), p.pkg)
+		binary := filepath.Join(out, p.Name)
+		_, err := goInPin(ctx, p.pin, scratch, "build", "-ldflags=-s -w "+p.ldflags, "-o", binary, p.pkg)
 		return err
 	})
+}
+
+// prefersConda holds if conda-forge's build of a program is in the cache, or can be fetched to spare a build.
+func (s *Store) prefersConda(p Program, builtKey string) bool {
+	if p.conda == "" {
+		return false
+	}
+	if s.Has(condaKey(p)) {
+		return true
+	}
+	_, err := exec.LookPath("micromamba")
+	return err == nil && !s.Has(builtKey)
 }
 
 // Version reads a manager's version from its binary, which may be the user's own.
@@ -63,8 +77,9 @@ func condaKey(p Program) string { return strings.ReplaceAll(p.conda, "-server=",
 
 func fetchConda(ctx context.Context, spec, out, scratch string) error {
 	prefix := filepath.Join(scratch, "env")
-	cmd := process.Command(ctx, "micromamba", "create", "--yes", "--quiet", "--always-copy", "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
-		spec, strings.Replace(spec, "-server", "-client", 1))
+	clientSpec := strings.Replace(spec, "-server", "-client", 1)
+	cmd := process.Command(ctx, "micromamba", "create", "--yes", "--quiet", "--always-copy", "--prefix", prefix,
+		"--override-channels", "--channel", "conda-forge", spec, clientSpec)
 	if _, err := process.Output(cmd); err != nil {
 		return err
 	}
@@ -93,10 +108,10 @@ func pinKey(name, pin, flags string) (string, error) {
 func goInPin(ctx context.Context, pin, dir string, args ...string) ([]byte, error) {
 	for _, extension := range []string{".mod", ".sum"} {
 		data, err := fs.ReadFile(config.Files(), "pins/"+pin+extension)
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, "go"+extension), data, 0o644)
-		}
 		if err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(filepath.Join(dir, "go"+extension), data, 0o644); err != nil {
 			return nil, err
 		}
 	}

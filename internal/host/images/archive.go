@@ -2,15 +2,12 @@ package images
 
 import (
 	"archive/tar"
-	"compress/gzip"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -19,6 +16,11 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+)
+
+const (
+	archiveName  = "image.tar"
+	pathVariable = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
 
 // An image is a name, a config and the tar files of its layers.
@@ -30,28 +32,63 @@ type image struct {
 
 // writeArchive writes images in the form that docker load and ctr import take.
 func writeArchive(file string, compression int, images ...image) error {
-	built, layers := map[name.Reference]v1.Image{}, map[string]v1.Layer{}
+	a := assembler{compression: compression, layers: map[string]v1.Layer{}}
+	built := map[name.Reference]v1.Image{}
 	for _, i := range images {
 		tag, err := name.NewTag(i.name)
 		if err != nil {
 			return err
 		}
-		i.config.Env = append(i.config.Env, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
-		assembled, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, Config: i.config, RootFS: v1.RootFS{Type: "layers"}})
-		for _, layer := range i.layers {
-			if err == nil && layers[layer] == nil {
-				layers[layer], err = tarball.LayerFromFile(layer, tarball.WithCompressionLevel(compression), tarball.WithCompressedCaching)
-			}
-			if err == nil {
-				assembled, err = mutate.AppendLayers(assembled, layers[layer])
-			}
-		}
+		assembled, err := a.assemble(i)
 		if err != nil {
 			return fmt.Errorf("assembling %s: %w", i.name, err)
 		}
 		built[tag] = assembled
 	}
 	return tarball.MultiRefWriteToFile(file, built)
+}
+
+// An assembler compresses each layer once, however many images have it.
+type assembler struct {
+	compression int
+	layers      map[string]v1.Layer
+}
+
+func (a assembler) assemble(i image) (v1.Image, error) {
+	i.config.Env = append(i.config.Env, pathVariable)
+	assembled, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
+		OS:           "linux",
+		Architecture: runtime.GOARCH,
+		Config:       i.config,
+		RootFS:       v1.RootFS{Type: "layers"},
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range i.layers {
+		layer, err := a.layer(file)
+		if err != nil {
+			return nil, err
+		}
+		assembled, err = mutate.AppendLayers(assembled, layer)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return assembled, nil
+}
+
+func (a assembler) layer(file string) (v1.Layer, error) {
+	if layer, ok := a.layers[file]; ok {
+		return layer, nil
+	}
+	level := tarball.WithCompressionLevel(a.compression)
+	layer, err := tarball.LayerFromFile(file, level, tarball.WithCompressedCaching)
+	if err != nil {
+		return nil, err
+	}
+	a.layers[file] = layer
+	return layer, nil
 }
 
 // writeLayer writes a layer with /tmp and some programs, by their paths in it and on this machine.
@@ -80,37 +117,12 @@ func addProgram(layer *tar.Writer, name, source string) error {
 	}
 	defer in.Close()
 	info, err := in.Stat()
-	if err == nil {
-		err = layer.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: info.Size()})
-	}
-	if err == nil {
-		_, err = io.Copy(layer, in)
-	}
-	return err
-}
-
-// WriteManager writes, in a folder, an archive of an image that holds one static program, and returns its path.
-func WriteManager(dir, imageName, binary string) (string, error) {
-	if err := Static(binary); err != nil {
-		return "", err
-	}
-	layer, archive := filepath.Join(dir, "layer.tar"), filepath.Join(dir, archiveName)
-	defer os.Remove(layer)
-	if err := writeLayer(layer, map[string]string{"/manager": binary}); err != nil {
-		return "", err
-	}
-	return archive, writeArchive(archive, gzip.NoCompression, image{name: imageName, config: v1.Config{Entrypoint: []string{"/manager"}}, layers: []string{layer}})
-}
-
-// Static says why a program cannot run alone in an image, if it cannot.
-func Static(binary string) error {
-	program, err := elf.Open(binary)
 	if err != nil {
-		return fmt.Errorf("%s cannot go in an image, since it is not a Linux program: %w", binary, err)
+		return err
 	}
-	defer program.Close()
-	if slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
-		return fmt.Errorf("%s cannot go in an image, since it needs a C library: build it with CGO_ENABLED=0", binary)
+	if err := layer.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: info.Size()}); err != nil {
+		return err
 	}
-	return nil
+	_, err = io.Copy(layer, in)
+	return err
 }

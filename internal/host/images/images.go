@@ -9,7 +9,8 @@ import (
 
 // The published images. Offline, the managers' keep their names, since they never leave the kind node.
 const (
-	publishedNode         = "kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
+	publishedNode = "kindest/node:v1.34.3" +
+		"@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48"
 	publishedLoadBalancer = "kindest/haproxy:v20230606-42a2262b"
 	// VSphere is never published: it is made from the running capsize binary.
 	VSphere = "capsize.local/vsphere-sim:dev"
