@@ -3,8 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 
@@ -30,34 +28,93 @@ func Examine(ctx context.Context) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	self, err := os.Executable()
+	self, err := executable()
 	if err != nil {
-		return nil, fmt.Errorf("finding the capsize binary: %w", err)
+		return nil, err
 	}
-	onPath := func(program string) error {
-		if _, err := exec.LookPath(program); err != nil {
-			return errors.New("it is not on PATH")
-		}
+	return append(examineLocal(ctx, self), examineKind(ctx, self, store)...), nil
+}
+
+func examineLocal(ctx context.Context, self string) []Finding {
+	_, containmentErr := local.Containment(ctx, []string{self, SuperviseCommand})
+	return []Finding{
+		{
+			Backend: "local",
+			Need:    "go, to build the pinned programs",
+			Lack:    onPath("go"),
+			Mend:    "install Go 1.26 from https://go.dev/dl",
+		},
+		{
+			Backend:  "local",
+			Need:     "micromamba, to fetch Kubernetes rather than build it",
+			Lack:     onPath("micromamba"),
+			Mend:     "conda install -c conda-forge micromamba",
+			Optional: true,
+		},
+		{
+			Backend:  "local",
+			Need:     "network namespaces, to contain the listeners",
+			Lack:     containmentErr,
+			Mend:     "sudo sysctl user.max_user_namespaces=15000 kernel.apparmor_restrict_unprivileged_userns=0",
+			Optional: true,
+		},
+	}
+}
+
+func examineKind(ctx context.Context, self string, store *assets.Store) []Finding {
+	_, engineErr := docker.Find(ctx)
+	return []Finding{
+		{
+			Backend: "kind",
+			Need:    "Linux, where the engine's network can be reached",
+			Lack:    errorUnless(runtime.GOOS == "linux", "this is "+runtime.GOOS),
+			Mend:    "use a Linux machine or VM",
+		},
+		{
+			Backend: "kind",
+			Need:    "a Docker engine",
+			Lack:    errorUnless(engineErr == nil, "none answers"),
+			Mend:    "sudo systemctl start docker, or: sudo make e2e BACKEND=kind SEALED=1",
+		},
+		{
+			Backend:  "kind",
+			Need:     "a static capsize binary, for vsphere-sim's image",
+			Lack:     images.Static(self),
+			Mend:     "make build, or go install with CGO_ENABLED=0",
+			Optional: true,
+		},
+		{
+			Backend:  "kind",
+			Need:     "dockerd, for SEALED=1",
+			Lack:     onPath("dockerd"),
+			Mend:     "sudo apt-get install docker.io iptables",
+			Optional: true,
+		},
+		{
+			Backend:  "kind",
+			Need:     "mmdebstrap, to build offline images",
+			Lack:     onPath("mmdebstrap"),
+			Mend:     "sudo apt-get install mmdebstrap",
+			Optional: true,
+		},
+		{
+			Backend:  "kind",
+			Need:     "offline images, if there is no registry",
+			Lack:     errorUnless(images.Built(store), "they are not built"),
+			Mend:     "make offline-images",
+			Optional: true,
+		},
+	}
+}
+
+func onPath(program string) error {
+	_, err := exec.LookPath(program)
+	return errorUnless(err == nil, "it is not on PATH")
+}
+
+func errorUnless(ok bool, message string) error {
+	if ok {
 		return nil
 	}
-	unless := func(ok bool, lack string) error {
-		if ok {
-			return nil
-		}
-		return errors.New(lack)
-	}
-	_, uncontained := local.Containment(ctx, []string{self, SuperviseCommand})
-	_, noEngine := docker.Find(ctx)
-	return []Finding{
-		{Backend: "local", Need: "go, to build the pinned programs", Lack: onPath("go"), Mend: "install Go 1.26 from https://go.dev/dl"},
-		{Backend: "local", Need: "micromamba, to fetch Kubernetes rather than build it", Lack: onPath("micromamba"), Mend: "conda install -c conda-forge micromamba", Optional: true},
-		{Backend: "local", Need: "network namespaces, to contain the listeners", Lack: uncontained, Optional: true,
-			Mend: "sudo sysctl user.max_user_namespaces=15000 kernel.apparmor_restrict_unprivileged_userns=0"},
-		{Backend: "kind", Need: "Linux, where the engine's network can be reached", Lack: unless(runtime.GOOS == "linux", "this is "+runtime.GOOS), Mend: "use a Linux machine or VM"},
-		{Backend: "kind", Need: "a Docker engine", Lack: unless(noEngine == nil, "none answers"), Mend: "sudo systemctl start docker, or: sudo make e2e BACKEND=kind SEALED=1"},
-		{Backend: "kind", Need: "a static capsize binary, for vsphere-sim's image", Lack: images.Static(self), Mend: "make build, or go install with CGO_ENABLED=0", Optional: true},
-		{Backend: "kind", Need: "dockerd, for SEALED=1", Lack: onPath("dockerd"), Mend: "sudo apt-get install docker.io iptables", Optional: true},
-		{Backend: "kind", Need: "mmdebstrap, to build offline images", Lack: onPath("mmdebstrap"), Mend: "sudo apt-get install mmdebstrap", Optional: true},
-		{Backend: "kind", Need: "offline images, if there is no registry", Lack: unless(images.Built(store), "they are not built"), Mend: "make offline-images", Optional: true},
-	}, nil
+	return errors.New(message)
 }

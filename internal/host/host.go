@@ -10,7 +10,6 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/host/assets"
 	"github.com/capsize-e2e/capsize/internal/host/install"
-	"github.com/capsize-e2e/capsize/internal/host/local"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/providers/capd"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
@@ -30,6 +29,7 @@ type Host struct {
 type job struct {
 	Host
 	hostapi.Spec
+	// self is this executable, and dir the run's private folder.
 	self, dir string
 	store     *assets.Store
 	ledger    *journal.Management
@@ -37,31 +37,51 @@ type job struct {
 }
 
 // Run holds a management cluster until ctx ends.
-func (h Host) Run(ctx context.Context, spec hostapi.Spec, send func(hostapi.Message)) (err error) {
+func (h Host) Run(ctx context.Context, spec hostapi.Spec, send func(hostapi.Message)) error {
 	if spec.Protocol < 1 || spec.Protocol > hostapi.Protocol {
-		return fmt.Errorf("the capsize binary speaks protocol %d and its caller %d: install the release that the caller imports", hostapi.Protocol, spec.Protocol)
+		return fmt.Errorf("the capsize binary speaks protocol %d and its caller %d: "+
+			"install the release that the caller imports", hostapi.Protocol, spec.Protocol)
 	}
-	j := job{Host: h, Spec: spec, send: send}
-	if j.self, err = os.Executable(); err != nil {
-		return fmt.Errorf("finding the capsize binary: %w", err)
-	}
-	if j.store, err = assets.NewStore(spec.Binaries, func(text string) { send(hostapi.Message{Progress: text}) }); err != nil {
-		return err
-	}
-	if j.ledger, j.dir, err = journal.OpenManagement(j.store.Cache, spec.RunID); err != nil {
+	j, err := h.newJob(spec, send)
+	if err != nil {
 		return err
 	}
 	run := j.runLocal
 	if spec.Backend == "kind" {
 		run = j.runKind
 	}
-	if err = run(ctx); err == nil && spec.Keep {
+	runErr := run(ctx)
+	if runErr == nil && spec.Keep {
 		return nil
 	}
-	if _, settleErr := j.ledger.CleanUp(context.WithoutCancel(ctx)); settleErr != nil {
-		err = errors.Join(err, fmt.Errorf("cleaning up, which `capsize clean` will try again: %w", settleErr))
+	if _, err := j.ledger.CleanUp(context.WithoutCancel(ctx)); err != nil {
+		return errors.Join(runErr, fmt.Errorf("cleaning up, which `capsize clean` will try again: %w", err))
 	}
-	return err
+	return runErr
+}
+
+func (h Host) newJob(spec hostapi.Spec, send func(hostapi.Message)) (job, error) {
+	self, err := executable()
+	if err != nil {
+		return job{}, err
+	}
+	store, err := assets.NewStore(spec.Binaries, func(text string) { send(hostapi.Message{Progress: text}) })
+	if err != nil {
+		return job{}, err
+	}
+	management, dir, err := journal.OpenManagement(store.Cache, spec.RunID)
+	if err != nil {
+		return job{}, err
+	}
+	return job{Host: h, Spec: spec, self: self, dir: dir, store: store, ledger: management, send: send}, nil
+}
+
+func executable() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("finding the capsize binary: %w", err)
+	}
+	return self, nil
 }
 
 // pinnedManagers returns those that the run needs beside some other providers.
@@ -86,7 +106,9 @@ func (j job) checkBinaries(programs []assets.Program, managers []assets.Manager)
 }
 
 func replaced(providers []install.Provider, m assets.Manager) bool {
-	return slices.ContainsFunc(providers, func(p install.Provider) bool { return p.Name == m.Provider && p.Type == m.Type })
+	return slices.ContainsFunc(providers, func(p install.Provider) bool {
+		return p.Name == m.Provider && p.Type == m.Type
+	})
 }
 
 // simulated returns the simulated vSphere, if the run has it. Its CRDs must never take the place of real ones.
@@ -96,46 +118,17 @@ func (j job) simulated(others []install.Provider) ([]install.Provider, error) {
 	}
 	j.Variables["VSPHERE_SIM_DEFECT"] = j.Defect
 	p := install.NewProvider(vspheresim.Provider, "InfrastructureProvider", "v0.1.0", "")
-	p.Binary, p.Components = j.self, j.VSphere
+	p.Binary = j.self
+	p.Components = j.VSphere
 	p.Origin.Source = hostapi.FromCapsize
-	standIns := p.CRDs()
+	simulatedCRDs := p.CRDs()
 	for _, other := range others {
 		for _, name := range other.CRDs() {
-			if slices.Contains(standIns, name) {
-				return nil, fmt.Errorf("%s has the real CRD %s, so %s cannot be installed beside it", other.Component, name, vspheresim.Provider)
+			if slices.Contains(simulatedCRDs, name) {
+				return nil, fmt.Errorf("%s has the real CRD %s, so %s cannot be installed beside it",
+					other.Component, name, vspheresim.Provider)
 			}
 		}
 	}
 	return []install.Provider{p}, nil
-}
-
-func (j job) runLocal(ctx context.Context) error {
-	var providers []install.Provider
-	for _, m := range j.Managers {
-		p, err := install.Own(m)
-		if err != nil {
-			return err
-		}
-		providers = append(providers, p)
-	}
-	simulated, err := j.simulated(providers)
-	if err != nil {
-		return err
-	}
-	providers = append(providers, simulated...)
-	managers := j.pinnedManagers(providers)
-	if err := j.checkBinaries(assets.LocalPrograms(), managers); err != nil {
-		return err
-	}
-	for _, m := range managers {
-		p, err := install.Pinned(ctx, j.store, m)
-		if err != nil {
-			return err
-		}
-		if p.Binary, err = j.store.Path(ctx, m.Program); err != nil {
-			return err
-		}
-		providers = append(providers, p)
-	}
-	return local.Host(ctx, local.Layout{Spec: j.Spec, Dir: j.dir, Install: providers}, j.store, []string{j.self, SuperviseCommand}, j.send)
 }

@@ -16,6 +16,12 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
+// metadataFormat is clusterctl's metadata for a provider with one release series.
+const metadataFormat = `apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3
+kind: Metadata
+releaseSeries: [{major: %d, minor: %d, contract: %s}]
+`
+
 // A Provider is something to install in a management cluster.
 type Provider struct {
 	// Name and Type are clusterctl's, and Component joins them, as known issues do.
@@ -34,51 +40,81 @@ type Provider struct {
 
 // NewProvider fills in what follows from a provider's name, type and version.
 func NewProvider(name, providerType, version, contract string) Provider {
-	p := Provider{Name: name, Type: providerType, Version: version, Component: clusterctlv1.ManifestLabel(name, clusterctlv1.ProviderType(providerType))}
-	p.Role = cmp.Or(map[string]string{"CoreProvider": "core", "BootstrapProvider": "bootstrap", "ControlPlaneProvider": "control-plane"}[providerType], name)
-	p.Origin = hostapi.Origin{Component: p.Component, Version: version}
+	component := clusterctlv1.ManifestLabel(name, clusterctlv1.ProviderType(providerType))
 	release, _ := semver.ParseTolerant(version)
-	p.Metadata = fmt.Appendf(nil, "apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3\nkind: Metadata\nreleaseSeries: [{major: %d, minor: %d, contract: %s}]\n",
-		release.Major, release.Minor, cmp.Or(contract, "v1beta2"))
-	return p
+	return Provider{
+		Name:      name,
+		Type:      providerType,
+		Component: component,
+		Version:   version,
+		Role:      roleOf(name, clusterctlv1.ProviderType(providerType)),
+		Metadata:  fmt.Appendf(nil, metadataFormat, release.Major, release.Minor, cmp.Or(contract, "v1beta2")),
+		Origin:    hostapi.Origin{Component: component, Version: version},
+	}
+}
+
+func roleOf(name string, providerType clusterctlv1.ProviderType) string {
+	switch providerType {
+	case clusterctlv1.CoreProviderType:
+		return "core"
+	case clusterctlv1.BootstrapProviderType:
+		return "bootstrap"
+	case clusterctlv1.ControlPlaneProviderType:
+		return "control-plane"
+	default:
+		return name
+	}
 }
 
 // Pinned returns one of Cluster API's own providers. It has a binary only if the user's folder does.
-func Pinned(ctx context.Context, store *assets.Store, m assets.Manager) (p Provider, err error) {
-	p = NewProvider(m.Provider, m.Type, assets.ClusterAPIVersion, "")
-	if p.Components, err = store.Components(ctx, m); err != nil {
-		return p, fmt.Errorf("reading the manifests of %s: %w", m.Name, err)
+func Pinned(ctx context.Context, store *assets.Store, m assets.Manager) (Provider, error) {
+	components, err := store.Components(ctx, m)
+	if err != nil {
+		return Provider{}, fmt.Errorf("reading the manifests of %s: %w", m.Name, err)
 	}
-	p.Origin.Source, p.Origin.Manifests = hostapi.FromPins, store.UsersOwn(m.ManifestsName())
-	if p.Binary = store.UsersOwn(m.Name); p.Binary != "" {
-		p.Origin.Source, p.Origin.Path = hostapi.FromBinaries, p.Binary
+	p := NewProvider(m.Provider, m.Type, assets.ClusterAPIVersion, "")
+	p.Components = components
+	p.Binary = store.UsersOwn(m.Name)
+	p.Origin.Source = hostapi.FromPins
+	p.Origin.Manifests = store.UsersOwn(m.ManifestsName())
+	if p.Binary != "" {
+		p.Origin.Source = hostapi.FromBinaries
+		p.Origin.Path = p.Binary
 		p.Origin.Version = m.Version(p.Binary)
 	}
 	return p, nil
 }
 
 // Own reads the manifests of a user's manager, from a file or a kustomization.
-func Own(m hostapi.Manager) (p Provider, err error) {
-	p = NewProvider(m.Name, m.Type, m.Version, "")
-	p.Binary, p.Own = m.Binary, &m
-	p.Origin.Source, p.Origin.Path, p.Origin.Manifests = hostapi.FromProfile, m.Binary, m.Manifests
-	if info, statErr := os.Stat(m.Manifests); statErr == nil && info.IsDir() {
-		p.Components, err = assets.Kustomize(m.Manifests)
-	} else {
-		p.Components, err = yamlfile.ReadFile(m.Manifests)
-	}
+func Own(m hostapi.Manager) (Provider, error) {
+	p := NewProvider(m.Name, m.Type, m.Version, "")
+	components, err := readFileOrKustomization(m.Manifests)
 	if err != nil {
-		return p, fmt.Errorf("reading the manifests of %s: %w", p.Component, err)
+		return Provider{}, fmt.Errorf("reading the manifests of %s: %w", p.Component, err)
 	}
+	p.Components = components
+	p.Binary = m.Binary
+	p.Own = &m
+	p.Origin.Source = hostapi.FromProfile
+	p.Origin.Path = m.Binary
+	p.Origin.Manifests = m.Manifests
 	return p, nil
 }
 
+func readFileOrKustomization(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return assets.Kustomize(path)
+	}
+	return yamlfile.ReadFile(path)
+}
+
 // CRDs names those in the manifests. Manifests that do not parse have none: installing them says why.
-func (p Provider) CRDs() (names []string) {
+func (p Provider) CRDs() []string {
 	text, _, _ := template.Sketch(p.Components, func(string) (string, bool) { return "", false })
 	objects, _ := kube.Parse(text)
+	var names []string
 	for _, o := range objects {
-		if o.GetKind() == "CustomResourceDefinition" {
+		if isCRD(o) {
 			names = append(names, o.GetName())
 		}
 	}

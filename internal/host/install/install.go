@@ -17,6 +17,9 @@ import (
 	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
+// ManagerContainer is the name that the contract gives the container of a provider's manager.
+const ManagerContainer = "manager"
+
 // A Step is one stage of starting a management cluster.
 type Step struct {
 	Doing string
@@ -56,21 +59,26 @@ func Create(ctx context.Context, c client.Client, objects []*unstructured.Unstru
 		}
 	}
 	for _, o := range objects {
-		if o.GetKind() != "CustomResourceDefinition" {
+		if !isCRD(o) {
 			continue
 		}
-		err := kube.Poll(ctx, 100*time.Millisecond, func(ctx context.Context) error {
-			if err := c.Get(ctx, client.ObjectKeyFromObject(o), o); err != nil {
-				return err
-			}
-			if !meta.IsStatusConditionTrue(kube.Conditions(o), "Established") {
-				return errors.New("it is not established")
-			}
-			return nil
-		})
-		if err != nil {
+		if err := awaitEstablished(ctx, c, o); err != nil {
 			return fmt.Errorf("waiting for %s: %w", kube.Name(o), err)
 		}
 	}
 	return nil
+}
+
+func isCRD(o *unstructured.Unstructured) bool { return o.GetKind() == "CustomResourceDefinition" }
+
+func awaitEstablished(ctx context.Context, c client.Client, crd *unstructured.Unstructured) error {
+	return kube.Poll(ctx, 100*time.Millisecond, func(ctx context.Context) error {
+		if err := c.Get(ctx, client.ObjectKeyFromObject(crd), crd); err != nil {
+			return err
+		}
+		if !meta.IsStatusConditionTrue(kube.Conditions(crd), "Established") {
+			return errors.New("it is not established")
+		}
+		return nil
+	})
 }

@@ -1,0 +1,43 @@
+package host
+
+import (
+	"context"
+
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+	"github.com/capsize-e2e/capsize/internal/host/install"
+	"github.com/capsize-e2e/capsize/internal/host/local"
+)
+
+func (j job) runLocal(ctx context.Context) error {
+	var providers []install.Provider
+	for _, m := range j.Managers {
+		p, err := install.Own(m)
+		if err != nil {
+			return err
+		}
+		providers = append(providers, p)
+	}
+	simulated, err := j.simulated(providers)
+	if err != nil {
+		return err
+	}
+	providers = append(providers, simulated...)
+
+	managers := j.pinnedManagers(providers)
+	if err := j.checkBinaries(assets.LocalPrograms(), managers); err != nil {
+		return err
+	}
+	for _, m := range managers {
+		p, err := install.Pinned(ctx, j.store, m)
+		if err != nil {
+			return err
+		}
+		p.Binary, err = j.store.Path(ctx, m.Program)
+		if err != nil {
+			return err
+		}
+		providers = append(providers, p)
+	}
+	layout := local.Layout{Spec: j.Spec, Dir: j.dir, Install: providers}
+	return local.Host(ctx, layout, j.store, []string{j.self, SuperviseCommand}, j.send)
+}
