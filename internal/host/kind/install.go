@@ -3,7 +3,6 @@ package kind
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,23 +16,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capsize-e2e/capsize/internal/host/install"
-	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/kube/template"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
 	"github.com/capsize-e2e/capsize/internal/sys/redact"
 )
-
-// certManagerCRD is for clusterctl, which goes on only once it can create an Issuer and a Certificate.
-const certManagerCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: %s.cert-manager.io}
-spec:
-  group: cert-manager.io
-  scope: Namespaced
-  names: {plural: %[1]s, kind: %s}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
----`
 
 // install builds a local repository, in the run's private folder, and has clusterctl install from it.
 func (c *cluster) install(ctx context.Context) error {
@@ -42,7 +28,7 @@ func (c *cluster) install(ctx context.Context) error {
 			return err
 		}
 	}
-	crds, err := kube.Parse(fmt.Appendf(fmt.Appendf(nil, certManagerCRD, "issuers", "Issuer"), certManagerCRD, "certificates", "Certificate"))
+	crds, err := certManagerCRDs()
 	if err != nil {
 		return err
 	}
@@ -54,20 +40,12 @@ func (c *cluster) install(ctx context.Context) error {
 	settings := config.NewMemoryReader()
 	options := clusterctl.InitOptions{Kubeconfig: clusterctl.Kubeconfig{Path: c.kubeconfig()}}
 	for _, p := range c.Install {
-		if err := c.publish(p, settings, &options); err != nil {
+		if err := c.publish(p, settings); err != nil {
 			return fmt.Errorf("%s: %w", p.Component, err)
 		}
+		addToInit(&options, p)
 	}
-	if err := settings.Init(ctx, ""); err != nil {
-		return err
-	}
-	settings.Set(config.CertManagerConfigKey, `{"externallyProvisioned": "true"}`)
-	settings.Set("overridesFolder", filepath.Join(c.Dir, "no-overrides"))
-	configuration, err := config.New(ctx, "", config.InjectReader(settings))
-	if err != nil {
-		return err
-	}
-	installer, err := clusterctl.New(ctx, "", clusterctl.InjectConfig(configuration))
+	installer, err := c.newClusterctl(ctx, settings)
 	if err != nil {
 		return err
 	}
@@ -75,51 +53,87 @@ func (c *cluster) install(ctx context.Context) error {
 	return err
 }
 
-func (c *cluster) publish(p install.Provider, settings *config.MemoryReader, options *clusterctl.InitOptions) error {
-	objects, err := template.Render(p.Components, template.Variables(c.Variables).Lookup)
+func (c *cluster) newClusterctl(ctx context.Context, settings *config.MemoryReader) (clusterctl.Client, error) {
+	if err := settings.Init(ctx, ""); err != nil {
+		return nil, err
+	}
+	settings.Set(config.CertManagerConfigKey, `{"externallyProvisioned": "true"}`)
+	settings.Set("overridesFolder", filepath.Join(c.Dir, "no-overrides"))
+	configuration, err := config.New(ctx, "", config.InjectReader(settings))
+	if err != nil {
+		return nil, err
+	}
+	return clusterctl.New(ctx, "", clusterctl.InjectConfig(configuration))
+}
+
+// publish writes a provider to the local repository, and tells clusterctl where it is.
+func (c *cluster) publish(p install.Provider, settings *config.MemoryReader) error {
+	components, err := c.render(p)
 	if err != nil {
 		return err
 	}
-	c.redactor.Add(redact.SecretData(objects...)...)
-	if objects, err = issueCertificates(objects); err != nil {
+	dir := filepath.Join(c.Dir, "repository", p.Component, p.Version)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	var components []byte
+	path := filepath.Join(dir, "components.yaml")
+	if err := os.WriteFile(path, components, 0o600); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "metadata.yaml"), p.Metadata, 0o600); err != nil {
+		return err
+	}
+	_, err = settings.AddProvider(p.Name, clusterctlv1.ProviderType(p.Type), path)
+	return err
+}
+
+// render returns a provider's manifests as clusterctl is to read them, and notes its managers and Secrets.
+func (c *cluster) render(p install.Provider) ([]byte, error) {
+	objects, err := template.Render(p.Components, template.Variables(c.Variables).Lookup)
+	if err != nil {
+		return nil, err
+	}
+	c.redactor.Add(redact.SecretData(objects...)...)
+	objects, err = issueCertificates(objects)
+	if err != nil {
+		return nil, err
+	}
+	var components bytes.Buffer
 	for _, o := range objects {
 		if o.GetKind() == "Deployment" {
-			c.pods.managers = append(c.pods.managers, manager{role: p.Role, namespace: o.GetNamespace(), name: o.GetName()})
+			c.managers = append(c.managers, manager{role: p.Role, namespace: o.GetNamespace(), name: o.GetName()})
 			useImages(o, p.Image)
 		}
 		document, err := yaml.Marshal(o.Object)
 		if err != nil {
-			return err
+			return nil, err
 		}
+		components.WriteString("---\n")
 		// clusterctl substitutes variables again, and reads $$ as $.
-		components = slices.Concat(components, []byte("---\n"), bytes.ReplaceAll(document, []byte("$"), []byte("$$")))
+		components.Write(bytes.ReplaceAll(document, []byte("$"), []byte("$$")))
 	}
-	dir := filepath.Join(c.Dir, "repository", p.Component, p.Version)
-	path := filepath.Join(dir, "components.yaml")
-	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, components, 0o600), os.WriteFile(filepath.Join(dir, "metadata.yaml"), p.Metadata, 0o600)); err != nil {
-		return err
-	}
-	if _, err := settings.AddProvider(p.Name, clusterctlv1.ProviderType(p.Type), path); err != nil {
-		return err
-	}
+	return components.Bytes(), nil
+}
+
+// addToInit asks clusterctl to install a provider.
+func addToInit(options *clusterctl.InitOptions, p install.Provider) {
 	name := p.Name + ":" + p.Version
-	list, ok := map[clusterctlv1.ProviderType]*[]string{
-		clusterctlv1.BootstrapProviderType:        &options.BootstrapProviders,
-		clusterctlv1.ControlPlaneProviderType:     &options.ControlPlaneProviders,
-		clusterctlv1.InfrastructureProviderType:   &options.InfrastructureProviders,
-		clusterctlv1.IPAMProviderType:             &options.IPAMProviders,
-		clusterctlv1.RuntimeExtensionProviderType: &options.RuntimeExtensionProviders,
-		clusterctlv1.AddonProviderType:            &options.AddonProviders,
-	}[clusterctlv1.ProviderType(p.Type)]
-	if ok {
-		*list = append(*list, name)
-	} else {
+	switch clusterctlv1.ProviderType(p.Type) {
+	case clusterctlv1.BootstrapProviderType:
+		options.BootstrapProviders = append(options.BootstrapProviders, name)
+	case clusterctlv1.ControlPlaneProviderType:
+		options.ControlPlaneProviders = append(options.ControlPlaneProviders, name)
+	case clusterctlv1.InfrastructureProviderType:
+		options.InfrastructureProviders = append(options.InfrastructureProviders, name)
+	case clusterctlv1.IPAMProviderType:
+		options.IPAMProviders = append(options.IPAMProviders, name)
+	case clusterctlv1.RuntimeExtensionProviderType:
+		options.RuntimeExtensionProviders = append(options.RuntimeExtensionProviders, name)
+	case clusterctlv1.AddonProviderType:
+		options.AddonProviders = append(options.AddonProviders, name)
+	default:
 		options.CoreProvider = name
 	}
-	return nil
 }
 
 // useImages lets a Deployment run images that were loaded into the node, and gives its manager one, if named.
@@ -127,11 +141,13 @@ func useImages(deployment *unstructured.Unstructured, image string) {
 	field, _, _ := unstructured.NestedFieldNoCopy(deployment.Object, "spec", "template", "spec", "containers")
 	containers, _ := field.([]any)
 	for _, item := range containers {
-		if container, ok := item.(map[string]any); ok {
-			container["imagePullPolicy"] = string(corev1.PullIfNotPresent)
-			if image != "" && container["name"] == "manager" {
-				container["image"] = image
-			}
+		container, ok := item.(map[string]any)
+		if !ok {
+			continue
+		}
+		container["imagePullPolicy"] = string(corev1.PullIfNotPresent)
+		if image != "" && container["name"] == install.ManagerContainer {
+			container["image"] = image
 		}
 	}
 }
