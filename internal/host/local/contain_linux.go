@@ -29,11 +29,11 @@ func raiseLoopback() error {
 	}
 	defer func() { _ = unix.Close(socket) }()
 	request, err := unix.NewIfreq("lo")
-	if err == nil {
-		request.SetUint16(unix.IFF_UP)
-		err = unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
-	}
 	if err != nil {
+		return fmt.Errorf("bringing up loopback: %w", err)
+	}
+	request.SetUint16(unix.IFF_UP)
+	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request); err != nil {
 		return fmt.Errorf("bringing up loopback: %w", err)
 	}
 	return nil

@@ -5,10 +5,6 @@ import (
 	"crypto/x509/pkix"
 	"errors"
 	"fmt"
-	"net"
-	"path/filepath"
-	"strconv"
-	"time"
 
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -16,81 +12,115 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capsize-e2e/capsize/internal/host/apiproxy"
 	"github.com/capsize-e2e/capsize/internal/host/install"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/sys/pki"
-	"github.com/capsize-e2e/capsize/internal/sys/process"
 )
 
-const pollEvery = 100 * time.Millisecond
-
-type cluster struct {
-	*group
-	*apiproxy.Proxy
-	config     *rest.Config
-	layout     Layout
-	authority  pki.Pair
-	admin      *clientcmdapi.AuthInfo
-	apiAddress string
-	client     client.Client
-	clientset  *kubernetes.Clientset
-	managers   []*manager
-	lastPort   int
-}
-
-func (c *cluster) startControlPlane(ctx context.Context) (err error) {
-	if c.authority, err = pki.NewAuthority("capsize"); err != nil {
+func (c *cluster) startControlPlane(ctx context.Context) error {
+	if err := c.issueCertificates(); err != nil {
 		return err
 	}
-	admin, err := c.authority.Issue(pkix.Name{CommonName: "capsize", Organization: []string{"system:masters"}})
-	if err != nil {
-		return err
-	}
-	c.admin = &clientcmdapi.AuthInfo{ClientCertificateData: admin.Cert, ClientKeyData: admin.Key}
-	serving, err := c.authority.Issue(pkix.Name{CommonName: "serving"}, "127.0.0.1", "localhost")
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(c.authority.Write(c.file("ca")), serving.Write(c.file("serving"))); err != nil {
-		return fmt.Errorf("writing certificates: %w", err)
-	}
-	ca, cert, key := c.file("ca/tls.crt"), c.file("serving/tls.crt"), c.file("serving/tls.key")
 	etcdPort, etcdErr := c.freePort()
 	peerPort, peerErr := c.freePort()
 	apiPort, apiErr := c.freePort()
 	if err := errors.Join(etcdErr, peerErr, apiErr); err != nil {
 		return err
 	}
-	etcdURL, peerURL := "https://127.0.0.1:"+etcdPort, "https://127.0.0.1:"+peerPort
+	etcdURL := "https://127.0.0.1:" + etcdPort
 	c.apiAddress = "127.0.0.1:" + apiPort
 
-	c.startSystem("etcd", c.layout.Etcd, "--data-dir="+c.file("etcd"), "--unsafe-no-fsync", "--log-level=warn",
-		"--listen-client-urls="+etcdURL, "--advertise-client-urls="+etcdURL,
-		"--listen-peer-urls="+peerURL, "--initial-advertise-peer-urls="+peerURL, "--initial-cluster=default="+peerURL,
-		"--client-cert-auth", "--trusted-ca-file="+ca, "--cert-file="+cert, "--key-file="+key,
-		"--peer-client-cert-auth", "--peer-trusted-ca-file="+ca, "--peer-cert-file="+cert, "--peer-key-file="+key)
-	c.startSystem("kube-apiserver", c.layout.APIServer, "--bind-address=127.0.0.1", "--secure-port="+apiPort,
-		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
-		"--etcd-servers="+etcdURL, "--etcd-cafile="+ca, "--etcd-certfile="+cert, "--etcd-keyfile="+key,
-		"--tls-cert-file="+cert, "--tls-private-key-file="+key, "--client-ca-file="+ca,
-		"--anonymous-auth=false", "--authorization-mode=RBAC", "--profiling=false", "--enable-priority-and-fairness=false",
-		"--service-account-issuer=https://kubernetes.default.svc", "--service-account-key-file="+key, "--service-account-signing-key-file="+key)
-
-	config, err := clientcmd.NewDefaultClientConfig(*c.kubeconfig(c.apiAddress, c.admin), nil).ClientConfig()
-	if err != nil {
-		return err
-	}
-	c.config, config.QPS, config.WarningHandler = config, -1, rest.NoWarnings{}
-	if c.clientset, err = kubernetes.NewForConfig(config); err != nil {
-		return err
-	}
-	if c.client, err = client.New(config, client.Options{}); err != nil {
+	c.startEtcd(etcdURL, "https://127.0.0.1:"+peerPort)
+	c.startAPIServer(apiPort, etcdURL)
+	if err := c.connect(); err != nil {
 		return err
 	}
 	return kube.Poll(ctx, pollEvery, func(ctx context.Context) error {
 		return c.clientset.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 	})
+}
+
+func (c *cluster) issueCertificates() error {
+	authority, err := pki.NewAuthority("capsize")
+	if err != nil {
+		return err
+	}
+	admin, err := authority.Issue(pkix.Name{CommonName: "capsize", Organization: []string{"system:masters"}})
+	if err != nil {
+		return err
+	}
+	serving, err := authority.Issue(pkix.Name{CommonName: "serving"}, "127.0.0.1", "localhost")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(authority.Write(c.file(caDir)), serving.Write(c.file(servingDir))); err != nil {
+		return fmt.Errorf("writing certificates: %w", err)
+	}
+	c.authority = authority
+	c.admin = &clientcmdapi.AuthInfo{ClientCertificateData: admin.Cert, ClientKeyData: admin.Key}
+	return nil
+}
+
+func (c *cluster) startEtcd(clientURL, peerURL string) {
+	c.startSystem("etcd", c.layout.Etcd,
+		"--data-dir="+c.file("etcd"),
+		"--unsafe-no-fsync",
+		"--log-level=warn",
+		"--listen-client-urls="+clientURL,
+		"--advertise-client-urls="+clientURL,
+		"--listen-peer-urls="+peerURL,
+		"--initial-advertise-peer-urls="+peerURL,
+		"--initial-cluster=default="+peerURL,
+		"--client-cert-auth",
+		"--trusted-ca-file="+c.file(caCert),
+		"--cert-file="+c.file(servingCert),
+		"--key-file="+c.file(servingKey),
+		"--peer-client-cert-auth",
+		"--peer-trusted-ca-file="+c.file(caCert),
+		"--peer-cert-file="+c.file(servingCert),
+		"--peer-key-file="+c.file(servingKey),
+	)
+}
+
+func (c *cluster) startAPIServer(port, etcdURL string) {
+	c.startSystem("kube-apiserver", c.layout.APIServer,
+		"--bind-address=127.0.0.1",
+		"--secure-port="+port,
+		"--advertise-address=127.0.0.1",
+		"--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=10.96.0.0/16",
+		"--etcd-servers="+etcdURL,
+		"--etcd-cafile="+c.file(caCert),
+		"--etcd-certfile="+c.file(servingCert),
+		"--etcd-keyfile="+c.file(servingKey),
+		"--tls-cert-file="+c.file(servingCert),
+		"--tls-private-key-file="+c.file(servingKey),
+		"--client-ca-file="+c.file(caCert),
+		"--anonymous-auth=false",
+		"--authorization-mode=RBAC",
+		"--profiling=false",
+		"--enable-priority-and-fairness=false",
+		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-key-file="+c.file(servingKey),
+		"--service-account-signing-key-file="+c.file(servingKey),
+	)
+}
+
+// connect makes the clients with which the host itself reaches the API server.
+func (c *cluster) connect() error {
+	config, err := clientcmd.NewDefaultClientConfig(*c.kubeconfig(c.apiAddress, c.admin), nil).ClientConfig()
+	if err != nil {
+		return err
+	}
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
+	c.config = config
+	c.clientset, err = kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	c.client, err = client.New(config, client.Options{})
+	return err
 }
 
 // startControllerManager comes after the CRDs, since its garbage collector looks for new kinds only every 30 s.
@@ -99,47 +129,26 @@ func (c *cluster) startControllerManager() error {
 	if err := clientcmd.WriteToFile(*c.kubeconfig(c.apiAddress, c.admin), kubeconfig); err != nil {
 		return fmt.Errorf("writing the kubeconfig of kube-controller-manager: %w", err)
 	}
-	c.startSystem("kube-controller-manager", c.layout.ControllerManager, "--kubeconfig="+kubeconfig, "--secure-port=0", "--leader-elect=false",
+	c.startSystem("kube-controller-manager", c.layout.ControllerManager,
+		"--kubeconfig="+kubeconfig,
+		"--secure-port=0",
+		"--leader-elect=false",
 		"--controllers=garbagecollector,namespace,clusterrole-aggregation,serviceaccount,serviceaccount-token",
-		"--service-account-private-key-file="+c.file("serving/tls.key"), "--root-ca-file="+c.file("ca/tls.crt"),
-		"--kube-api-qps=200", "--kube-api-burst=400")
+		"--service-account-private-key-file="+c.file(servingKey),
+		"--root-ca-file="+c.file(caCert),
+		"--kube-api-qps=200",
+		"--kube-api-burst=400",
+	)
 	return nil
 }
 
+// startSystem starts a program of the control plane.
 func (c *cluster) startSystem(name, path string, args ...string) {
-	c.start(program{name: name, path: path, args: args, env: c.environment(), log: install.LogPath(c.layout.Artifacts, "kube-system", name)})
-}
-
-// environment trades memory for the seventh of the API server's time that goes to collecting garbage, where there is plenty.
-func (c *cluster) environment() []string {
-	const plentyMiB = 12 << 10
-	env := []string{"HOME=" + c.layout.Dir}
-	if process.AvailableMiB() > plentyMiB {
-		env = append(env, "GOGC=400", "GOMEMLIMIT=2GiB")
-	}
-	return env
-}
-
-func (c *cluster) file(name string) string { return filepath.Join(c.layout.Dir, name) }
-
-func (c *cluster) kubeconfig(address string, user *clientcmdapi.AuthInfo) *clientcmdapi.Config {
-	const name = "capsize"
-	return &clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + address, CertificateAuthorityData: c.authority.Cert}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	}
-}
-
-// freePort picks below the range of outgoing connections, one of which could otherwise
-// take a controller's port while it restarts.
-func (c *cluster) freePort() (string, error) {
-	const first, last = 18000, 18999
-	for c.lastPort = max(c.lastPort+1, first); c.lastPort <= last; c.lastPort++ {
-		if listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: c.lastPort}); err == nil {
-			return strconv.Itoa(c.lastPort), listener.Close()
-		}
-	}
-	return "", fmt.Errorf("no port from %d to %d is free", first, last)
+	c.start(program{
+		name: name,
+		path: path,
+		args: args,
+		env:  c.environment(),
+		log:  install.LogPath(c.layout.Artifacts, "kube-system", name),
+	})
 }

@@ -38,6 +38,9 @@ type program struct {
 	watched *crashes.Manager
 }
 
+// A killRequest is closed once its program is dead.
+type killRequest chan struct{}
+
 // A group runs programs. Its context ends, with the cause, when one is lost for good.
 type group struct {
 	ctx      context.Context
@@ -47,8 +50,9 @@ type group struct {
 	// Tests shorten these.
 	shortLife, restartDelay time.Duration
 
-	mu    sync.Mutex
-	kills map[string]chan chan struct{}
+	mu sync.Mutex
+	// kills reaches the programs that may be killed, by name.
+	kills map[string]chan killRequest
 	// logs are those of the managers that run, by path. crashes are of the ones that have ended.
 	logs    map[string]*crashes.Log
 	crashes []timeline.Crash
@@ -59,7 +63,7 @@ func newGroup(ctx context.Context, redactor *redact.Redactor) *group {
 		redactor:     redactor,
 		shortLife:    shortLife,
 		restartDelay: restartDelay,
-		kills:        map[string]chan chan struct{}{},
+		kills:        map[string]chan killRequest{},
 		logs:         map[string]*crashes.Log{},
 	}
 	g.ctx, g.fail = context.WithCancelCause(ctx)
@@ -67,7 +71,7 @@ func newGroup(ctx context.Context, redactor *redact.Redactor) *group {
 }
 
 func (g *group) start(p program) {
-	kills := make(chan chan struct{})
+	kills := make(chan killRequest)
 	if p.restart {
 		g.mu.Lock()
 		g.kills[p.name] = kills
@@ -76,7 +80,7 @@ func (g *group) start(p program) {
 	g.running.Go(func() { g.fail(g.keepRunning(p, kills)) })
 }
 
-func (g *group) keepRunning(p program, kills <-chan chan struct{}) error {
+func (g *group) keepRunning(p program, kills <-chan killRequest) error {
 	if err := os.MkdirAll(filepath.Dir(p.log), 0o755); err != nil {
 		return fmt.Errorf("making the log folder of %s: %w", p.name, err)
 	}
@@ -108,11 +112,14 @@ func (g *group) keepRunning(p program, kills <-chan chan struct{}) error {
 }
 
 // runOnce runs a program until it exits or is killed.
-func (g *group) runOnce(p program, file io.Writer, kills <-chan chan struct{}) (crashes.Exit, error) {
+func (g *group) runOnce(p program, file io.Writer, kills <-chan killRequest) (crashes.Exit, error) {
 	log := g.redactor.Writer(io.MultiWriter(g.watch(p), file))
 	cmd := process.Command(g.ctx, p.path, p.args...)
 	// A fresh environment keeps the user's kubeconfig, proxies and credentials out.
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, log, log
+	cmd.Env = p.env
+	cmd.Dir = p.dir
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return crashes.Exit{}, fmt.Errorf("starting %s: %w", p.name, err)
 	}
@@ -123,19 +130,19 @@ func (g *group) runOnce(p program, file io.Writer, kills <-chan chan struct{}) (
 		close(exited)
 	}()
 
-	var meant bool
+	var intended bool
 	select {
 	case dead := <-kills:
 		defer close(dead)
-		meant = true
+		intended = true
 		_ = cmd.Process.Kill()
 		<-exited
 	case <-exited:
-		meant = g.ctx.Err() != nil
+		intended = g.ctx.Err() != nil
 	}
 	// It may have exited by itself just before the signal.
 	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
-	killed := meant && status.Signal() == syscall.SIGKILL
+	killed := intended && status.Signal() == syscall.SIGKILL
 	exit := crashes.Exit{At: time.Now(), How: cmd.ProcessState.String(), Killed: killed}
 	g.recordExit(p, exit)
 	return exit, nil
@@ -170,15 +177,16 @@ func (g *group) stop() {
 	g.running.Wait()
 }
 
-// Kill implements control.Cluster.
+// Kill implements hostapi.Cluster.
 func (g *group) Kill(ctx context.Context, name string) error {
 	g.mu.Lock()
-	kills, names := g.kills[name], slices.Sorted(maps.Keys(g.kills))
+	kills := g.kills[name]
+	names := slices.Sorted(maps.Keys(g.kills))
 	g.mu.Unlock()
 	if kills == nil {
 		return yamlfile.Unknown("controller", name, names)
 	}
-	dead := make(chan struct{})
+	dead := make(killRequest)
 	select {
 	case kills <- dead:
 		<-dead
@@ -188,7 +196,7 @@ func (g *group) Kill(ctx context.Context, name string) error {
 	}
 }
 
-// Crashes implements control.Cluster.
+// Crashes implements hostapi.Cluster.
 func (g *group) Crashes(_ context.Context, since time.Time) ([]timeline.Crash, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -199,7 +207,7 @@ func (g *group) Crashes(_ context.Context, since time.Time) ([]timeline.Crash, e
 	return crashes.Since(all, since), nil
 }
 
-// Wait implements control.Cluster.
+// Wait implements hostapi.Cluster.
 func (g *group) Wait(ctx context.Context) error {
 	select {
 	case <-g.ctx.Done():

@@ -18,11 +18,17 @@ import (
 func startScript(t *testing.T, script string, shortLife time.Duration) *group {
 	dir := t.TempDir()
 	g := newGroup(t.Context(), redact.New("hunter2hunter2"))
-	g.shortLife, g.restartDelay = shortLife, time.Millisecond
+	g.shortLife = shortLife
+	g.restartDelay = time.Millisecond
 	t.Cleanup(g.stop)
 	g.start(program{
-		name: "core", log: filepath.Join(dir, "log"), dir: dir, path: "/bin/sh", args: []string{"-c", script},
-		restart: true, watched: &crashes.Manager{Name: "capi-controller-manager"},
+		name:    "core",
+		log:     filepath.Join(dir, "log"),
+		dir:     dir,
+		path:    "/bin/sh",
+		args:    []string{"-c", script},
+		restart: true,
+		watched: &crashes.Manager{Name: "capi-controller-manager"},
 	})
 	return g
 }

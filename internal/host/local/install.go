@@ -31,7 +31,8 @@ func (c *cluster) install(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if objects, err = c.adapt(ctx, p, objects, webhookPort); err != nil {
+		objects, err = c.adapt(ctx, p, objects, webhookPort)
+		if err != nil {
 			return fmt.Errorf("the manifests of %s: %w", p.Component, err)
 		}
 		installs.Go(func() error { return install.Create(ctx, c.client, objects) })
@@ -39,26 +40,26 @@ func (c *cluster) install(ctx context.Context) error {
 	return installs.Wait()
 }
 
-func (c *cluster) adapt(ctx context.Context, p install.Provider, objects []*unstructured.Unstructured, webhookPort string) ([]*unstructured.Unstructured, error) {
+// adapt takes the managers out of a provider's objects, and returns those to create, with the namespaces first.
+func (c *cluster) adapt(
+	ctx context.Context, p install.Provider, objects []*unstructured.Unstructured, webhookPort string,
+) ([]*unstructured.Unstructured, error) {
 	var namespaces, others []*unstructured.Unstructured
 	for _, o := range objects {
 		// clusterctl would add this label, by which a kind is traced to its controller.
 		o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{kube.ProviderLabel: p.Component}))
+		apiGroup := o.GroupVersionKind().Group
 		switch {
 		case o.GetKind() == "Deployment":
 			if err := c.addManager(ctx, p, o, webhookPort); err != nil {
 				return nil, err
 			}
-		case o.GetKind() == "Service" || slices.Contains([]string{"cert-manager.io", "monitoring.coreos.com"}, o.GroupVersionKind().Group):
+		case o.GetKind() == "Service", apiGroup == "cert-manager.io", apiGroup == "monitoring.coreos.com":
+			// Nothing here would act on these.
 		case o.GetKind() == "Namespace":
 			namespaces = append(namespaces, o)
 		default:
-			for _, config := range install.WebhookClientConfigs(o) {
-				path, _, _ := unstructured.NestedString(config, "service", "path")
-				delete(config, "service")
-				config["url"] = "https://127.0.0.1:" + webhookPort + path
-				config["caBundle"] = base64.StdEncoding.EncodeToString(c.authority.Cert)
-			}
+			c.redirectWebhooks(o, webhookPort)
 			others = append(others, o)
 		}
 	}
@@ -66,4 +67,14 @@ func (c *cluster) adapt(ctx context.Context, p install.Provider, objects []*unst
 		return nil, errors.New("no Deployment has a container named manager")
 	}
 	return append(namespaces, others...), nil
+}
+
+// redirectWebhooks has an object's webhooks call a port on loopback in place of their Services.
+func (c *cluster) redirectWebhooks(o *unstructured.Unstructured, port string) {
+	for _, config := range install.WebhookClientConfigs(o) {
+		path, _, _ := unstructured.NestedString(config, "service", "path")
+		delete(config, "service")
+		config["url"] = "https://127.0.0.1:" + port + path
+		config["caBundle"] = base64.StdEncoding.EncodeToString(c.authority.Cert)
+	}
 }

@@ -34,16 +34,18 @@ func (c *cluster) startProxy(ctx context.Context) (string, error) {
 	server := &http.Server{Handler: c.Proxy, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	context.AfterFunc(c.ctx, func() { _ = server.Close() })
 	go func() {
-		c.fail(fmt.Errorf("the proxy to the API server stopped: %w", server.ServeTLS(listener, c.file("serving/tls.crt"), c.file("serving/tls.key"))))
+		err := server.ServeTLS(listener, c.file(servingCert), c.file(servingKey))
+		c.fail(fmt.Errorf("the proxy to the API server stopped: %w", err))
 	}()
 	return listener.Addr().String(), nil
 }
 
+// admit introduces a manager to the proxy, with the means to kill it if it may die.
 func (c *cluster) admit(token string, m *manager) {
 	client := apiproxy.Manager{Name: m.name}
 	if m.restart && !m.holdsState {
 		client.Kill = func(ctx context.Context) error { return c.Kill(ctx, m.name) }
-		client.AwaitReady = func(ctx context.Context) error { return kube.Poll(ctx, pollEvery, m.ready) }
+		client.AwaitReady = m.awaitReady
 	}
 	c.Admit(token, client)
 }

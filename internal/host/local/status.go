@@ -13,29 +13,34 @@ import (
 )
 
 const (
-	healthLimit = 5 * time.Second
-	logTail     = 16 << 20
+	healthTimeout = 5 * time.Second
+	logTailBytes  = 16 << 20
 )
 
-// Controllers implements control.Cluster.
+// Controllers implements hostapi.Cluster.
 func (c *cluster) Controllers(ctx context.Context, namespace string) []hostapi.Controller {
-	ctx, cancel := context.WithTimeout(ctx, healthLimit)
+	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
 	controllers := make([]hostapi.Controller, len(c.managers))
 	var looking sync.WaitGroup
 	for i, m := range c.managers {
-		looking.Go(func() {
-			controllers[i].Controller = timeline.Controller{Name: m.deployment, Namespace: m.namespace, Provider: m.component, LogFile: m.log}
-			if err := m.ready(ctx); err != nil {
-				controllers[i].Trouble = "its process does not answer its health check"
-			}
-			if file, err := os.Open(m.log); err == nil {
-				defer file.Close()
-				_, _ = file.Seek(-logTail, io.SeekEnd) // A shorter file is read from its start.
-				controllers[i].Log = logs.Read(file, namespace, time.Now())
-			}
-		})
+		looking.Go(func() { controllers[i] = m.status(ctx, namespace) })
 	}
 	looking.Wait()
 	return controllers
+}
+
+// status returns a manager's health, with what it logged about a namespace.
+func (m *manager) status(ctx context.Context, namespace string) hostapi.Controller {
+	controller := timeline.Controller{Name: m.deployment, Namespace: m.namespace, Provider: m.component, LogFile: m.log}
+	if err := m.ready(ctx); err != nil {
+		controller.Trouble = "its process does not answer its health check"
+	}
+	file, err := os.Open(m.log)
+	if err != nil {
+		return hostapi.Controller{Controller: controller}
+	}
+	defer file.Close()
+	_, _ = file.Seek(-logTailBytes, io.SeekEnd) // A shorter file is read from its start.
+	return hostapi.Controller{Controller: controller, Log: logs.Read(file, namespace, time.Now())}
 }

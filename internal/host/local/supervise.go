@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"os"
 	"time"
 
@@ -16,24 +15,27 @@ import (
 	"github.com/capsize-e2e/capsize/internal/sys/relay"
 )
 
-const startLimit = 4 * time.Minute
+const startTimeout = 4 * time.Minute
 
 // Supervise starts the cluster's processes and keeps them until ctx ends.
 func Supervise(ctx context.Context, layout Layout, send func(hostapi.Message)) error {
-	if layout.Contained || layout.Trial {
-		if err := raiseLoopback(); err != nil || layout.Trial {
+	if layout.Trial {
+		return raiseLoopback()
+	}
+	if layout.Contained {
+		if err := raiseLoopback(); err != nil {
 			return err
 		}
 	}
-	api, apiErr := inheritedListener(3)
-	commands, commandsErr := inheritedListener(4)
+	api, apiErr := inheritedListener(apiFD)
+	commands, commandsErr := inheritedListener(commandsFD)
 	if err := errors.Join(apiErr, commandsErr); err != nil {
 		return err
 	}
 
 	c := &cluster{layout: layout, group: newGroup(ctx, redact.New(layout.Credentials...))}
 	defer c.stop()
-	starting, cancel := context.WithTimeout(c.ctx, startLimit)
+	starting, cancel := context.WithTimeout(c.ctx, startTimeout)
 	defer cancel()
 	err := install.RunSteps(starting, send,
 		install.Step{Doing: "starting etcd and the API server", Do: c.startControlPlane},
@@ -45,7 +47,8 @@ func Supervise(ctx context.Context, layout Layout, send func(hostapi.Message)) e
 	}
 	go relay.Serve(ctx, api, func(ctx context.Context) (net.Conn, error) { return c.Dial(ctx, c.apiAddress) })
 	host := install.Describe(layout.Install)
-	return hostapi.Offer(ctx, commands, c, host, c.kubeconfig(api.Addr().String(), c.admin), c.file("kubeconfig"), send)
+	kubeconfig := c.kubeconfig(api.Addr().String(), c.admin)
+	return hostapi.Offer(ctx, commands, c, host, kubeconfig, c.file("kubeconfig"), send)
 }
 
 func inheritedListener(fd uintptr) (net.Listener, error) {
@@ -57,14 +60,3 @@ func inheritedListener(fd uintptr) (net.Listener, error) {
 	}
 	return listener, nil
 }
-
-// Dial connects to loopback, which is all that this cluster's programs can reach.
-func (*cluster) Dial(ctx context.Context, address string) (net.Conn, error) {
-	if target, err := netip.ParseAddrPort(address); err != nil || !target.Addr().IsLoopback() {
-		return nil, fmt.Errorf("%s is not a loopback address", address)
-	}
-	return (&net.Dialer{}).DialContext(ctx, "tcp", address)
-}
-
-// Announce has nothing to write down: all that a cluster has here ends with these processes.
-func (*cluster) Announce(string) error { return nil }

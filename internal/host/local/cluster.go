@@ -1,0 +1,98 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/internal/host/apiproxy"
+	"github.com/capsize-e2e/capsize/internal/sys/pki"
+	"github.com/capsize-e2e/capsize/internal/sys/process"
+)
+
+const pollEvery = 100 * time.Millisecond
+
+// The files in the private folder that more than one program uses.
+const (
+	caDir       = "ca"
+	caCert      = caDir + "/tls.crt"
+	servingDir  = "serving"
+	servingCert = servingDir + "/tls.crt"
+	servingKey  = servingDir + "/tls.key"
+)
+
+// A cluster is a hostapi.Cluster through its group, and a hostapi.Interceptor through its proxy.
+type cluster struct {
+	*group
+	*apiproxy.Proxy
+	config     *rest.Config
+	layout     Layout
+	authority  pki.Pair
+	admin      *clientcmdapi.AuthInfo
+	apiAddress string
+	client     client.Client
+	clientset  *kubernetes.Clientset
+	managers   []*manager
+	lastPort   int
+}
+
+// Dial connects to loopback, which is all that this cluster's programs can reach.
+func (*cluster) Dial(ctx context.Context, address string) (net.Conn, error) {
+	target, err := netip.ParseAddrPort(address)
+	if err != nil || !target.Addr().IsLoopback() {
+		return nil, fmt.Errorf("%s is not a loopback address", address)
+	}
+	var dialer net.Dialer
+	return dialer.DialContext(ctx, "tcp", address)
+}
+
+// Announce has nothing to write down: all that a cluster has here ends with these processes.
+func (*cluster) Announce(string) error { return nil }
+
+// environment returns the variables that every program gets. Where memory is plentiful,
+// it trades some for the seventh of the API server's time that goes to collecting garbage.
+func (c *cluster) environment() []string {
+	const plentyMiB = 12 << 10
+	env := []string{"HOME=" + c.layout.Dir}
+	if process.AvailableMiB() > plentyMiB {
+		env = append(env, "GOGC=400", "GOMEMLIMIT=2GiB")
+	}
+	return env
+}
+
+// file returns a path in the private folder.
+func (c *cluster) file(name string) string { return filepath.Join(c.layout.Dir, name) }
+
+func (c *cluster) kubeconfig(address string, user *clientcmdapi.AuthInfo) *clientcmdapi.Config {
+	const name = "capsize"
+	server := &clientcmdapi.Cluster{Server: "https://" + address, CertificateAuthorityData: c.authority.Cert}
+	return &clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: server},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	}
+}
+
+// freePort picks below the range of outgoing connections, one of which could otherwise
+// take a controller's port while it restarts.
+func (c *cluster) freePort() (string, error) {
+	const first, last = 18000, 18999
+	for port := max(c.lastPort+1, first); port <= last; port++ {
+		c.lastPort = port
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
+		if err == nil {
+			return strconv.Itoa(port), listener.Close()
+		}
+	}
+	return "", fmt.Errorf("no port from %d to %d is free", first, last)
+}
