@@ -93,6 +93,7 @@ var _ = SynchronizedBeforeSuite(func(ctx context.Context) []byte {
 		Fail(report.Plain(outcome.Error))
 	}
 	outcome.StartSeconds = time.Since(started).Round(100 * time.Millisecond).Seconds()
+	outcome.Managers = env.Managers()
 	return env.Handle()
 }, func(ctx context.Context, handle []byte) {
 	var err error
