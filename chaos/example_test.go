@@ -12,7 +12,11 @@ func ExampleScenario() {
 		Name: "mine/held-machine",
 		Steps: []chaos.Step{
 			{Create: chaos.Manifest},
-			{When: chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}, Inject: "hold-finalizer", With: map[string]string{"target": "InfraMachine"}},
+			{
+				When:   chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready},
+				Inject: "hold-finalizer",
+				With:   map[string]string{"target": "InfraMachine"},
+			},
 			{Delete: chaos.Cluster},
 			{Lift: "hold-finalizer"},
 			{Expect: chaos.Terminates, Within: "wait-delete-cluster"},

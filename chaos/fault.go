@@ -28,8 +28,8 @@ type Definition struct {
 	Name string
 	// Params gives the allowed values of each parameter. The first is the default.
 	Params map[string][]string
-	// Armed marks a fault that lies in wait: its proof is collected by a confirm step, or
-	// before the next lift or expect, where any other fault's is collected at once.
+	// Armed marks a deferred fault, which takes effect only when something triggers it. It is verified by
+	// a confirm step, or before the next lift or expect. Any other fault is verified at once.
 	Armed bool
 	// Shared marks a fault that disturbs other clusters, so its scenarios run alone.
 	Shared bool

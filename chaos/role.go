@@ -65,9 +65,12 @@ func (t *Trigger) UnmarshalText(text []byte) error {
 		*t = Trigger{}
 		return nil
 	}
-	if len(words) != 2 && (len(words) < 2 || Role(words[0]) != Write) {
+	role := Role(words[0])
+	// Only the state of a Write can be several words.
+	tooLong := len(words) > 2 && role != Write
+	if len(words) < 2 || tooLong {
 		return fmt.Errorf("trigger %q must be a role and a state, such as \"Cluster ready\"", text)
 	}
-	*t = Trigger{Role: Role(words[0]), State: State(strings.Join(words[1:], " "))}
+	*t = Trigger{Role: role, State: State(strings.Join(words[1:], " "))}
 	return nil
 }

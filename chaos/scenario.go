@@ -36,7 +36,7 @@ type Step struct {
 	Inject string            `yaml:"inject,omitempty"`
 	With   map[string]string `yaml:"with,omitempty"`
 
-	// Confirm waits until the named fault, which lay in wait, has taken effect.
+	// Confirm waits until the named fault, which is a deferred one, has taken effect.
 	Confirm string `yaml:"confirm,omitempty"`
 
 	// Lift undoes the named fault.
@@ -53,7 +53,8 @@ type Step struct {
 	Within string    `yaml:"within,omitempty"`
 	// Mentions makes Visible ask for a condition on Of itself that has these words.
 	Mentions string `yaml:"mentions,omitempty"`
-	// Counts is what SameState asks for: how many there are of KIND, finalized/KIND and inventory/KIND, and in "total".
+	// Counts is what SameState asks for: how many there are of KIND, finalized/KIND and inventory/KIND,
+	// and in "total".
 	Counts map[string]int `yaml:"counts,omitempty"`
 }
 

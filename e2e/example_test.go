@@ -34,6 +34,7 @@ func ExampleDeleteClusterAndCheck() {
 	var input e2e.ChaosSpecInput // As for ChaosSpec.
 	It("leaves nothing behind", func(ctx context.Context) {
 		// Make and test the cluster as before. Then, in place of DeleteClusterAndWait:
-		e2e.DeleteClusterAndCheck(ctx, input, types.NamespacedName{Namespace: "quick-start-k3m9x1", Name: "quick-start-p7q2zd"})
+		cluster := types.NamespacedName{Namespace: "quick-start-k3m9x1", Name: "quick-start-p7q2zd"}
+		e2e.DeleteClusterAndCheck(ctx, input, cluster)
 	})
 }

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,17 +38,17 @@ func loadExpectations() (expectations, error) {
 	return *table, nil
 }
 
-// verdict reports false for a backend and provider that the table has no column for.
+// verdict reports false for a backend and provider that the table has no column for, and for unrun.
 func (e expectations) verdict(backend framework.Backend, c framework.Case) (framework.Verdict, bool) {
-	for i, column := range e.Columns {
-		if column == string(backend)+"/"+c.Provider.Name {
-			if row := e.Verdicts[c.Scenario.Name]; i < len(row) {
-				return row[i], row[i] != unrun
-			}
-			return "nothing", true
-		}
+	column := slices.Index(e.Columns, string(backend)+"/"+c.Provider.Name)
+	if column < 0 {
+		return "", false
 	}
-	return "", false
+	row := e.Verdicts[c.Scenario.Name]
+	if column >= len(row) {
+		return "nothing", true
+	}
+	return row[column], row[column] != unrun
 }
 
 func TestExpectedVerdictsCoverEveryScenario(t *testing.T) {
@@ -59,13 +60,15 @@ func TestExpectedVerdictsCoverEveryScenario(t *testing.T) {
 		backend, name, _ := strings.Cut(column, "/")
 		provider, err := framework.LoadProvider(name)
 		g.Expect(err).NotTo(HaveOccurred())
-		cases, err := framework.Select(framework.Options{Backend: framework.Backend(backend), Providers: []*framework.Provider{provider}})
+		options := framework.Options{Backend: framework.Backend(backend), Providers: []*framework.Provider{provider}}
+		cases, err := framework.Select(options)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(table.Verdicts).To(HaveLen(len(cases)))
 		for _, c := range cases {
-			want, _ := table.verdict(framework.Backend(backend), c)
-			g.Expect(want).To(BeElementOf(framework.Pass, framework.Known, framework.Skipped, unrun), "%s in %s", c.Scenario.Name, column)
-			g.Expect(want == framework.Skipped).To(Equal(c.Skip != ""), "%s in %s: %s", c.Scenario.Name, column, c.Skip)
+			want, _ := table.verdict(options.Backend, c)
+			cell := c.Scenario.Name + " in " + column
+			g.Expect(want).To(BeElementOf(framework.Pass, framework.Known, framework.Skipped, unrun), "%s", cell)
+			g.Expect(want == framework.Skipped).To(Equal(c.Skip != ""), "%s: %s", cell, c.Skip)
 		}
 	}
 }

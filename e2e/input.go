@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"errors"
-	"maps"
 	"path/filepath"
 
 	"k8s.io/utils/ptr"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/providers/profile"
 )
 
 // ChaosSpecInput has the fields of Cluster API's own spec inputs, and a few more.
@@ -50,47 +50,79 @@ type ChaosSpecInput struct {
 	ForceCleanup bool
 }
 
-// options needs no template, unless it is to make clusters.
-func (in ChaosSpecInput) options(templates bool) (framework.Options, error) {
-	if in.E2EConfig == nil || in.BootstrapClusterProxy == nil || in.ArtifactFolder == "" {
-		return framework.Options{}, errors.New("the input needs E2EConfig, BootstrapClusterProxy and ArtifactFolder")
-	}
-	configured, version, err := infrastructure(in.E2EConfig, ptr.Deref(in.InfrastructureProvider, ""))
+// scenarioOptions returns the options of a run that makes clusters.
+func (in ChaosSpecInput) scenarioOptions() (framework.Options, error) {
+	options, source, err := in.load()
 	if err != nil {
 		return framework.Options{}, err
 	}
-	provider := &framework.Provider{Name: configured.Name, Templates: map[string][]byte{}}
-	if in.Profile != "" {
-		if provider, err = framework.LoadProvider(in.Profile); err != nil {
-			return framework.Options{}, err
-		}
+	if err := source.addTemplates(options.Providers[0], in.Flavor); err != nil {
+		return framework.Options{}, err
 	}
-	if provider.Faults = append(provider.Faults, in.Faults...); in.Inventory != nil {
-		provider.Inventory = in.Inventory
+	return options, nil
+}
+
+// load returns options that lack the templates, and the repository that holds those.
+func (in ChaosSpecInput) load() (framework.Options, repository, error) {
+	if in.E2EConfig == nil || in.BootstrapClusterProxy == nil || in.ArtifactFolder == "" {
+		err := errors.New("the input needs E2EConfig, BootstrapClusterProxy and ArtifactFolder")
+		return framework.Options{}, repository{}, err
 	}
-	options := framework.Options{Backend: framework.Existing, Kubeconfig: in.BootstrapClusterProxy.GetKubeconfigPath(), Providers: []*framework.Provider{provider},
-		Config:    framework.Config{Intervals: in.E2EConfig.Intervals, Variables: in.E2EConfig.Variables},
-		Artifacts: filepath.Join(in.ArtifactFolder, "capsize"), SkipCleanup: in.SkipCleanup,
-		AllowSharedFaults: in.AllowSharedFaults, AllowStranding: in.AllowStranding, ForceCleanup: in.ForceCleanup, Progress: progress, Repeat: repeat}
+	configured, version, err := infrastructure(in.E2EConfig, ptr.Deref(in.InfrastructureProvider, ""))
+	if err != nil {
+		return framework.Options{}, repository{}, err
+	}
+	provider, err := in.provider(configured.Name)
+	if err != nil {
+		return framework.Options{}, repository{}, err
+	}
+	source, err := openRepository(in.ClusterctlConfigPath, configured, version)
+	if err != nil {
+		return framework.Options{}, repository{}, err
+	}
+	options := framework.Options{
+		Backend:   framework.Existing,
+		Providers: []*framework.Provider{provider},
+		Config: framework.Config{
+			Intervals: in.E2EConfig.Intervals,
+			Variables: profile.Merge(in.E2EConfig.Variables, source.variables),
+		},
+		Kubeconfig:        in.BootstrapClusterProxy.GetKubeconfigPath(),
+		Artifacts:         filepath.Join(in.ArtifactFolder, "capsize"),
+		SkipCleanup:       in.SkipCleanup,
+		AllowSharedFaults: in.AllowSharedFaults,
+		AllowStranding:    in.AllowStranding,
+		ForceCleanup:      in.ForceCleanup,
+		Repeat:            repeat,
+		Progress:          progress,
+	}
 	if in.PostNamespaceCreated != nil {
 		options.NamespaceCreated = func(_ context.Context, namespace string) error {
 			in.PostNamespaceCreated(in.BootstrapClusterProxy, namespace)
 			return nil
 		}
 	}
-	source, err := openRepository(in.ClusterctlConfigPath, configured, version)
-	if err != nil {
-		return options, err
-	}
-	options.Config.Variables = map[string]string{}
-	maps.Copy(options.Config.Variables, in.E2EConfig.Variables)
-	maps.Copy(options.Config.Variables, source.variables)
-	if !templates {
-		return options, nil
-	}
-	return options, source.addTemplates(provider, in.Flavor)
+	return options, source, nil
 }
 
+// provider lays the input's inventory and faults over its profile. With no profile it gets the given name.
+func (in ChaosSpecInput) provider(name string) (*framework.Provider, error) {
+	provider := &framework.Provider{Name: name, Templates: map[string][]byte{}}
+	if in.Profile != "" {
+		loaded, err := framework.LoadProvider(in.Profile)
+		if err != nil {
+			return nil, err
+		}
+		provider = loaded
+	}
+	provider.Faults = append(provider.Faults, in.Faults...)
+	if in.Inventory != nil {
+		provider.Inventory = in.Inventory
+	}
+	return provider, nil
+}
+
+// reshape gives a scenario the input's machine counts, unless it has its own.
 func (in ChaosSpecInput) reshape(s chaos.Scenario) chaos.Scenario {
 	if s.Cluster.ControlPlaneMachines == nil && in.ControlPlaneMachineCount != nil {
 		s.Cluster.ControlPlaneMachines = new(int(*in.ControlPlaneMachineCount))

@@ -24,31 +24,61 @@ func TestTemplatesAndVariablesComeFromClusterctlsRepository(t *testing.T) {
 		return clusterctl.Files{SourcePath: filepath.Join(dir, name), TargetName: name}
 	}
 	release := func(version string, files ...clusterctl.Files) clusterctl.ProviderVersionSource {
-		return clusterctl.ProviderVersionSource{Name: version, Type: clusterctl.URLSource, Value: "file://" + write("components.yaml", "").SourcePath, Files: files}
+		return clusterctl.ProviderVersionSource{
+			Name:  version,
+			Type:  clusterctl.URLSource,
+			Value: "file://" + write("components.yaml", "").SourcePath,
+			Files: files,
+		}
 	}
-	config := &clusterctl.E2EConfig{Variables: map[string]string{"COUNT": "3"}, Providers: []clusterctl.ProviderConfig{{Name: "mine", Type: infrastructureType,
-		Versions: []clusterctl.ProviderVersionSource{release("v1.10.0", write("cluster-template.yaml", "plain"), write("cluster-template-ipv6.yaml", "six"), write("clusterclass-quick.yaml", "class")), release("v1.9.0")}}}}
-	path := clusterctl.CreateRepository(t.Context(), clusterctl.CreateRepositoryInput{E2EConfig: config, RepositoryFolder: filepath.Join(dir, "repository"),
-		FileTransformations: []clusterctl.RepositoryFileTransformation{func(data []byte) ([]byte, error) { return append(data, " changed"...), nil }}})
+	latest := release("v1.10.0",
+		write("cluster-template.yaml", "plain"),
+		write("cluster-template-ipv6.yaml", "six"),
+		write("clusterclass-quick.yaml", "class"),
+	)
+	config := &clusterctl.E2EConfig{
+		Variables: map[string]string{"COUNT": "3"},
+		Providers: []clusterctl.ProviderConfig{{
+			Name:     "mine",
+			Type:     infrastructureType,
+			Versions: []clusterctl.ProviderVersionSource{latest, release("v1.9.0")},
+		}},
+	}
+	change := func(data []byte) ([]byte, error) { return append(data, " changed"...), nil }
+	path := clusterctl.CreateRepository(t.Context(), clusterctl.CreateRepositoryInput{
+		E2EConfig:           config,
+		RepositoryFolder:    filepath.Join(dir, "repository"),
+		FileTransformations: []clusterctl.RepositoryFileTransformation{change},
+	})
 	config.Variables = map[string]string{"COUNT": "overridden", "OTHER": "kept"}
 
-	in := ChaosSpecInput{E2EConfig: config, ClusterctlConfigPath: path, BootstrapClusterProxy: wrapped{}, ArtifactFolder: dir, Flavor: new("ipv6")}
-	options, err := in.options(true)
+	in := ChaosSpecInput{
+		E2EConfig:             config,
+		ClusterctlConfigPath:  path,
+		BootstrapClusterProxy: wrapped{},
+		ArtifactFolder:        dir,
+		Flavor:                new("ipv6"),
+	}
+	options, err := in.scenarioOptions()
 	Expect(err).NotTo(HaveOccurred())
-	Expect(options.Providers[0].Templates).To(SatisfyAll(HaveKeyWithValue("default", []byte("six changed")), HaveKey("clusterclass-quick")))
-	Expect(options.Config.Variables).To(SatisfyAll(HaveKeyWithValue("COUNT", "3"), HaveKeyWithValue("OTHER", "kept")))
+	Expect(options.Providers[0].Templates).To(HaveKeyWithValue("default", []byte("six changed")))
+	Expect(options.Providers[0].Templates).To(HaveKey("clusterclass-quick"))
+	Expect(options.Config.Variables).To(HaveKeyWithValue("COUNT", "3"))
+	Expect(options.Config.Variables).To(HaveKeyWithValue("OTHER", "kept"))
 
 	in.Flavor = new("ipv5")
-	_, err = in.options(true)
+	_, err = in.scenarioOptions()
 	Expect(err).To(MatchError(ContainSubstring(`the nearest is "cluster-template-ipv6.yaml"`)))
-	in.Flavor, in.InfrastructureProvider = nil, new("mine:v1.9.0")
-	_, err = in.options(true)
+	in.Flavor = nil
+	in.InfrastructureProvider = new("mine:v1.9.0")
+	_, err = in.scenarioOptions()
 	Expect(err).To(MatchError(ContainSubstring(`unknown template "cluster-template.yaml"`)))
 }
 
-func TestImportersLinkNoStandInOrBackend(t *testing.T) {
+func TestImportersLinkNoSimulatedProviderOrBackend(t *testing.T) {
 	g := NewWithT(t)
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(string(out)).To(SatisfyAll(ContainSubstring("capsize/framework"), Not(MatchRegexp("govmomi|fixtures/vsphere|internal/host\\b"))))
+	g.Expect(string(out)).To(ContainSubstring("capsize/framework"))
+	g.Expect(string(out)).NotTo(MatchRegexp(`govmomi|fixtures/vsphere|internal/host\b`))
 }

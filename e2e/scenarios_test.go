@@ -18,23 +18,27 @@ import (
 var _ = Describe("Capsize", func() {
 	for _, c := range cases {
 		group, _, _ := strings.Cut(c.Scenario.Name, "/")
-		decorators := []any{Label(c.Provider.Name, group)}
+		args := []any{Label(c.Provider.Name, group)}
 		if c.Serial && c.Skip == "" {
-			decorators = append(decorators, Serial)
+			args = append(args, Serial)
 		}
-		It(fmt.Sprintf("%s [%s] [%s]", c.Scenario.Name, c.Provider.Name, group), append(decorators, func(ctx context.Context) {
-			result, err := env.Run(ctx, c.Provider, c.Scenario)
-			Expect(err).NotTo(HaveOccurred())
-			if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive {
-				Fail(report.Details(result))
-			}
-			if want, listed := expected.verdict(options.Backend, c); listed && result.Verdict != want {
-				Fail(fmt.Sprintf("config/expected-verdicts.yaml says %s, but:\n%s", want, report.Details(result)))
-			}
-			if result.Verdict == framework.Skipped {
-				Skip(result.Reason)
-			}
-			AddReportEntry(string(result.Verdict), report.Details(result))
-		})...)
+		args = append(args, func(ctx context.Context) { runCase(ctx, c) })
+		It(fmt.Sprintf("%s [%s] [%s]", c.Scenario.Name, c.Provider.Name, group), args...)
 	}
 })
+
+func runCase(ctx context.Context, c framework.Case) {
+	result, err := env.Run(ctx, c.Provider, c.Scenario)
+	Expect(err).NotTo(HaveOccurred())
+	if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive {
+		Fail(report.Details(result))
+	}
+	want, listed := expected.verdict(options.Backend, c)
+	if listed && result.Verdict != want {
+		Fail(fmt.Sprintf("config/expected-verdicts.yaml says %s, but:\n%s", want, report.Details(result)))
+	}
+	if result.Verdict == framework.Skipped {
+		Skip(result.Reason)
+	}
+	AddReportEntry(string(result.Verdict), report.Details(result))
+}

@@ -17,7 +17,9 @@ import (
 )
 
 // credential matches a private key, plain or in base64, and a kubeadm join token.
-var credential = regexp.MustCompile(`PRIVATE KEY-----|LS0tLS1CRUdJTi[A-Za-z0-9+/]{40}|token: "?[a-z0-9]{6}\.[a-z0-9]{16}`)
+var credential = regexp.MustCompile(
+	`PRIVATE KEY-----|LS0tLS1CRUdJTi[A-Za-z0-9+/]{40}|token: "?[a-z0-9]{6}\.[a-z0-9]{16}`,
+)
 
 func secretValues(ctx context.Context, c client.Reader) ([][]byte, error) {
 	var secrets corev1.SecretList
@@ -47,15 +49,24 @@ func findValues(dir string, values [][]byte) error {
 			return err
 		}
 		data, err := fs.ReadFile(root, path)
-		found := credential.Match(data)
-		for _, value := range values {
-			found = found || bytes.Contains(data, value) || bytes.Contains(data, base64.StdEncoding.AppendEncode(nil, value))
+		if err != nil {
+			return err
 		}
-		if found {
+		if holdsSecret(data, values) {
 			return fmt.Errorf("%s holds Secret data", filepath.Join(dir, path))
 		}
-		return err
+		return nil
 	})
+}
+
+func holdsSecret(data []byte, values [][]byte) bool {
+	for _, value := range values {
+		encoded := base64.StdEncoding.AppendEncode(nil, value)
+		if bytes.Contains(data, value) || bytes.Contains(data, encoded) {
+			return true
+		}
+	}
+	return credential.Match(data)
 }
 
 func TestTheSearchForSecretsFindsPlantedOnes(t *testing.T) {

@@ -30,11 +30,11 @@ const cleanupTime = time.Hour
 // ChaosSpec adds a spec for each scenario that the selectors name: by name, as GROUP/*, or in a file.
 // With none it adds the whole catalogue. What does not apply to the provider is skipped with its reason.
 func ChaosSpec(ctx context.Context, inputGetter func() ChaosSpecInput, selectors ...string) {
-	scenarios, err := scenarios.Select(nil, selectors)
+	selected, err := scenarios.Select(nil, selectors)
 	if err != nil {
 		It("selects its scenarios [capsize]", Label("capsize"), func() { Fail(report.Plain(err.Error())) })
 	}
-	ScenarioSpec(ctx, inputGetter, scenarios...)
+	ScenarioSpec(ctx, inputGetter, selected...)
 }
 
 // ScenarioSpec adds a spec for each scenario. Each spec makes its cluster and a bystander, and removes both.
@@ -44,23 +44,32 @@ func ScenarioSpec(ctx context.Context, inputGetter func() ChaosSpecInput, scenar
 	Context("", func() {
 		BeforeEach(func() { in = inputGetter() })
 		for _, s := range scenarios {
-			group, _, _ := strings.Cut(s.Name, "/")
-			decorators := []any{Label("capsize", cmp.Or(group, "unnamed")), GracePeriod(cleanupTime)}
-			if (&runner.Provider{Catalog: faults.NewCatalog(nil)}).Serial(s) {
-				decorators = append(decorators, Serial)
-			}
-			It(fmt.Sprintf("%s [capsize] [%s]", s.Name, group), append(decorators, func(spec context.Context) {
-				spec, cancel := context.WithCancel(spec)
-				defer cancel()
-				defer context.AfterFunc(ctx, cancel)()
-				runScenario(spec, in, in.reshape(s))
-			})...)
+			addSpec(ctx, &in, s)
 		}
 	})
 }
 
+// addSpec adds one scenario's spec. The input is set only when the spec runs.
+func addSpec(suiteCtx context.Context, in *ChaosSpecInput, s chaos.Scenario) {
+	group, _, _ := strings.Cut(s.Name, "/")
+	args := []any{Label("capsize", cmp.Or(group, "unnamed")), GracePeriod(cleanupTime)}
+	// The provider's own faults are not known yet, so runScenario checks those.
+	anyProvider := &runner.Provider{Catalog: faults.NewCatalog(nil)}
+	if anyProvider.Serial(s) {
+		args = append(args, Serial)
+	}
+	body := func(ctx context.Context) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		stop := context.AfterFunc(suiteCtx, cancel)
+		defer stop()
+		runScenario(ctx, *in, in.reshape(s))
+	}
+	It(fmt.Sprintf("%s [capsize] [%s]", s.Name, group), append(args, body)...)
+}
+
 func runScenario(ctx context.Context, in ChaosSpecInput, s chaos.Scenario) {
-	options, err := in.options(true)
+	options, err := in.scenarioOptions()
 	Expect(err).NotTo(HaveOccurred())
 	cases, err := framework.Cases(options, s)
 	Expect(err).NotTo(HaveOccurred())
@@ -68,13 +77,16 @@ func runScenario(ctx context.Context, in ChaosSpecInput, s chaos.Scenario) {
 	if c.Skip != "" {
 		Skip(c.Skip)
 	}
-	if suite, _ := GinkgoConfiguration(); c.Serial && suite.ParallelTotal > 1 && !CurrentSpecReport().IsSerial {
+	suite, _ := GinkgoConfiguration()
+	runsBesideOthers := suite.ParallelTotal > 1 && !CurrentSpecReport().IsSerial
+	if c.Serial && runsBesideOthers {
 		Fail(s.Name + " has a shared fault of your own, so its Describe needs the Serial decorator")
 	}
 	DeferCleanup(writeReport, options.Artifacts)
 	env, err := framework.Start(ctx, options)
 	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(func(ctx context.Context) error { return env.Close(context.WithoutCancel(ctx)) }, GracePeriod(cleanupTime))
+	closeEnv := func(ctx context.Context) error { return env.Close(context.WithoutCancel(ctx)) }
+	DeferCleanup(closeEnv, GracePeriod(cleanupTime))
 	_, err = env.Run(ctx, c.Provider, c.Scenario)
 	Expect(err).NotTo(HaveOccurred())
 	// The scenario's result comes first, and then those for what it could not judge itself.
@@ -89,7 +101,7 @@ func runScenario(ctx context.Context, in ChaosSpecInput, s chaos.Scenario) {
 // within wait-delete-cluster and leaves nothing. Leftovers are found by its name, so that must be distinctive.
 func DeleteClusterAndCheck(ctx context.Context, in ChaosSpecInput, cluster types.NamespacedName) {
 	GinkgoHelper()
-	options, err := in.options(false)
+	options, _, err := in.load()
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(writeReport, options.Artifacts)
 	result, err := framework.CheckTeardown(ctx, options, cluster)
@@ -115,12 +127,15 @@ func progress(text string) {
 
 // repeat holds only what Capsize knows of the suite's command line.
 func repeat(string) string {
-	return shellescape.QuoteCommand([]string{"ginkgo", "--focus=" + regexp.QuoteMeta(CurrentSpecReport().LeafNodeText)}) + "  # with your suite's usual flags"
+	focus := "--focus=" + regexp.QuoteMeta(CurrentSpecReport().LeafNodeText)
+	return shellescape.QuoteCommand([]string{"ginkgo", focus}) + "  # with your suite's usual flags"
 }
 
 // writeReport follows every spec, since no hook of ours follows the suite. The last to end sees all the others' runs.
 func writeReport(dir string) error {
-	if paths, _ := timeline.Find(dir); len(paths) == 0 || paths[0] == dir {
+	paths, _ := timeline.Find(dir)
+	nothingRan := len(paths) == 0 || paths[0] == dir
+	if nothingRan {
 		return nil
 	}
 	lock := flock.New(filepath.Join(dir, ".report.lock"))

@@ -3,12 +3,10 @@
 package e2e_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -20,24 +18,25 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/runtime"
 	capi "sigs.k8s.io/cluster-api/test/framework"
-	"sigs.k8s.io/cluster-api/test/framework/clusterctl"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/yaml"
 
-	"github.com/capsize-e2e/capsize/config"
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
 
 var (
-	configPath   = flag.String("e2e.config", "../config/e2e.yaml", "the e2e config file")
-	artifacts    = flag.String("e2e.artifacts-folder", "../_artifacts", "the folder for reports and logs")
-	skipCleanup  = flag.Bool("e2e.skip-resource-cleanup", false, "leave each scenario's namespace as the verdict found it")
-	useExisting  = flag.Bool("e2e.use-existing-cluster", false, "run on the cluster that -e2e.kubeconfig names")
-	kubeconfig   = flag.String("e2e.kubeconfig", "", "the kubeconfig of an existing management cluster")
-	backend      = flag.String("e2e.backend", string(framework.Local), "where the management cluster comes from")
-	providerList = flag.String("e2e.providers", "capd-inmemory,vsphere-sim", "built-in providers or profile files, with commas between")
-	executable   = flag.String("e2e.capsize", "../bin/capsize", "the capsize binary; make build writes it")
+	configPath  = flag.String("e2e.config", "../config/e2e.yaml", "the e2e config file")
+	artifacts   = flag.String("e2e.artifacts-folder", "../_artifacts", "the folder for reports and logs")
+	skipCleanup = flag.Bool("e2e.skip-resource-cleanup", false,
+		"leave each scenario's namespace as the verdict found it")
+	useExisting = flag.Bool("e2e.use-existing-cluster", false, "run on the cluster that -e2e.kubeconfig names")
+	kubeconfig  = flag.String("e2e.kubeconfig", "", "the kubeconfig of an existing management cluster")
+	backend     = flag.String("e2e.backend", string(framework.Local),
+		"where the management cluster comes from")
+	providerList = flag.String("e2e.providers", "capd-inmemory,vsphere-sim",
+		"built-in providers or profile files, with commas between")
+	executable = flag.String("e2e.capsize", "../bin/capsize", "the capsize binary; make build writes it")
 )
 
 // The suite's state, as in any Cluster API suite.
@@ -61,14 +60,23 @@ func TestE2E(t *testing.T) {
 }
 
 // plan refuses bad input before anything starts.
-func plan() (err error) {
-	options = framework.Options{Backend: framework.Backend(*backend), Kubeconfig: *kubeconfig, Artifacts: *artifacts,
-		SkipCleanup: *skipCleanup, Binaries: os.Getenv("CAPSIZE_BINARIES"), Executable: *executable, Progress: progress}
+func plan() error {
+	config, err := loadConfig(*configPath)
+	if err != nil {
+		return err
+	}
+	options = framework.Options{
+		Backend:     framework.Backend(*backend),
+		Config:      config,
+		Kubeconfig:  *kubeconfig,
+		Artifacts:   *artifacts,
+		SkipCleanup: *skipCleanup,
+		Binaries:    os.Getenv("CAPSIZE_BINARIES"),
+		Executable:  *executable,
+		Progress:    progress,
+	}
 	if *useExisting {
 		options.Backend = framework.Existing
-	}
-	if options.Config, err = loadConfig(*configPath); err != nil {
-		return err
 	}
 	for name := range strings.SplitSeq(*providerList, ",") {
 		provider, err := framework.LoadProvider(name)
@@ -77,45 +85,66 @@ func plan() (err error) {
 		}
 		options.Providers = append(options.Providers, provider)
 	}
-	if cases, err = framework.Select(options); err != nil {
+	cases, err = framework.Select(options)
+	if err != nil {
 		return err
 	}
 	expected, err = loadExpectations()
 	return err
 }
 
-var _ = SynchronizedBeforeSuite(func(ctx context.Context) []byte {
+// loadConfig returns the config at a path, or an empty one if that file holds the defaults.
+func loadConfig(path string) (framework.Config, error) {
+	file, err := profile.LoadConfig(path)
+	if err != nil {
+		return framework.Config{}, err
+	}
+	// The defaults lie under a profile's intervals. Passed as the user's own, they would override them.
+	if file.IsDefaults() {
+		return framework.Config{}, nil
+	}
+	// As in any Cluster API suite, malformed providers are refused even if none is to be installed.
+	if _, err := file.Installation(); err != nil {
+		return framework.Config{}, err
+	}
+	return framework.LoadConfig(path)
+}
+
+var _ = SynchronizedBeforeSuite(startEnvironment, joinEnvironment)
+
+var _ = SynchronizedAfterSuite(func() {}, finishSuite)
+
+// startEnvironment runs in the first process only.
+func startEnvironment(ctx context.Context) []byte {
 	outcome.Backend = options.Backend
 	started := time.Now()
 	var err error
-	if env, err = framework.Start(ctx, options); err != nil {
+	env, err = framework.Start(ctx, options)
+	if err != nil {
 		outcome.Error = err.Error()
 		Fail(report.Plain(outcome.Error))
 	}
 	outcome.StartSeconds = time.Since(started).Round(100 * time.Millisecond).Seconds()
 	outcome.Managers = env.Managers()
 	return env.Handle()
-}, func(ctx context.Context, handle []byte) {
-	var err error
+}
+
+// joinEnvironment runs in every process.
+func joinEnvironment(ctx context.Context, handle []byte) {
 	if env == nil {
+		var err error
 		env, err = framework.Attach(ctx, handle, options)
 		Expect(err).NotTo(HaveOccurred())
 	}
 	scheme := runtime.NewScheme()
 	capi.TryAddDefaultSchemes(scheme)
 	bootstrapClusterProxy = capi.NewClusterProxy("bootstrap", env.Kubeconfig(), scheme)
-})
+}
 
-var _ = SynchronizedAfterSuite(func() {}, func(ctx context.Context) {
-	var finishErr, secretsErr error
-	var secrets [][]byte
+// finishSuite runs in the first process, once the others have ended.
+func finishSuite(ctx context.Context) {
 	if env != nil {
-		outcome.Results, finishErr = env.Finish(ctx)
-		if bootstrapClusterProxy != nil && !slices.ContainsFunc(outcome.Results, func(r framework.Result) bool { return r.Verdict == framework.Inconclusive }) {
-			secrets, secretsErr = secretValues(ctx, bootstrapClusterProxy.GetClient())
-		}
-		// The search comes after Close, which saves the last logs.
-		if err := errors.Join(finishErr, secretsErr, env.Close(context.WithoutCancel(ctx)), findValues(*artifacts, secrets)); err != nil {
+		if err := finishEnvironment(ctx); err != nil {
 			outcome.Error = err.Error()
 		}
 	}
@@ -123,34 +152,31 @@ var _ = SynchronizedAfterSuite(func() {}, func(ctx context.Context) {
 	Expect(outcome.Write(*artifacts)).To(Succeed())
 	Expect(outcome.Error).To(BeEmpty())
 	for _, result := range outcome.Results {
-		if strings.HasPrefix(result.Scenario, "suite/") && result.Verdict != framework.Pass && result.Verdict != framework.Known {
+		passed := result.Verdict == framework.Pass || result.Verdict == framework.Known
+		if strings.HasPrefix(result.Scenario, "suite/") && !passed {
 			Fail(report.Details(result))
 		}
 	}
 	if len(outcome.Results) > 0 && outcome.ExitStatus() == report.ExitBadInput {
 		Fail("nothing ran: every selected scenario was skipped")
 	}
-})
+}
 
-// loadConfig stands in for clusterctl.LoadE2EConfig, which goes online for release markers,
-// refuses a config that only changes a bound, and names no line in its errors.
-func loadConfig(path string) (framework.Config, error) {
-	loaded, err := framework.LoadConfig(path)
-	if err != nil {
-		return loaded, err
+// finishEnvironment collects the results, closes the environment and searches the artifacts for Secrets' data.
+func finishEnvironment(ctx context.Context) error {
+	results, finishErr := env.Finish(ctx)
+	outcome.Results = results
+
+	var secrets [][]byte
+	var secretsErr error
+	isInconclusive := func(r framework.Result) bool { return r.Verdict == framework.Inconclusive }
+	if bootstrapClusterProxy != nil && !slices.ContainsFunc(results, isInconclusive) {
+		secrets, secretsErr = secretValues(ctx, bootstrapClusterProxy.GetClient())
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return loaded, err
-	}
-	// The defaults lie under a profile's intervals. Passed as the user's own, they would override them.
-	if defaults, _ := fs.ReadFile(config.Files(), "e2e.yaml"); bytes.Equal(data, defaults) {
-		return framework.Config{}, nil
-	}
-	var e2eConfig clusterctl.E2EConfig
-	err = yaml.Unmarshal(data, &e2eConfig)
-	loaded.Intervals, loaded.Variables = e2eConfig.Intervals, e2eConfig.Variables
-	return loaded, err
+	closeErr := env.Close(context.WithoutCancel(ctx))
+	// The search comes after Close, which saves the last logs.
+	searchErr := findValues(*artifacts, secrets)
+	return errors.Join(finishErr, secretsErr, closeErr, searchErr)
 }
 
 // progress writes to standard output during set-up, which Ginkgo shows as it comes.

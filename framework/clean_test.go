@@ -1,7 +1,6 @@
 package framework_test
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -12,22 +11,40 @@ import (
 )
 
 func TestCleanForgetsNoClusterInSilence(t *testing.T) {
+	ephemeral := journal.ManagementCluster{Ephemeral: true}
 	for name, test := range map[string]struct {
-		holdings      journal.WorkloadEntries
+		entries       journal.WorkloadEntries
 		first, second string
 	}{
-		"out of reach": {journal.WorkloadEntries{Real: true}, "written down in", "written down in"},
-		"stranded":     {journal.WorkloadEntries{Real: true, ManagementCluster: journal.ManagementCluster{Ephemeral: true}}, "look in your cloud for the machines of c-1", "<nil>"},
-		"simulated":    {journal.WorkloadEntries{ManagementCluster: journal.ManagementCluster{Ephemeral: true}}, "<nil>", "<nil>"},
+		"out of reach": {
+			entries: journal.WorkloadEntries{Real: true},
+			first:   "written down in",
+			second:  "written down in",
+		},
+		"orphaned": {
+			entries: journal.WorkloadEntries{Real: true, ManagementCluster: ephemeral},
+			first:   "look in your cloud for the machines of c-1",
+			second:  "<nil>",
+		},
+		"simulated": {
+			entries: journal.WorkloadEntries{ManagementCluster: ephemeral},
+			first:   "<nil>",
+			second:  "<nil>",
+		},
 	} {
 		t.Setenv("CAPSIZE_CACHE_DIR", t.TempDir())
-		test.holdings.Namespace, test.holdings.Clusters, test.holdings.Kubeconfig = "ns", []string{"c-1"}, filepath.Join(t.TempDir(), "gone")
-		claim, err := journal.OpenWorkload(journal.Dir(), test.holdings)
+		test.entries.Namespace = "ns"
+		test.entries.Clusters = []string{"c-1"}
+		test.entries.Kubeconfig = filepath.Join(t.TempDir(), "gone")
+		workload, err := journal.OpenWorkload(journal.Dir(), test.entries)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := errors.Join(framework.Clean(t.Context(), framework.Options{}), claim.Close(false)); err != nil {
-			t.Errorf("%s: the claim of a run that lives was touched: %v", name, err)
+		if err := framework.Clean(t.Context(), framework.Options{}); err != nil {
+			t.Errorf("%s: the journal of a run that lives was touched: %v", name, err)
+		}
+		if err := workload.Close(false); err != nil {
+			t.Fatal(err)
 		}
 		for _, want := range []string{test.first, test.second} {
 			if got := fmt.Sprint(framework.Clean(t.Context(), framework.Options{})); !strings.Contains(got, want) {

@@ -1,18 +1,6 @@
 package framework
 
-import (
-	"fmt"
-	"io/fs"
-	"maps"
-	"path/filepath"
-
-	"go.yaml.in/yaml/v3"
-
-	"github.com/capsize-e2e/capsize/config"
-	"github.com/capsize-e2e/capsize/internal/e2econfig"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
-)
+import "github.com/capsize-e2e/capsize/internal/providers/profile"
 
 // A Config holds the fields of the same names in a Cluster API e2e config.
 // What it lacks comes from the provider's profile, and then from Capsize's defaults.
@@ -24,67 +12,15 @@ type Config struct {
 	path string
 }
 
-type configFile struct {
-	Config                `yaml:",inline"`
-	ManagementClusterName string    `yaml:"managementClusterName"`
-	Images                yaml.Node `yaml:"images"`
-	Providers             yaml.Node `yaml:"providers"`
-}
-
 // LoadConfig reads an e2e config in Cluster API's format, offline.
 func LoadConfig(path string) (Config, error) {
-	data, err := yamlfile.ReadFile(path)
-	if err != nil {
-		return Config{}, fmt.Errorf("reading the e2e config: %w", err)
-	}
-	c, document, err := parseConfig(path, data)
+	loaded, err := profile.LoadConfig(path)
 	if err != nil {
 		return Config{}, err
 	}
-	if c.path, err = filepath.Abs(path); err != nil {
-		return Config{}, fmt.Errorf("finding the e2e config: %w", err)
-	}
-	return c, document.Locate(validateIntervals(c.Intervals))
+	return Config{Intervals: loaded.Intervals, Variables: loaded.Variables, path: loaded.Path}, nil
 }
 
-func parseConfig(name string, data []byte) (Config, *yamlfile.Document, error) {
-	document, err := yamlfile.Parse(name, data)
-	if err != nil {
-		return Config{}, nil, err
-	}
-	file, err := yamlfile.Decode[configFile](document)
-	if err != nil {
-		return Config{}, nil, err
-	}
-	return file.Config, document, nil
-}
-
-func defaultConfig() (Config, error) {
-	data, err := fs.ReadFile(config.Files(), "e2e.yaml")
-	if err != nil {
-		return Config{}, fmt.Errorf("reading the default config: %w", err)
-	}
-	c, _, err := parseConfig("e2e.yaml", data)
-	return c, err
-}
-
-func validateIntervals(intervals e2econfig.Intervals) error {
-	defaults, err := defaultConfig()
-	if err != nil {
-		return err
-	}
-	builtin, err := scenarios.Builtin(nil)
-	if err != nil {
-		return err
-	}
-	return intervals.Validate(defaults.Intervals, scenarios.Names(builtin))
-}
-
-// layered merges maps; later ones win.
-func layered[V any](layers ...map[string]V) map[string]V {
-	merged := map[string]V{}
-	for _, layer := range layers {
-		maps.Copy(merged, layer)
-	}
-	return merged
+func (c Config) overrides() profile.Overrides {
+	return profile.Overrides{Intervals: c.Intervals, Variables: c.Variables}
 }

@@ -35,7 +35,8 @@ func ExampleSelect() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	cases, err := framework.Select(framework.Options{Providers: []*framework.Provider{provider}}, "teardown/clean", "controller/*")
+	options := framework.Options{Providers: []*framework.Provider{provider}}
+	cases, err := framework.Select(options, "teardown/clean", "controller/*")
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -3,7 +3,8 @@ package framework
 import (
 	"context"
 	"errors"
-	"slices"
+
+	"github.com/capsize-e2e/capsize/internal/runner/suitecheck"
 )
 
 // Finish returns the results of every process, once all scenarios have ended, and judges what no
@@ -16,43 +17,74 @@ func (e *Environment) Finish(ctx context.Context) ([]Result, error) {
 	if e.baseline == nil {
 		return nil, errors.New("only the process that started the environment can finish it")
 	}
-	attempts, err := e.attempts()
+	attempts, err := e.readAttempts()
 	if err != nil {
 		return nil, err
 	}
-	var last []Result
-	// The results of a run that was cut short say so. A manager that crashed may be what ended the management cluster.
-	if ctx.Err() == nil && e.alive.Err() == nil {
-		last = append(last, e.judgeLeftovers(ctx, attempts))
-	}
-	if ctx.Err() == nil {
-		last = slices.Insert(last, 0, e.judgeCrashes(ctx, attempts))
-	}
+	suiteResults, err := e.checkSuite(ctx, attempts)
+	errs := []error{err}
+
 	var results []Result
-	var errs []error
 	for _, a := range attempts {
 		if a.RunID != e.handle.RunID {
 			continue
 		}
 		if len(a.Late) > 0 {
 			a.Result = a.Result.withLate(a.Late)
-			errs = append(errs, e.save(a.Result.Folder, *a))
+			errs = append(errs, e.save(a.Result.Folder, a))
 		}
 		results = append(results, a.Result)
 	}
-	for _, result := range last {
+	for _, result := range suiteResults {
 		if result.Verdict == Pass && len(result.Notes) == 0 {
 			continue
 		}
-		folder, err := e.newFolder(result.Provider, result.Scenario)
-		if err == nil {
-			err = e.save(folder, attempt{Result: result})
-		}
-		results, errs = append(results, result), append(errs, err)
+		results = append(results, result)
+		errs = append(errs, e.saveSuiteResult(result))
 	}
 	return results, errors.Join(errs...)
 }
 
-func suiteResult(name string) Result {
-	return Result{Scenario: "suite/" + name, Provider: "all", Verdict: Pass, Violations: []Violation{}}
+// checkSuite runs the final checks, and sets Late in each attempt that a leak is traced to.
+// It leaves them out for a run that was cut short, whose results say so already.
+func (e *Environment) checkSuite(ctx context.Context, attempts []attempt) ([]Result, error) {
+	providers, err := e.prepareActive()
+	if err != nil {
+		return nil, err
+	}
+	suite := suitecheck.Suite{
+		RunID:      e.handle.RunID,
+		Env:        e.runner,
+		Providers:  providers,
+		Baseline:   e.baseline,
+		Bystanders: e.bystanders,
+		Shared:     e.options.Backend == Existing,
+		Died:       e.died,
+	}
+	for _, a := range attempts {
+		suite.Attempts = append(suite.Attempts, a.Attempt)
+	}
+
+	var results []Result
+	if ctx.Err() == nil && !e.died() {
+		judgement, late := suite.JudgeLeftovers(ctx)
+		results = append(results, suiteResultOf(suitecheck.LeftoversName, judgement))
+		for i, violations := range late {
+			attempts[i].Late = violationsOf(violations)
+		}
+	}
+	// This runs even if the management cluster has died, since a crash may be what ended it.
+	if ctx.Err() == nil {
+		crashes := suiteResultOf(suitecheck.CrashesName, suite.JudgeCrashes(ctx))
+		results = append([]Result{crashes}, results...)
+	}
+	return results, nil
+}
+
+func (e *Environment) saveSuiteResult(result Result) error {
+	folder, err := e.artifacts().NewFolder(result.Provider, result.Scenario)
+	if err != nil {
+		return err
+	}
+	return e.save(folder, attempt{Result: result})
 }

@@ -14,7 +14,7 @@ type Manager struct {
 	// Version is empty if it is not known, as for a build from a checkout.
 	Version string `json:"version,omitempty"`
 	// Source is "pinned", "binaries", "profile", "config" for an e2e config, "capsize" for the
-	// stand-in in its binary, or "cluster" for one that an existing cluster runs.
+	// simulated provider in its binary, or "cluster" for one that an existing cluster runs.
 	Source string `json:"source"`
 	// Path is the user's binary or e2e config, and Manifests the user's manifests.
 	Path      string `json:"path,omitempty"`
@@ -24,14 +24,18 @@ type Manager struct {
 // Managers lists those that the management cluster runs.
 func (e *Environment) Managers() []Manager {
 	var managers []Manager
-	if host := e.engine.Host; host != nil && len(host.Origins) > 0 {
+	if host := e.runner.Host; host != nil && len(host.Origins) > 0 {
 		for _, origin := range host.Origins {
 			managers = append(managers, Manager(origin))
 		}
 		return managers
 	}
-	for _, component := range slices.Sorted(maps.Keys(e.engine.Versions)) {
-		managers = append(managers, Manager{Component: component, Version: e.engine.Versions[component], Source: hostapi.FromCluster})
+	for _, component := range slices.Sorted(maps.Keys(e.runner.Versions)) {
+		managers = append(managers, Manager{
+			Component: component,
+			Version:   e.runner.Versions[component],
+			Source:    hostapi.FromCluster,
+		})
 	}
 	return managers
 }

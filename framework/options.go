@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
 	"github.com/capsize-e2e/capsize/internal/runner"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A Backend is where the management cluster comes from.
@@ -26,8 +26,6 @@ const (
 	// Existing uses the cluster that Options.Kubeconfig names.
 	Existing Backend = "existing"
 )
-
-func (b Backend) validate() error { return yamlfile.OneOf("backend", b, Local, Kind, Existing) }
 
 // Options describe a run. Only Providers is required.
 type Options struct {
@@ -66,8 +64,9 @@ type Options struct {
 // complete fills in the defaults and refuses what cannot work.
 func (o Options) complete() (Options, error) {
 	for _, p := range o.Providers {
-		if !p.has(runner.DefaultFlavor) {
-			return o, errors.New("the provider " + p.Name + " has no default template: its profile needs templates.default, or a base")
+		if !p.profile().HasTemplate(runner.DefaultFlavor) {
+			const advice = "its profile needs templates.default, or a base"
+			return o, fmt.Errorf("the provider %s has no default template: %s", p.Name, advice)
 		}
 	}
 	return o.withDefaults()
@@ -75,56 +74,112 @@ func (o Options) complete() (Options, error) {
 
 // withDefaults is complete for a run that makes no cluster, and so needs no template.
 func (o Options) withDefaults() (Options, error) {
-	o.Backend, o.Executable = cmp.Or(o.Backend, Local), cmp.Or(o.Executable, "capsize")
+	o.Backend = cmp.Or(o.Backend, Local)
+	o.Executable = cmp.Or(o.Executable, "capsize")
 	if o.Progress == nil {
-		o.Progress = func(string) {}
+		o.Progress = discard
 	}
-	err := o.Backend.validate()
-	switch {
-	case err != nil:
+	err := o.validateBackend()
+	if err != nil {
 		return o, err
-	case len(o.Providers) == 0:
-		return o, errors.New("no provider is given")
-	case o.Backend == Existing && o.Kubeconfig == "":
-		return o, errors.New("the existing backend needs a kubeconfig by name; the current context is never used")
-	case o.Backend != Existing && o.Kubeconfig != "":
-		return o, fmt.Errorf("a kubeconfig goes with the existing backend, not with %s", o.Backend)
-	case o.Backend == Existing && o.Binaries != "":
-		return o, fmt.Errorf("the existing backend starts no program, so nothing in %s would be used: drop --binaries, or unset CAPSIZE_BINARIES", o.Binaries)
 	}
-	for _, p := range o.Providers {
-		if p.base == "" && (o.Backend == Local && len(p.managers) == 0 || o.Backend == Kind && o.Config.path == "") {
-			return o, fmt.Errorf("the %s backend cannot install %s: use the existing backend, kind with an e2e config that lists it, or local with managers in its profile", o.Backend, p.Name)
-		}
+	o.Defect, err = o.canonicalDefect()
+	if err != nil {
+		return o, err
 	}
-	if o.Defect != "" {
-		if o.Backend == Existing || !slices.ContainsFunc(o.Providers, func(p *Provider) bool { return p.base == vspheresim.Provider }) {
-			return o, fmt.Errorf("a defect needs the provider %s, on a management cluster that this run starts", vspheresim.Provider)
-		}
-		defects, err := vspheresim.ParseDefects(o.Defect)
-		if err != nil {
-			return o, err
-		}
-		o.Defect = defects.String()
+	o.Binaries, err = absoluteIfSet(o.Binaries)
+	if err != nil {
+		return o, err
 	}
-	for _, path := range []*string{&o.Binaries, &o.Kubeconfig} {
-		if *path == "" {
-			continue
-		}
-		if _, err = os.Stat(*path); err == nil {
-			*path, err = filepath.Abs(*path)
-		}
-		if err != nil {
-			return o, err
-		}
+	o.Kubeconfig, err = absoluteIfSet(o.Kubeconfig)
+	if err != nil {
+		return o, err
 	}
-	if o.Artifacts, err = filepath.Abs(cmp.Or(o.Artifacts, "_artifacts")); err != nil {
+	o.Artifacts, err = filepath.Abs(cmp.Or(o.Artifacts, "_artifacts"))
+	if err != nil {
 		return o, fmt.Errorf("finding the artifacts folder: %w", err)
 	}
-	return o, validateIntervals(o.Config.Intervals)
+	return o, profile.ValidateIntervals(o.Config.Intervals)
 }
 
-// active returns the providers that work on the backend.
-func (o Options) active() []*Provider {
-	return slices.DeleteFunc(slices.Clone(o.Providers), func(p *Provider) bool { return !p.runsOn(o.Backend) })
+// validateBackend refuses an unknown backend, and the options and providers that do not go with a known one.
+func (o Options) validateBackend() error {
+	if err := o.backend().Validate(); err != nil {
+		return err
+	}
+	switch {
+	case len(o.Providers) == 0:
+		return errors.New("no provider is given")
+	case o.Backend == Existing && o.Kubeconfig == "":
+		return errors.New("the existing backend needs a kubeconfig by name; the current context is never used")
+	case o.Backend != Existing && o.Kubeconfig != "":
+		return fmt.Errorf("a kubeconfig goes with the existing backend, not with %s", o.Backend)
+	case o.Backend == Existing && o.Binaries != "":
+		return fmt.Errorf("the existing backend starts no program, so nothing in %s would be used: "+
+			"drop --binaries, or unset CAPSIZE_BINARIES", o.Binaries)
+	}
+	for _, p := range o.Providers {
+		if !o.canProvide(p) {
+			return fmt.Errorf("the %s backend cannot install %s: use the existing backend, "+
+				"kind with an e2e config that lists it, or local with managers in its profile", o.Backend, p.Name)
+		}
+	}
+	return nil
+}
+
+// canProvide reports whether the management cluster can come to run a provider.
+func (o Options) canProvide(p *Provider) bool {
+	switch {
+	case p.settings.Base != "":
+		return true
+	case o.Backend == Local:
+		return len(p.settings.Managers) > 0
+	case o.Backend == Kind:
+		return o.Config.path != ""
+	default:
+		return true // An existing cluster runs it already.
+	}
+}
+
+// canonicalDefect validates Defect, and returns it as the simulated vSphere writes it.
+func (o Options) canonicalDefect() (string, error) {
+	if o.Defect == "" {
+		return "", nil
+	}
+	isSimulated := func(p *Provider) bool { return p.settings.Base == vspheresim.Provider }
+	if o.Backend == Existing || !slices.ContainsFunc(o.Providers, isSimulated) {
+		const format = "a defect needs the provider %s, on a management cluster that this run starts"
+		return "", fmt.Errorf(format, vspheresim.Provider)
+	}
+	defects, err := vspheresim.ParseDefects(o.Defect)
+	if err != nil {
+		return "", err
+	}
+	return defects.String(), nil
+}
+
+// absoluteIfSet returns the absolute form of a path, which must exist unless it is empty.
+func absoluteIfSet(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	if _, err := os.Stat(path); err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+func (o Options) backend() profile.Backend { return profile.Backend(o.Backend) }
+
+func (o Options) keepsManagementCluster() bool { return o.SkipCleanup && o.Backend == Kind }
+
+// activeProfiles returns those of the providers that work on the backend.
+func (o Options) activeProfiles() []*profile.Profile {
+	var active []*profile.Profile
+	for _, p := range o.Providers {
+		if p.settings.RunsOn(o.backend()) {
+			active = append(active, p.profile())
+		}
+	}
+	return active
 }

@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/runner/artifacts"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -23,15 +23,19 @@ func Rejudge(dir string) ([]Result, error) {
 		switch {
 		case err != nil:
 			return err
-		case strings.HasSuffix(name, unfinishedSuffix):
-			results = append(results, Result{Scenario: "suite/run", Provider: "all", Verdict: Inconclusive, Violations: []Violation{},
-				Reason: "a run did not finish, so scenarios may be missing; it left " + name})
+		case artifacts.IsUnfinishedMark(name):
+			results = append(results, suiteResultOf("suite/run", check.Judgement{
+				Verdict: check.Inconclusive,
+				Reason:  "a run did not finish, so scenarios may be missing; it left " + name,
+			}))
 		case entry.IsDir():
-			result, found, err := rejudge(dir, filepath.FromSlash(name))
-			if found {
+			result, counts, err := rejudge(artifacts.Dir(dir), filepath.FromSlash(name))
+			if err != nil {
+				return err
+			}
+			if counts {
 				results = append(results, result)
 			}
-			return err
 		}
 		return nil
 	})
@@ -41,25 +45,32 @@ func Rejudge(dir string) ([]Result, error) {
 	return results, nil
 }
 
-func rejudge(dir, folder string) (result Result, found bool, err error) {
+// rejudge judges the attempt in one folder. Its result does not count if there is none, or if a retry replaced it.
+func rejudge(dir artifacts.Dir, folder string) (result Result, counts bool, err error) {
 	var saved attempt
-	data, _ := os.ReadFile(filepath.Join(dir, folder, attemptFile)) // A run that was killed wrote none.
-	finished := json.Unmarshal(data, &saved) == nil && saved.Result.Verdict != ""
+	data, _ := os.ReadFile(dir.Join(folder, artifacts.AttemptFile)) // A run that was killed wrote none.
+	decodeErr := json.Unmarshal(data, &saved)
+	finished := decodeErr == nil && saved.Result.Verdict != ""
 	if saved.FormatVersion > timeline.FormatVersion {
-		return result, false, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d", filepath.Join(folder, attemptFile), saved.FormatVersion, timeline.FormatVersion)
+		const format = "%s: its formatVersion is %d, and this release reads %d"
+		path := filepath.Join(folder, artifacts.AttemptFile)
+		return Result{}, false, fmt.Errorf(format, path, saved.FormatVersion, timeline.FormatVersion)
 	}
-	t, err := timeline.ReadFile(filepath.Join(dir, folder, timeline.File))
+
+	t, err := timeline.ReadFile(dir.Join(folder, timeline.File))
+	hadTimeline := finished && saved.Result.Folder != ""
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && finished && saved.Result.Folder != "":
+	case errors.Is(err, fs.ErrNotExist) && hadTimeline:
 		t = &timeline.Timeline{} // Its record has been lost, and its verdict goes with it.
 	case errors.Is(err, fs.ErrNotExist):
 		return saved.Result, finished, nil // Nothing ran, so there is nothing to judge.
 	case err != nil:
-		return result, false, err
+		return Result{}, false, err
 	}
-	result = resultOf(t, check.Judge(t))
-	result.Folder = folder
-	result.Scenario, result.Provider = cmp.Or(result.Scenario, saved.Result.Scenario, folder), cmp.Or(result.Provider, saved.Result.Provider, "unknown")
+
+	result = judgeTimeline(t, folder)
+	result.Scenario = cmp.Or(result.Scenario, saved.Result.Scenario, folder)
+	result.Provider = cmp.Or(result.Provider, saved.Result.Provider, "unknown")
 	// What came after the record closed, such as a forced clean-up, is only in the saved result.
 	for _, note := range saved.Result.Notes {
 		if !slices.Contains(result.Notes, note) {
@@ -67,5 +78,6 @@ func rejudge(dir, folder string) (result Result, found bool, err error) {
 		}
 	}
 	// A violation that was seen stays seen, whatever a retry came to.
-	return result.withLate(saved.Late), !saved.Superseded || result.Verdict == Fail, nil
+	counts = !saved.Superseded || result.Verdict == Fail
+	return result.withLate(saved.Late), counts, nil
 }

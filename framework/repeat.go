@@ -1,13 +1,11 @@
 package framework
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -15,28 +13,57 @@ import (
 	"github.com/capsize-e2e/capsize/internal/scenarios"
 )
 
-// repeatCommand returns the command that runs a scenario again. One that is not built in is first saved in the run's folder.
-func (o Options) repeatCommand(p *Provider, s chaos.Scenario, folder string) (string, error) {
+// repeatCommand returns the command that runs a scenario again with the profile from a source.
+// A provider that is written in Go has no source, and so no command.
+func (o Options) repeatCommand(source string, s chaos.Scenario, folder string) (string, error) {
 	if o.Repeat != nil {
 		return o.Repeat(s.Name), nil
 	}
-	builtin, err := scenarios.Builtin(nil)
-	if err != nil || p.source == "" {
+	if source == "" {
+		return "", nil
+	}
+	selector, err := selectorFor(s, filepath.Join(o.Artifacts, folder))
+	if err != nil {
 		return "", err
 	}
-	selector := s.Name
-	if !slices.ContainsFunc(builtin, func(b chaos.Scenario) bool { return reflect.DeepEqual(b, s) }) {
-		selector = filepath.Join(o.Artifacts, folder, "scenario.yaml")
-		text, err := scenarios.Format(s)
-		if err = cmp.Or(err, os.WriteFile(selector, text, 0o644)); err != nil {
-			return "", fmt.Errorf("saving the scenario: %w", err)
-		}
+	args := []string{"capsize", "run", selector, "--provider", source}
+	return shellescape.QuoteCommand(append(args, o.flags()...)), nil
+}
+
+// selectorFor returns what selects a scenario. One that is not built in is first saved in dir.
+func selectorFor(s chaos.Scenario, dir string) (string, error) {
+	builtin, err := scenarios.Builtin(nil)
+	if err != nil {
+		return "", err
 	}
-	args := []string{"capsize", "run", selector, "--provider", p.source}
-	for _, flag := range [][2]string{{"--backend", strings.TrimPrefix(string(o.Backend), string(Local))}, {"--kubeconfig", o.Kubeconfig},
-		{"--config", o.Config.path}, {"--defect", o.Defect}, {"--binaries", o.Binaries}} {
-		if flag[1] != "" {
-			args = append(args, flag[:]...)
+	if slices.ContainsFunc(builtin, func(b chaos.Scenario) bool { return reflect.DeepEqual(b, s) }) {
+		return s.Name, nil
+	}
+	text, err := scenarios.Format(s)
+	if err != nil {
+		return "", fmt.Errorf("saving the scenario: %w", err)
+	}
+	path := filepath.Join(dir, "scenario.yaml")
+	if err := os.WriteFile(path, text, 0o644); err != nil {
+		return "", fmt.Errorf("saving the scenario: %w", err)
+	}
+	return path, nil
+}
+
+// flags returns those of `capsize run` that give the options.
+func (o Options) flags() []string {
+	var args []string
+	if o.Backend != Local {
+		args = append(args, "--backend", string(o.Backend))
+	}
+	for _, flag := range []struct{ name, value string }{
+		{"--kubeconfig", o.Kubeconfig},
+		{"--config", o.Config.path},
+		{"--defect", o.Defect},
+		{"--binaries", o.Binaries},
+	} {
+		if flag.value != "" {
+			args = append(args, flag.name, flag.value)
 		}
 	}
 	if o.AllowSharedFaults {
@@ -45,5 +72,5 @@ func (o Options) repeatCommand(p *Provider, s chaos.Scenario, folder string) (st
 	if o.AllowStranding {
 		args = append(args, "--allow-stranding")
 	}
-	return shellescape.QuoteCommand(args), nil
+	return args
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,157 +12,212 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/check"
-	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/runner/artifacts"
+	"github.com/capsize-e2e/capsize/internal/runner/bystander"
+	"github.com/capsize-e2e/capsize/internal/runner/lock"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
-	"github.com/capsize-e2e/capsize/internal/timeline"
 )
+
+// maxNamespacePrefix is how much of a scenario's name goes in that of its namespace.
+const maxNamespacePrefix = 40
 
 // Run runs a scenario with one of the environment's providers, in a namespace of its own,
 // and cleans up after it. Call Finish after the last, for what no one scenario can judge.
 // An error means that the scenario is invalid, or that its result could not be saved.
 func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chaos.Scenario) (Result, error) {
-	job, err := e.job(provider, scenario)
+	p := provider.profile()
+	job, err := e.newJob(p, scenario)
 	if err != nil {
 		return Result{}, err
 	}
-	ctx, stop := e.whileAlive(ctx, e.options.disposable(provider))
+	ctx, stop := e.whileAlive(ctx, p)
 	defer stop()
-	a, err := e.attempt(ctx, provider, job, func() (func(), error) { return e.takeTurn(ctx, provider, job.Provider.Serial(scenario)) })
-	return a.Result, err
+	acquire := func() (func(), error) {
+		return e.acquireLock(ctx, p, job.Provider.Serial(scenario))
+	}
+	return e.runAndSave(ctx, p, job, acquire)
 }
 
 // RunTogether runs scenarios all at once and with no other, even those that Run would keep apart, so that
 // one kill of a manager serves them all. They can slow each other: confirm a failure with Run.
-func (e *Environment) RunTogether(ctx context.Context, provider *Provider, scenarios ...chaos.Scenario) ([]Result, error) {
-	ctx, stop := e.whileAlive(ctx, e.options.disposable(provider))
+func (e *Environment) RunTogether(
+	ctx context.Context, provider *Provider, scenarios ...chaos.Scenario,
+) ([]Result, error) {
+	p := provider.profile()
+	ctx, stop := e.whileAlive(ctx, p)
 	defer stop()
-	release, turnErr := e.takeTurn(ctx, provider, true)
-	if turnErr == nil {
+	release, lockErr := e.acquireLock(ctx, p, true)
+	if lockErr == nil {
 		defer release()
 	}
+	// The scenarios share that lock, and each reports a failure to get it.
+	acquire := func() (func(), error) { return releaseNothing, lockErr }
+
 	results := make([]Result, len(scenarios))
 	var running errgroup.Group
 	for i, scenario := range scenarios {
 		running.Go(func() error {
-			job, err := e.job(provider, scenario)
+			job, err := e.newJob(p, scenario)
 			if err != nil {
 				return err
 			}
-			a, err := e.attempt(ctx, provider, job, func() (func(), error) { return func() {}, turnErr })
-			results[i] = a.Result
+			results[i], err = e.runAndSave(ctx, p, job, acquire)
 			return err
 		})
 	}
-	return results, running.Wait()
+	err := running.Wait()
+	return results, err
 }
 
-// A turn waits until a scenario may run.
-type turn func() (release func(), err error)
+// An acquireFunc waits until a scenario may run.
+type acquireFunc func() (release func(), err error)
 
-func (e *Environment) job(provider *Provider, scenario chaos.Scenario) (runner.Job, error) {
-	if !slices.ContainsFunc(e.options.Providers, func(p *Provider) bool { return p.Name == provider.Name }) {
-		return runner.Job{}, fmt.Errorf("the environment was not started with the provider %s", provider.Name)
+func releaseNothing() {}
+
+func (e *Environment) acquireLock(ctx context.Context, p *profile.Profile, alone bool) (release func(), err error) {
+	request := lock.Request{Alone: alone, Cores: p.CoresPerScenario}
+	if e.options.Backend == Existing {
+		return lock.OfExisting(e.management.ID).Acquire(ctx, request)
 	}
-	prepared, err := e.prepare(provider)
+	return lock.InDir(filepath.Dir(e.handle.Kubeconfig)).Acquire(ctx, request)
+}
+
+// newJob validates a scenario, and marks the run as begun.
+func (e *Environment) newJob(p *profile.Profile, scenario chaos.Scenario) (runner.Job, error) {
+	wasStartedWith := slices.ContainsFunc(e.options.Providers, func(own *Provider) bool { return own.Name == p.Name })
+	if !wasStartedWith {
+		return runner.Job{}, fmt.Errorf("the environment was not started with the provider %s", p.Name)
+	}
+	prepared, err := e.prepare(p)
 	if err != nil {
 		return runner.Job{}, err
 	}
-	if err := (scenarios.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals}).Validate(scenario); err != nil {
+	rules := scenarios.Rules{Catalog: prepared.Catalog, Intervals: prepared.Intervals}
+	if err := rules.Validate(scenario); err != nil {
 		return runner.Job{}, fmt.Errorf("the scenario %s: %w", scenario.Name, err)
 	}
-	prepared.Policy = prepared.Policy.For(scenario.Name, e.engine.Versions)
-	return runner.Job{Scenario: scenario, Provider: prepared, Bystander: e.bystanderName(provider), NamespaceCreated: e.options.NamespaceCreated,
-		DumpDir:  e.dumpDir(),
-		Keep:     e.options.SkipCleanup,
-		MayForce: e.options.ForceCleanup || provider.builtin() && e.engine.Host != nil,
-		Progress: func(text string) { e.options.Progress(provider.Name + " " + scenario.Name + ": " + text) },
-	}, e.markUnfinished()
+	if err := e.artifacts().MarkUnfinished(e.handle.RunID); err != nil {
+		return runner.Job{}, err
+	}
+	prepared.Policy = prepared.Policy.For(scenario.Name, e.runner.Versions)
+	safeToForce := prepared.Builtin && e.runner.Host != nil
+	return runner.Job{
+		Scenario:         scenario,
+		Provider:         prepared,
+		Bystander:        bystander.Name(e.handle.RunID, p.Name),
+		NamespaceCreated: e.options.NamespaceCreated,
+		DumpDir:          e.artifacts().Dumps(),
+		Keep:             e.options.SkipCleanup,
+		MayForce:         e.options.ForceCleanup || safeToForce,
+		Progress:         func(text string) { e.options.Progress(p.Name + " " + scenario.Name + ": " + text) },
+	}, nil
 }
 
-func (e *Environment) dumpDir() string {
-	return filepath.Join(e.options.Artifacts, "clusters", "bootstrap", "resources")
-}
-
-// whileAlive returns a context that also ends when the management cluster dies.
-func (e *Environment) whileAlive(ctx context.Context, disposable bool) (context.Context, func()) {
+// whileAlive returns a context that also ends when the management cluster dies. Its cause is
+// runner.ErrAborted if there is no point in cleaning up.
+func (e *Environment) whileAlive(ctx context.Context, p *profile.Profile) (context.Context, func()) {
+	interruption := errors.New("interrupted")
+	if p.IsDisposable(e.options.backend()) {
+		interruption = fmt.Errorf("%w: interrupted", runner.ErrAborted)
+	}
 	joined, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	died := func() { cancel(fmt.Errorf("%w: %v", runner.ErrAborted, context.Cause(e.alive))) } //nolint:errorlint // Only ErrDoomed is to be matched.
-	interrupted := func() {
-		if !disposable {
-			cancel(errors.New("interrupted"))
-		}
-		cancel(fmt.Errorf("%w: interrupted", runner.ErrAborted))
+	onInterrupt := func() { cancel(interruption) }
+	onDeath := func() {
+		// The cause is not wrapped, so that only ErrAborted is matched.
+		cancel(fmt.Errorf("%w: %s", runner.ErrAborted, context.Cause(e.alive).Error()))
 	}
-	stopDied, stopInterrupted := context.AfterFunc(e.alive, died), context.AfterFunc(ctx, interrupted)
-	if e.alive.Err() != nil {
-		died()
-	} else if ctx.Err() != nil {
-		interrupted()
+	stopOnDeath := context.AfterFunc(e.alive, onDeath)
+	stopOnInterrupt := context.AfterFunc(ctx, onInterrupt)
+
+	// AfterFunc uses a goroutine even for a context that has ended, and the caller must not get ahead of it.
+	switch {
+	case e.died():
+		onDeath()
+	case ctx.Err() != nil:
+		onInterrupt()
 	}
-	return joined, func() { stopDied(); stopInterrupted(); cancel(nil) }
+	return joined, func() {
+		stopOnDeath()
+		stopOnInterrupt()
+		cancel(nil)
+	}
 }
 
-func (e *Environment) attempt(ctx context.Context, provider *Provider, job runner.Job, await turn) (attempt, error) {
-	a := attempt{RunID: e.handle.RunID, Token: uniqueID(), Result: Result{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Violations: []Violation{}}}
-	folder, err := e.newFolder(job.Provider.Name, job.Scenario.Name)
-	if err != nil {
-		return a, err
+// runAndSave saves an attempt even for a scenario that is skipped, or that never gets its lock.
+func (e *Environment) runAndSave(
+	ctx context.Context, p *profile.Profile, job runner.Job, acquire acquireFunc,
+) (Result, error) {
+	job.Token = uniqueID()
+	a := attempt{
+		Attempt: artifacts.Attempt{RunID: e.handle.RunID, Token: job.Token},
+		Result:  Result{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Violations: []Violation{}},
 	}
-	if reason := e.options.skipReason(provider, job.Provider, job.Scenario); reason != "" {
-		a.Result.Verdict, a.Result.Reason = Skipped, reason
-		return a, e.save(folder, a)
-	}
-	release, err := await()
+	folder, err := e.artifacts().NewFolder(job.Provider.Name, job.Scenario.Name)
 	if err != nil {
-		a.Result.Verdict, a.Result.Reason = Inconclusive, cmp.Or(context.Cause(ctx), err).Error()
-		return a, e.save(folder, a)
+		return a.Result, err
+	}
+	if reason := e.options.selectionRules(p, job.Provider).SkipReason(job.Scenario); reason != "" {
+		a.Result.Verdict = Skipped
+		a.Result.Reason = reason
+		return a.Result, e.save(folder, a)
+	}
+	release, err := acquire()
+	if err != nil {
+		a.Result.Verdict = Inconclusive
+		a.Result.Reason = cmp.Or(context.Cause(ctx), err).Error()
+		return a.Result, e.save(folder, a)
 	}
 	defer release()
-	if job.Repeat, err = e.options.repeatCommand(provider, job.Scenario, folder); err != nil {
-		return a, err
-	}
-	record, err := os.Create(filepath.Join(e.options.Artifacts, folder, timeline.File))
-	if err != nil {
-		return a, fmt.Errorf("saving the timeline: %w", err)
-	}
-	defer record.Close()
 
-	slug := strings.ReplaceAll(job.Scenario.Name, "/", "-")
-	job.Token, job.Namespace, job.Timeline = a.Token, slug[:min(len(slug), 40)]+"-"+a.Token, record
-	job.ClusterNames = runner.NameClusters(a.Token, job.Scenario.Cluster)
-	if !e.options.disposable(provider) {
-		if job.Journal, err = e.claim(provider, job); err != nil {
-			return a, err
-		}
+	job.Namespace = namespaceFor(job.Scenario.Name, job.Token)
+	job.ClusterNames = runner.NameClusters(job.Token, job.Scenario.Cluster)
+	outcome, err := e.runJob(ctx, p, job, folder)
+	if err != nil {
+		return a.Result, err
 	}
-	outcome := e.engine.Run(ctx, job)
-	if job.Journal != nil {
-		_ = job.Journal.Close(outcome.Complete) // A claim that stays costs `capsize clean` a look.
-	}
-	a.Result = resultOf(outcome.Timeline, check.Judge(outcome.Timeline))
-	a.Result.Folder, a.Result.Notes = folder, append(a.Result.Notes, outcome.Notes...)
-	if a.Result.Verdict == Inconclusive && errors.Is(context.Cause(ctx), runner.ErrAborted) {
+	a.Result = judgeOutcome(outcome, folder)
+	if cause := context.Cause(ctx); a.Result.Verdict == Inconclusive && errors.Is(cause, runner.ErrAborted) {
 		// A failed call can be recorded just before the news that explains it.
-		a.Result.Reason = context.Cause(ctx).Error()
+		a.Result.Reason = cause.Error()
 	}
 	a.account(job, outcome)
-	return a, e.save(folder, a)
+	return a.Result, e.save(folder, a)
 }
 
-// account notes what Finish must know so as to judge nothing twice.
-func (a *attempt) account(job runner.Job, outcome runner.Outcome) {
-	a.Marks = outcome.Marks
-	if !outcome.TornDown {
-		a.Stranded = len(job.ClusterNames)
+// runJob runs a job, with its timeline in a folder.
+func (e *Environment) runJob(
+	ctx context.Context, p *profile.Profile, job runner.Job, folder string,
+) (runner.Outcome, error) {
+	repeat, err := e.options.repeatCommand(p.Source, job.Scenario, folder)
+	if err != nil {
+		return runner.Outcome{}, err
 	}
-	leaked := slices.ContainsFunc(a.Result.Violations, func(v Violation) bool { return v.Invariant == chaos.NoLeak })
-	waived := slices.ContainsFunc(job.Provider.Policy.Waivers, func(w policy.Waiver) bool { return w.Invariant == chaos.NoLeak })
-	a.Excused = !outcome.TornDown || leaked || waived || len(outcome.Notes) > 0
-	for _, event := range outcome.Timeline.Events {
-		if event.Crash != nil && event.Crash.Ours {
-			a.Crashes = append(a.Crashes, event.Crash.ID)
-		}
+	job.Repeat = repeat
+
+	timelineFile, err := e.artifacts().CreateTimeline(folder)
+	if err != nil {
+		return runner.Outcome{}, err
 	}
+	defer timelineFile.Close()
+	job.Timeline = timelineFile
+
+	job.Journal, err = e.openJournal(p, job)
+	if err != nil {
+		return runner.Outcome{}, err
+	}
+	outcome := e.runner.Run(ctx, job)
+	if job.Journal != nil {
+		_ = job.Journal.Close(outcome.Complete) // A journal that stays costs `capsize clean` only a look.
+	}
+	return outcome, nil
+}
+
+func namespaceFor(scenario, token string) string {
+	prefix := strings.ReplaceAll(scenario, "/", "-")
+	if len(prefix) > maxNamespacePrefix {
+		prefix = prefix[:maxNamespacePrefix]
+	}
+	return prefix + "-" + token
 }

@@ -1,13 +1,13 @@
 package framework
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/providers/profile"
+	"github.com/capsize-e2e/capsize/internal/providers/selection"
 	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
-	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
@@ -26,7 +26,9 @@ type Case struct {
 // scenario's name, GROUP/* or a file; none means all the built-in scenarios.
 // It starts nothing, and refuses all the bad input that a run could meet.
 func Select(options Options, selectors ...string) ([]Case, error) {
-	return options.cases(func(rules *scenarios.Rules) ([]chaos.Scenario, error) { return scenarios.Select(rules, selectors) })
+	return options.cases(func(rules *scenarios.Rules) ([]chaos.Scenario, error) {
+		return scenarios.Select(rules, selectors)
+	})
 }
 
 // Cases is Select for scenarios that are written in Go.
@@ -41,6 +43,7 @@ func Cases(options Options, list ...chaos.Scenario) ([]Case, error) {
 	})
 }
 
+// cases pairs each provider with the scenarios that choose finds valid under that provider's rules.
 func (o Options) cases(choose func(*scenarios.Rules) ([]chaos.Scenario, error)) ([]Case, error) {
 	o, err := o.complete()
 	if err != nil {
@@ -49,7 +52,8 @@ func (o Options) cases(choose func(*scenarios.Rules) ([]chaos.Scenario, error)) 
 	var cases []Case
 	var missing yamlfile.Missing
 	for _, provider := range o.Providers {
-		prepared, err := provider.prepare(o.Config, nil)
+		p := provider.profile()
+		prepared, err := p.Prepare(o.Config.overrides(), nil)
 		if err != nil {
 			return nil, err
 		}
@@ -57,26 +61,17 @@ func (o Options) cases(choose func(*scenarios.Rules) ([]chaos.Scenario, error)) 
 		if err != nil {
 			return nil, err
 		}
-		var shapes []chaos.Shape
+		rules := o.selectionRules(p, prepared)
+		var toRun []chaos.Scenario
 		for _, s := range chosen {
-			c := Case{Provider: provider, Scenario: s, Serial: prepared.Serial(s), Skip: o.skipReason(provider, prepared, s)}
-			if cases = append(cases, c); c.Skip == "" {
-				shapes = append(shapes, s.Cluster)
+			c := Case{Provider: provider, Scenario: s, Serial: prepared.Serial(s), Skip: rules.SkipReason(s)}
+			cases = append(cases, c)
+			if c.Skip == "" {
+				toRun = append(toRun, s)
 			}
 		}
-		if len(shapes) == 0 {
-			continue
-		}
-		// The last is the bystander's.
-		for _, shape := range append(shapes, chaos.Shape{}) {
-			if _, err := prepared.Render(shape, "namespace", []string{"cluster"}); missing.Absorb(err) != nil {
-				return nil, err
-			}
-		}
-		if o.Backend == Local {
-			if err := missing.Absorb(provider.needs(prepared.Variables)); err != nil {
-				return nil, err
-			}
+		if err := missing.Absorb(rules.CheckInputs(toRun)); err != nil {
+			return nil, err
 		}
 	}
 	if err := missing.Err(); err != nil {
@@ -85,27 +80,12 @@ func (o Options) cases(choose func(*scenarios.Rules) ([]chaos.Scenario, error)) 
 	return cases, nil
 }
 
-func (o Options) skipReason(p *Provider, prepared *runner.Provider, s chaos.Scenario) string {
-	if !p.runsOn(o.Backend) {
-		return fmt.Sprintf("%s needs the %s backend", p.Name, p.backends[0])
+func (o Options) selectionRules(p *profile.Profile, prepared *runner.Provider) selection.Rules {
+	return selection.Rules{
+		Profile:           p,
+		Prepared:          prepared,
+		Backend:           o.backend(),
+		AllowSharedFaults: o.AllowSharedFaults,
+		AllowStranding:    o.AllowStranding,
 	}
-	if flavor := cmp.Or(s.Cluster.Flavor, runner.DefaultFlavor); !p.has(flavor) {
-		return fmt.Sprintf("%s has no %s template", p.Name, flavor)
-	}
-	traits := steps.Summary(prepared.Catalog, s)
-	if traits.NeedsProxy && o.Backend != Local {
-		return "only the local backend has a proxy for the controllers' writes"
-	}
-	if traits.NeedsInventory && !p.hasInventory() {
-		return p.Name + " has no inventory to count"
-	}
-	for _, step := range s.Steps {
-		if purpose, lacking := prepared.Catalog.Lacking[step.Inject]; lacking {
-			return fmt.Sprintf("%s has no way to %s", p.Name, purpose)
-		}
-		if prepared.Catalog.Traits(step).KillsManager && o.Backend == Existing && !o.AllowSharedFaults {
-			return "it kills a controller of an existing cluster; opt in with --allow-shared-faults"
-		}
-	}
-	return cmp.Or(prepared.SkipReason(s), o.withheld(p, prepared, s))
 }

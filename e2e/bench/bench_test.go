@@ -23,10 +23,12 @@ import (
 
 var (
 	lifecycles  = flag.Int("bench.lifecycles", 24, "how many lifecycles each way runs")
-	serialShare = flag.Int("bench.serial", 0, "how many the serial baseline runs, if fewer; its time is scaled up")
-	widths      = flag.String("bench.parallel", "12,24", "the parallelisms to try for the helpers")
-	ownWidths   = flag.String("bench.capsize", "12", "those for Capsize, whose bounds cannot be judged on a machine that is starved")
-	growth      = flag.String("bench.growth", "10,100", "the numbers of scenarios to compare; empty for none")
+	serialShare = flag.Int("bench.serial", 0,
+		"how many the serial baseline runs, if fewer; its time is scaled up")
+	widths    = flag.String("bench.parallel", "12,24", "the parallelisms to try for the helpers")
+	ownWidths = flag.String("bench.capsize", "12",
+		"those for Capsize, whose bounds cannot be judged on a machine that is starved")
+	growth = flag.String("bench.growth", "10,100", "the numbers of scenarios to compare; empty for none")
 )
 
 const executable = "../../bin/capsize"
@@ -37,7 +39,8 @@ func TestBench(t *testing.T) {
 	RunSpecs(t, "bench")
 }
 
-func numbers(list string) (all []int) {
+func numbers(list string) []int {
+	var all []int
 	for field := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
 		n, err := strconv.Atoi(field)
 		Expect(err).NotTo(HaveOccurred())
@@ -53,8 +56,9 @@ var _ = It("runs the same lifecycles three ways", func(ctx context.Context) {
 	fmt.Printf("\nhelpers, one after another: %.0fs (from %d lifecycles)\n", serial.Seconds(), serialRuns)
 	var parallel, ours []time.Duration
 	for _, width := range numbers(*widths) {
-		parallel = append(parallel, withHelpers(ctx, *lifecycles, width))
-		fmt.Printf("helpers, %d at once: %.0fs\n", width, parallel[len(parallel)-1].Seconds())
+		took := withHelpers(ctx, *lifecycles, width)
+		parallel = append(parallel, took)
+		fmt.Printf("helpers, %d at once: %.0fs\n", width, took.Seconds())
 	}
 	for _, width := range numbers(*ownWidths) {
 		used := withCapsize(ctx, *lifecycles, width)
@@ -62,7 +66,8 @@ var _ = It("runs the same lifecycles three ways", func(ctx context.Context) {
 		fmt.Printf("Capsize, %d at once: %s\n", width, used)
 	}
 	best := slices.Min(ours).Seconds()
-	fmt.Printf("Capsize is %.1f times as fast as the serial baseline, and %.2f times as fast as the parallel one\n", serial.Seconds()/best, slices.Min(parallel).Seconds()/best)
+	fmt.Printf("Capsize is %.1f times as fast as the serial baseline, and %.2f times as fast as the parallel one\n",
+		serial.Seconds()/best, slices.Min(parallel).Seconds()/best)
 })
 
 var _ = It("grows no faster than its work", func(ctx context.Context) {

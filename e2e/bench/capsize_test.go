@@ -9,12 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/prometheus/procfs"
 
 	"github.com/capsize-e2e/capsize/internal/report"
 )
@@ -28,17 +27,22 @@ type usage struct {
 }
 
 func (u usage) String() string {
-	return fmt.Sprintf("%.0fs; the runner had %.1f%% of %.0f CPU-seconds, and at most %d MiB", u.took.Seconds(), 100*u.runner.Seconds()/u.all.Seconds(), u.all.Seconds(), u.peakMiB)
+	share := 100 * u.runner.Seconds() / u.all.Seconds()
+	const format = "%.0fs; the runner had %.1f%% of %.0f CPU-seconds, and at most %d MiB"
+	return fmt.Sprintf(format, u.took.Seconds(), share, u.all.Seconds(), u.peakMiB)
 }
 
-func withCapsize(ctx context.Context, count, width int) (u usage) {
+func withCapsize(ctx context.Context, count, width int) usage {
 	dir := GinkgoT().TempDir()
-	cmd := exec.CommandContext(ctx, executable, "run", "teardown/clean/plain", "--artifacts="+dir, fmt.Sprint("--repeat=", count), fmt.Sprint("--parallel=", width))
+	cmd := exec.CommandContext(ctx, executable, "run", "teardown/clean/plain",
+		"--artifacts="+dir, fmt.Sprint("--repeat=", count), fmt.Sprint("--parallel=", width))
 	cmd.Stdout = GinkgoWriter
 	started := time.Now()
 	Expect(cmd.Start()).To(Succeed())
 	exited := make(chan error)
 	go func() { exited <- cmd.Wait() }()
+
+	var u usage
 	// What the kernel reports of an ended process includes its children, so its own share is read while it lives.
 	for {
 		select {
@@ -46,26 +50,32 @@ func withCapsize(ctx context.Context, count, width int) (u usage) {
 			u.sample(cmd.Process.Pid)
 		case err := <-exited:
 			Expect(err).NotTo(HaveOccurred())
-			var r report.Report
-			data, _ := os.ReadFile(filepath.Join(dir, "report.json"))
-			Expect(json.Unmarshal(data, &r)).To(Succeed())
-			u.took, u.all = time.Since(started)-time.Duration(r.StartSeconds*float64(time.Second)), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+			u.took = time.Since(started) - startTime(dir)
+			u.all = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			return u
 		}
 	}
 }
 
+// startTime reads from a run's report how long its management cluster took to start.
+func startTime(dir string) time.Duration {
+	data, err := os.ReadFile(filepath.Join(dir, "report.json"))
+	Expect(err).NotTo(HaveOccurred())
+	var r report.Report
+	Expect(json.Unmarshal(data, &r)).To(Succeed())
+	return time.Duration(r.StartSeconds * float64(time.Second))
+}
+
+// sample keeps the last figures if the process has just ended.
 func (u *usage) sample(pid int) {
-	const ticksPerSecond, userField, systemField = 100, 13, 14
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if fields := strings.Fields(string(stat)); len(fields) > systemField {
-		user, _ := strconv.Atoi(fields[userField])
-		system, _ := strconv.Atoi(fields[systemField])
-		u.runner = time.Duration(user+system) * time.Second / ticksPerSecond
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return
 	}
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var kib int
-	_, _ = fmt.Sscan(peak, &kib)
-	u.peakMiB = max(u.peakMiB, kib>>10)
+	if stat, err := proc.Stat(); err == nil {
+		u.runner = time.Duration(stat.CPUTime() * float64(time.Second))
+	}
+	if status, err := proc.NewStatus(); err == nil {
+		u.peakMiB = max(u.peakMiB, int(status.VmHWM>>20))
+	}
 }

@@ -21,12 +21,16 @@ import (
 	"github.com/capsize-e2e/capsize/internal/host/install"
 )
 
-// withHelpers times lifecycles as a provider's suite runs them, with the intervals of Cluster API's test/e2e/config/docker.yaml.
+// withHelpers times lifecycles as a provider's suite runs them.
 func withHelpers(ctx context.Context, count, width int) time.Duration {
 	dir := GinkgoT().TempDir()
 	provider, err := framework.LoadProvider("capd-inmemory")
 	Expect(err).NotTo(HaveOccurred())
-	env, err := framework.Start(ctx, framework.Options{Providers: []*framework.Provider{provider}, Executable: executable, Artifacts: dir})
+	env, err := framework.Start(ctx, framework.Options{
+		Providers:  []*framework.Provider{provider},
+		Executable: executable,
+		Artifacts:  dir,
+	})
 	Expect(err).NotTo(HaveOccurred())
 	defer func() { Expect(env.Close(ctx)).To(Succeed()) }()
 	scheme := runtime.NewScheme()
@@ -40,20 +44,43 @@ func withHelpers(ctx context.Context, count, width int) time.Duration {
 		running.Go(func() error {
 			defer GinkgoRecover()
 			// A proxy each, as each of Ginkgo's processes would have.
-			name, proxy, made := fmt.Sprint("bench-", n), capi.NewClusterProxy("bootstrap", env.Kubeconfig(), scheme), &clusterctl.ApplyClusterTemplateAndWaitResult{}
-			capi.CreateNamespace(ctx, capi.CreateNamespaceInput{Creator: proxy.GetClient(), Name: name}, "40s", "10s")
-			clusterctl.ApplyClusterTemplateAndWait(ctx, clusterctl.ApplyClusterTemplateAndWaitInput{ClusterProxy: proxy,
-				ConfigCluster: clusterctl.ConfigClusterInput{LogFolder: filepath.Join(dir, name), ClusterctlConfigPath: config, KubeconfigPath: env.Kubeconfig(),
-					InfrastructureProvider: "docker:" + assets.ClusterAPIVersion, Namespace: name, ClusterName: name, KubernetesVersion: assets.KubernetesVersion,
-					ControlPlaneMachineCount: new(int64(1)), WorkerMachineCount: new(int64(1))},
-				WaitForClusterIntervals: []any{"5m", "10s"}, WaitForControlPlaneIntervals: []any{"10m", "10s"}, WaitForMachineDeployments: []any{"5m", "10s"}}, made)
-			capi.DeleteClusterAndWait(ctx, capi.DeleteClusterAndWaitInput{ClusterProxy: proxy, ClusterctlConfigPath: config, Cluster: made.Cluster}, "3m", "10s")
-			capi.DeleteNamespace(ctx, capi.DeleteNamespaceInput{Deleter: proxy.GetClient(), Name: name})
+			proxy := capi.NewClusterProxy("bootstrap", env.Kubeconfig(), scheme)
+			name := fmt.Sprint("bench-", n)
+			createAndDelete(ctx, proxy, config, filepath.Join(dir, name), name)
 			return nil
 		})
 	}
 	Expect(running.Wait()).To(Succeed())
 	return time.Since(started)
+}
+
+// createAndDelete is one lifecycle, with the intervals of Cluster API's test/e2e/config/docker.yaml.
+func createAndDelete(ctx context.Context, proxy capi.ClusterProxy, config, logDir, name string) {
+	capi.CreateNamespace(ctx, capi.CreateNamespaceInput{Creator: proxy.GetClient(), Name: name}, "40s", "10s")
+	made := &clusterctl.ApplyClusterTemplateAndWaitResult{}
+	clusterctl.ApplyClusterTemplateAndWait(ctx, clusterctl.ApplyClusterTemplateAndWaitInput{
+		ClusterProxy: proxy,
+		ConfigCluster: clusterctl.ConfigClusterInput{
+			LogFolder:                logDir,
+			ClusterctlConfigPath:     config,
+			KubeconfigPath:           proxy.GetKubeconfigPath(),
+			InfrastructureProvider:   "docker:" + assets.ClusterAPIVersion,
+			Namespace:                name,
+			ClusterName:              name,
+			KubernetesVersion:        assets.KubernetesVersion,
+			ControlPlaneMachineCount: new(int64(1)),
+			WorkerMachineCount:       new(int64(1)),
+		},
+		WaitForClusterIntervals:      []any{"5m", "10s"},
+		WaitForControlPlaneIntervals: []any{"10m", "10s"},
+		WaitForMachineDeployments:    []any{"5m", "10s"},
+	}, made)
+	capi.DeleteClusterAndWait(ctx, capi.DeleteClusterAndWaitInput{
+		ClusterProxy:         proxy,
+		ClusterctlConfigPath: config,
+		Cluster:              made.Cluster,
+	}, "3m", "10s")
+	capi.DeleteNamespace(ctx, capi.DeleteNamespaceInput{Deleter: proxy.GetClient(), Name: name})
 }
 
 // repository holds only the template, since nothing is installed from it.
@@ -63,8 +90,19 @@ func repository(ctx context.Context, dir string, template []byte) string {
 		return clusterctl.Files{SourcePath: filepath.Join(dir, name), TargetName: name}
 	}
 	metadata := install.NewProvider("docker", "InfrastructureProvider", assets.ClusterAPIVersion, "").Metadata
-	return clusterctl.CreateRepository(ctx, clusterctl.CreateRepositoryInput{RepositoryFolder: filepath.Join(dir, "repository"), E2EConfig: &clusterctl.E2EConfig{
-		Providers: []clusterctl.ProviderConfig{{Name: "docker", Type: "InfrastructureProvider", Versions: []clusterctl.ProviderVersionSource{{
-			Name: assets.ClusterAPIVersion, Type: clusterctl.URLSource, Value: "file://" + write("components.yaml", nil).SourcePath,
-			Files: []clusterctl.Files{write("cluster-template.yaml", template), write("metadata.yaml", metadata)}}}}}}})
+	release := clusterctl.ProviderVersionSource{
+		Name:  assets.ClusterAPIVersion,
+		Type:  clusterctl.URLSource,
+		Value: "file://" + write("components.yaml", nil).SourcePath,
+		Files: []clusterctl.Files{write("cluster-template.yaml", template), write("metadata.yaml", metadata)},
+	}
+	provider := clusterctl.ProviderConfig{
+		Name:     "docker",
+		Type:     "InfrastructureProvider",
+		Versions: []clusterctl.ProviderVersionSource{release},
+	}
+	return clusterctl.CreateRepository(ctx, clusterctl.CreateRepositoryInput{
+		RepositoryFolder: filepath.Join(dir, "repository"),
+		E2EConfig:        &clusterctl.E2EConfig{Providers: []clusterctl.ProviderConfig{provider}},
+	})
 }

@@ -1,4 +1,3 @@
-// Package e2econfig reads Cluster API's e2e config: its intervals, its variables and what it installs.
 package e2econfig
 
 import (
@@ -26,20 +25,28 @@ const (
 	WaitTrailing      = "wait-trailing-writes"
 )
 
+const (
+	defaultSpec = "default"
+	// maxTypoEdits is how far a name can be from one of ours and still be taken for a typo.
+	maxTypoEdits = 2
+)
+
 // Intervals are those of an e2e config: SPEC/KEY to [timeout, poll]. Capsize waits
 // on events, so it reads only the timeout.
 type Intervals map[string][]string
 
-// Bound finds a key for a scenario: under its name, the name that it is a variant of,
+// Bound finds a key's timeout for a scenario: under its name, the name that it is a variant of,
 // its group, and then default.
 func (i Intervals) Bound(scenario, key string) (time.Duration, error) {
-	specs := []string{}
+	var specs []string
 	for spec := scenario; spec != "." && spec != "/"; spec = path.Dir(spec) {
 		specs = append(specs, spec)
 	}
-	for _, spec := range append(specs, "default") {
+	specs = append(specs, defaultSpec)
+
+	for _, spec := range specs {
 		if values := i[spec+"/"+key]; len(values) > 0 {
-			return duration(values[0])
+			return parseDuration(values[0])
 		}
 	}
 	return 0, yamlfile.Unknown("interval key", key, i.keys())
@@ -53,40 +60,59 @@ func (i Intervals) keys() []string {
 	return keys
 }
 
-// Validate checks the values, and refuses a name that is a slip away from one of ours, since
+// Validate checks the values, and refuses a name that is a typo away from one of ours, since
 // the default would silently take its place. Other names may serve a provider's own suite.
 func (i Intervals) Validate(ours Intervals, scenarios []string) error {
+	keys := ours.keys()
+	specs := append(slices.Clone(scenarios), defaultSpec)
 	for _, name := range slices.Sorted(maps.Keys(i)) {
-		spec, key := path.Dir(name), path.Base(name)
-		err := yamlfile.First(slip("interval key", key, ours.keys()), slip("scenario", spec, append(slices.Clone(scenarios), "default")))
-		if !strings.Contains(name, "/") {
-			err = fmt.Errorf("the interval %q needs a prefix; the nearest is %q", name, "default/"+name)
+		if err := validateName(name, specs, keys); err != nil {
+			return yamlfile.At(err, "intervals", name)
 		}
-		if err == nil && (len(i[name]) == 0 || len(i[name]) > 2) {
-			err = errors.New(`want [timeout] or [timeout, poll], such as ["3m", "10s"]`)
-		}
-		for n, value := range i[name] {
-			_, durationErr := duration(value)
-			err = yamlfile.First(err, yamlfile.At(durationErr, strconv.Itoa(n)))
-		}
-		if err != nil {
+		if err := validateValues(i[name]); err != nil {
 			return yamlfile.At(err, "intervals", name)
 		}
 	}
 	return nil
 }
 
-func slip(what, name string, valid []string) error {
-	if nearest, edits := yamlfile.Nearest(name, valid); nearest != name && edits <= 2 && len(valid) > 0 {
-		return yamlfile.Unknown(what, name, valid)
+func validateName(name string, specs, keys []string) error {
+	if !strings.Contains(name, "/") {
+		return fmt.Errorf("the interval %q needs a prefix; the nearest is %q", name, defaultSpec+"/"+name)
+	}
+	if err := refuseTypo("interval key", path.Base(name), keys); err != nil {
+		return err
+	}
+	return refuseTypo("scenario", path.Dir(name), specs)
+}
+
+func refuseTypo(what, name string, valid []string) error {
+	if len(valid) == 0 {
+		return nil
+	}
+	nearest, edits := yamlfile.Nearest(name, valid)
+	if nearest == name || edits > maxTypoEdits {
+		return nil
+	}
+	return yamlfile.Unknown(what, name, valid)
+}
+
+func validateValues(values []string) error {
+	if len(values) == 0 || len(values) > 2 {
+		return errors.New(`want [timeout] or [timeout, poll], such as ["3m", "10s"]`)
+	}
+	for n, value := range values {
+		if _, err := parseDuration(value); err != nil {
+			return yamlfile.At(err, strconv.Itoa(n))
+		}
 	}
 	return nil
 }
 
-func duration(text string) (time.Duration, error) {
+func parseDuration(text string) (time.Duration, error) {
 	d, err := time.ParseDuration(text)
 	if err != nil || d <= 0 {
-		return 0, fmt.Errorf("malformed duration %q; want a positive one with a unit, such as \"90s\" or \"5m\"", text)
+		return 0, fmt.Errorf(`malformed duration %q; want a positive one with a unit, such as "90s" or "5m"`, text)
 	}
 	return d, nil
 }

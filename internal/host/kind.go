@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/host/assets"
 	"github.com/capsize-e2e/capsize/internal/host/images"
 	"github.com/capsize-e2e/capsize/internal/host/install"
@@ -15,19 +16,29 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
-func (j job) runKind(ctx context.Context) (err error) {
-	layout := kind.Layout{Spec: j.Spec, Dir: j.dir, Ledger: j.ledger}
-	if layout.Engine, err = docker.Find(ctx); err != nil {
-		return err
-	}
-	config, err := install.ReadE2EConfig(j.ConfigPath)
+func (j job) runKind(ctx context.Context) error {
+	engine, err := docker.Find(ctx)
 	if err != nil {
 		return err
 	}
-	if layout.Images, layout.Install, err = j.kindProviders(ctx, config); err != nil {
+	config, err := j.readE2EConfig()
+	if err != nil {
 		return err
 	}
-	layout.Pull, layout.Load = []string{layout.Images.Node}, config.Images
+	imageSet, providers, err := j.kindProviders(ctx, config)
+	if err != nil {
+		return err
+	}
+	layout := kind.Layout{
+		Spec:    j.Spec,
+		Dir:     j.dir,
+		Ledger:  j.ledger,
+		Engine:  engine,
+		Images:  imageSet,
+		Install: providers,
+		Pull:    []string{imageSet.Node},
+		Load:    config.Images,
+	}
 	if slices.Contains(j.Providers, capd.Provider) {
 		layout.Pull = append(layout.Pull, layout.Images.LoadBalancer)
 	}
@@ -36,9 +47,11 @@ func (j job) runKind(ctx context.Context) (err error) {
 		return err
 	}
 	for _, p := range simulated {
-		if layout.Images.Archives[images.VSphere], err = images.WriteManager(j.dir, images.VSphere, j.self); err != nil {
+		archive, err := images.WriteManager(j.dir, images.VSphere, j.self)
+		if err != nil {
 			return err
 		}
+		layout.Images.Archives[images.VSphere] = archive
 		p.Image = images.VSphere
 		layout.Install = append(layout.Install, p)
 	}
@@ -50,23 +63,40 @@ func (j job) runKind(ctx context.Context) (err error) {
 	return kind.Host(ctx, layout, j.send)
 }
 
+// readE2EConfig returns what the user's e2e config says to install, if there is one.
+func (j job) readE2EConfig() (e2econfig.Installation, error) {
+	if j.ConfigPath == "" {
+		return e2econfig.Installation{}, nil
+	}
+	config, err := e2econfig.Load(j.ConfigPath)
+	if err != nil {
+		return e2econfig.Installation{}, err
+	}
+	return config.Installation()
+}
+
 // offline prefers the images that the user has built, unless CAPSIZE_IMAGES says which.
 func (j job) offline() (bool, error) {
 	choice := os.Getenv("CAPSIZE_IMAGES")
 	if choice == "" {
 		return images.Built(j.store), nil
 	}
-	return choice == "offline", yamlfile.OneOf("CAPSIZE_IMAGES", choice, "offline", "published")
+	if err := yamlfile.OneOf("CAPSIZE_IMAGES", choice, "offline", "published"); err != nil {
+		return false, err
+	}
+	return choice == "offline", nil
 }
 
-// kindProviders returns the pinned providers, with those of the e2e config beside them or in their place, and the images.
-func (j job) kindProviders(ctx context.Context, config install.E2EConfig) (set images.Set, providers []install.Provider, err error) {
+// kindProviders returns the images, and the pinned providers with those of the e2e config beside them
+// or in their place.
+func (j job) kindProviders(ctx context.Context, config e2econfig.Installation) (images.Set, []install.Provider, error) {
 	offline, err := j.offline()
 	if err != nil {
-		return set, nil, err
+		return images.Set{}, nil, err
 	}
-	if providers, err = j.configuredProviders(ctx, config); err != nil {
-		return set, nil, err
+	providers, err := j.configuredProviders(ctx, config)
+	if err != nil {
+		return images.Set{}, nil, err
 	}
 	var programs []assets.Program // A published node image brings its own.
 	if offline {
@@ -74,48 +104,56 @@ func (j job) kindProviders(ctx context.Context, config install.E2EConfig) (set i
 	}
 	managers := j.pinnedManagers(providers)
 	if err := j.checkBinaries(programs, managers); err != nil {
-		return set, nil, err
+		return images.Set{}, nil, err
 	}
-	set = images.Published()
-	if offline {
-		j.store.Progress("using the offline images")
-		if set, err = images.Offline(ctx, j.store); err != nil {
-			return set, nil, err
-		}
+	set, err := j.kindImages(ctx, offline)
+	if err != nil {
+		return images.Set{}, nil, err
 	}
 	for _, m := range managers {
 		p, err := install.Pinned(ctx, j.store, m)
 		if err != nil {
-			return set, nil, err
+			return images.Set{}, nil, err
 		}
 		p.Image = images.Manager(m)
 		// The user's binary takes the place of the published image.
 		if p.Binary != "" && !offline {
-			if set.Archives[p.Image], err = images.OfManager(ctx, j.store, m); err != nil {
-				return set, nil, err
+			archive, err := images.OfManager(ctx, j.store, m)
+			if err != nil {
+				return images.Set{}, nil, err
 			}
+			set.Archives[p.Image] = archive
 		}
 		providers = append(providers, p)
 	}
 	return set, providers, nil
 }
 
+func (j job) kindImages(ctx context.Context, offline bool) (images.Set, error) {
+	if !offline {
+		return images.Published(), nil
+	}
+	j.store.Progress("using the offline images")
+	return images.Offline(ctx, j.store)
+}
+
 // configuredProviders returns those of the e2e config that are not the pinned ones.
-func (j job) configuredProviders(ctx context.Context, config install.E2EConfig) ([]install.Provider, error) {
+func (j job) configuredProviders(ctx context.Context, config e2econfig.Installation) ([]install.Provider, error) {
 	var providers []install.Provider
 	for _, configured := range config.Providers {
-		version, err := configured.Latest()
+		release, err := configured.Latest()
 		if err != nil {
 			return nil, err
 		}
-		if configured.Pinned(version) {
+		if install.IsPinnedRelease(release) {
 			continue
 		}
-		p, err := config.Load(ctx, configured, version)
+		p, err := install.Configured(ctx, config, configured, release)
 		if err != nil {
 			return nil, err
 		}
-		p.Origin.Source, p.Origin.Path = hostapi.FromConfig, j.ConfigPath
+		p.Origin.Source = hostapi.FromConfig
+		p.Origin.Path = j.ConfigPath
 		providers = append(providers, p)
 	}
 	return providers, nil

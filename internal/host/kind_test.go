@@ -1,12 +1,13 @@
 package host
 
 import (
-	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/host/assets"
 	"github.com/capsize-e2e/capsize/internal/host/images"
 	"github.com/capsize-e2e/capsize/internal/host/install"
@@ -18,11 +19,13 @@ func publishedJob(t *testing.T, names ...string) job {
 	t.Setenv("CAPSIZE_IMAGES", "published")
 	store := &assets.Store{Folder: t.TempDir(), Cache: t.TempDir(), Progress: func(string) {}}
 	self, err := os.Executable()
-	for _, name := range names {
-		err = errors.Join(err, os.Symlink(self, filepath.Join(store.Folder, name)))
-	}
 	if err != nil {
 		t.Fatal(err)
+	}
+	for _, name := range names {
+		if err := os.Symlink(self, filepath.Join(store.Folder, name)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return job{Spec: hostapi.Spec{Binaries: store.Folder}, store: store}
 }
@@ -35,9 +38,10 @@ func TestAUsersManagerTakesThePlaceOfThePublishedImage(t *testing.T) {
 		}
 	}
 	binary := filepath.Join(j.Binaries, "capi-manager")
-	set, providers, err := j.kindProviders(t.Context(), install.E2EConfig{})
+	set, providers, err := j.kindProviders(t.Context(), e2econfig.Installation{})
 	// With cgo this binary is not static, and then it must be refused.
-	if unfit := images.Static(binary); unfit != nil && err != nil && strings.Contains(err.Error(), unfit.Error()) {
+	notStatic := images.Static(binary)
+	if notStatic != nil && strings.Contains(fmt.Sprint(err), notStatic.Error()) {
 		return
 	}
 	if err != nil {
@@ -47,13 +51,16 @@ func TestAUsersManagerTakesThePlaceOfThePublishedImage(t *testing.T) {
 		t.Errorf("the archives are %v: %v", set.Archives, err)
 	}
 	origins := install.Describe(providers).Origins
-	if origins[0].Source != hostapi.FromBinaries || origins[0].Path != binary || origins[1].Source != hostapi.FromPins {
-		t.Errorf("got %+v", origins)
+	if origins[0].Source != hostapi.FromBinaries || origins[0].Path != binary {
+		t.Errorf("the user's manager has the origin %+v", origins[0])
+	}
+	if origins[1].Source != hostapi.FromPins {
+		t.Errorf("a pinned manager has the origin %+v", origins[1])
 	}
 }
 
 func TestAPublishedNodeHasNoPlaceForAUsersEtcd(t *testing.T) {
-	_, _, err := publishedJob(t, "etcd").kindProviders(t.Context(), install.E2EConfig{})
+	_, _, err := publishedJob(t, "etcd").kindProviders(t.Context(), e2econfig.Installation{})
 	if err == nil || !strings.Contains(err.Error(), "etcd is not used") {
 		t.Errorf("got %v", err)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -22,7 +23,9 @@ var (
 	scenarioFields = []string{"formatVersion", "steps", "variants"}
 	configFields   = []string{"managementClusterName", "providers", "images", "variables", "intervals"}
 	// notInATemplate finds the same fields in a file that does not parse.
-	notInATemplate = regexp.MustCompile(`(?m)^(formatVersion|steps|variants|managementClusterName|providers|images|variables|intervals):`)
+	notInATemplate = regexp.MustCompile(
+		`(?m)^(` + strings.Join(slices.Concat(scenarioFields, configFields), "|") + `):`,
+	)
 )
 
 // kindOf tells the kinds of file apart by their top-level fields.
@@ -38,26 +41,34 @@ func kindOf(path string, data []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	kind, err := kindByFields(fields)
+	if err != nil {
+		return "", document.Locate(yamlfile.At(err, "kind"))
+	}
+	return kind, nil
+}
+
+func kindByFields(fields map[string]yaml.Node) (string, error) {
 	has := func(field string) bool {
 		_, found := fields[field]
 		return found
 	}
 	kind := fields["kind"].Value
+	isOurFormat := slices.ContainsFunc(scenarioFields, has)
 	switch {
 	case has("apiVersion") && !has("formatVersion"):
 		return templateKind, nil
 	case kind == scenarioKind || kind == profileKind:
 		return kind, nil
 	case kind == "KnownIssues":
-		err = errors.New("known issues of your own go in a profile, under knownIssues")
-	case slices.ContainsFunc(scenarioFields, has) && kind == "":
-		err = errors.New("kind is missing; it is Scenario or Profile")
-	case slices.ContainsFunc(scenarioFields, has):
-		err = yamlfile.Unknown("kind", kind, []string{scenarioKind, profileKind})
+		return "", errors.New("known issues of your own go in a profile, under knownIssues")
+	case isOurFormat && kind == "":
+		return "", errors.New("kind is missing; it is Scenario or Profile")
+	case isOurFormat:
+		return "", yamlfile.Unknown("kind", kind, []string{scenarioKind, profileKind})
 	case slices.ContainsFunc(configFields, has):
 		return configKind, nil
 	default:
 		return templateKind, nil
 	}
-	return "", document.Locate(yamlfile.At(err, "kind"))
 }

@@ -44,7 +44,7 @@ func checkTemplate(name string, data []byte, variables template.Variables) (miss
 	return nil, yamlfile.First(checkSketch(name, text), err)
 }
 
-// checkSketch checks that a template is a list of objects, with a stand-in for each variable.
+// checkSketch checks that a template is a list of objects, with a placeholder for each variable.
 func checkSketch(name string, data []byte) error {
 	text, _, err := template.Sketch(data, noValues)
 	if err != nil {
@@ -54,22 +54,23 @@ func checkSketch(name string, data []byte) error {
 	objects := 0
 	for {
 		var document yaml.Node
-		var fields map[string]any
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if err == nil {
-			err = document.Decode(&fields)
-		}
 		if err != nil {
+			return yamlfile.Malformed(name, text, err)
+		}
+		var fields map[string]any
+		if err := document.Decode(&fields); err != nil {
 			return yamlfile.Malformed(name, text, err)
 		}
 		if fields == nil {
 			continue
 		}
 		if fields["apiVersion"] == nil || fields["kind"] == nil {
-			const problem = "a template's document needs apiVersion and kind, and the file is no e2e config, profile or scenario"
+			const problem = "a template's document needs apiVersion and kind, " +
+				"and the file is no e2e config, profile or scenario"
 			return fmt.Errorf("%s:%d: %s", name, document.Content[0].Line, problem)
 		}
 		objects++

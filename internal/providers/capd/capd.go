@@ -14,17 +14,21 @@ import (
 // Provider is the name of the built-in provider whose machines are containers.
 const Provider = "capd-docker"
 
+const loadBalancerRole = "external-load-balancer"
+
 // Containers are CAPD's, in one engine.
-type Containers struct{ docker.Engine }
+type Containers struct {
+	Engine docker.Engine
+}
 
 // Inventory lists CAPD's containers.
-func (e Containers) Inventory(ctx context.Context) ([]chaos.Resource, error) {
-	containers, err := e.Containers(ctx)
+func (c Containers) Inventory(ctx context.Context) ([]chaos.Resource, error) {
+	containers, err := c.Engine.Containers(ctx)
 	var resources []chaos.Resource
-	for _, c := range containers {
-		r := chaos.Resource{Kind: "Container", ID: c.ID, Name: c.Name, Cluster: c.Cluster}
-		if c.Role != "external-load-balancer" {
-			r.Machine = c.Name // CAPD keeps a Machine's name, if that starts with its cluster's.
+	for _, container := range containers {
+		r := chaos.Resource{Kind: "Container", ID: container.ID, Name: container.Name, Cluster: container.Cluster}
+		if container.Role != loadBalancerRole {
+			r.Machine = container.Name // CAPD keeps a Machine's name, if that starts with its cluster's.
 		}
 		resources = append(resources, r)
 	}
@@ -33,28 +37,38 @@ func (e Containers) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 }
 
 // Faults returns how the faults that need a provider are done to CAPD's containers.
-func (e Containers) Faults() []chaos.Definition {
-	lever := func(name string, do func(ctx context.Context, cluster, machine string) error) chaos.Definition {
-		return chaos.Definition{Name: name, New: func(params map[string]string) chaos.Fault {
-			return faults.Funcs{OnInject: func(ctx context.Context, t chaos.Target) error {
-				return do(ctx, t.Clusters()[0].Name, params[faults.MachineParam])
-			}}
-		}}
-	}
-	// Naming a container that does not exist must fail, so it is looked up first.
-	destroy := func(ctx context.Context, name string) error {
-		id, err := e.Run(ctx, "container", "inspect", "--format", "{{.ID}}", name)
-		if err != nil {
-			return err
-		}
-		return e.Remove(ctx, id)
-	}
+func (c Containers) Faults() []chaos.Definition {
 	return []chaos.Definition{
-		lever(faults.DestroyEndpoint, func(ctx context.Context, cluster, _ string) error { return destroy(ctx, cluster+"-lb") }),
-		lever(faults.DestroyMachine, func(ctx context.Context, _, machine string) error { return destroy(ctx, machine) }),
-		lever(faults.HangKubelet, func(ctx context.Context, _, machine string) error {
-			_, err := e.Run(ctx, "exec", machine, "pkill", "-STOP", "--exact", "kubelet")
-			return err
-		}),
+		{Name: faults.DestroyEndpoint, New: c.destroyEndpoint},
+		{Name: faults.DestroyMachine, New: c.destroyMachine},
+		{Name: faults.HangKubelet, New: c.hangKubelet},
 	}
+}
+
+func (c Containers) destroyEndpoint(map[string]string) chaos.Fault {
+	return faults.Funcs{OnInject: func(ctx context.Context, t chaos.Target) error {
+		return c.destroy(ctx, t.Clusters()[0].Name+"-lb")
+	}}
+}
+
+func (c Containers) destroyMachine(params map[string]string) chaos.Fault {
+	return faults.Funcs{OnInject: func(ctx context.Context, _ chaos.Target) error {
+		return c.destroy(ctx, params[faults.MachineParam])
+	}}
+}
+
+func (c Containers) hangKubelet(params map[string]string) chaos.Fault {
+	return faults.Funcs{OnInject: func(ctx context.Context, _ chaos.Target) error {
+		_, err := c.Engine.Run(ctx, "exec", params[faults.MachineParam], "pkill", "-STOP", "--exact", "kubelet")
+		return err
+	}}
+}
+
+// destroy looks the container up first, since naming one that does not exist must fail.
+func (c Containers) destroy(ctx context.Context, name string) error {
+	id, err := c.Engine.Run(ctx, "container", "inspect", "--format", "{{.ID}}", name)
+	if err != nil {
+		return err
+	}
+	return c.Engine.Remove(ctx, id)
 }

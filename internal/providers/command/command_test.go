@@ -1,6 +1,7 @@
 package command_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,7 +25,10 @@ func TestAnInventoryThatIsNotClearlyAListFails(t *testing.T) {
 		`echo '[{"kind": "VM", "id": "1", "clustr": "c"}]'`: `unknown field "clustr"`,
 	} {
 		_, err := command.Command{Command: []string{"sh", "-c", script}}.Inventory(t.TempDir())(t.Context())
-		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if want == "" && err != nil {
+			t.Errorf("%s: %v", script, err)
+		}
+		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", script, err, want)
 		}
 	}
@@ -41,7 +45,8 @@ func (named) Clusters() []types.NamespacedName { return []types.NamespacedName{{
 func TestNamesStayArguments(t *testing.T) {
 	const hostile = "a b; $(touch x) {cluster}"
 	dir := t.TempDir()
-	fault := command.Command{Command: []string{"touch", "{node}", "{cluster}"}}.Fault("hang-kubelet", dir).New(map[string]string{"node": hostile})
+	touch := command.Command{Command: []string{"touch", "{node}", "{cluster}"}}
+	fault := touch.Fault("hang-kubelet", dir).New(map[string]string{"node": hostile})
 	if err := fault.Inject(t.Context(), named{}); err != nil {
 		t.Fatal(err)
 	}
@@ -54,7 +59,8 @@ func TestNamesStayArguments(t *testing.T) {
 func TestAnInventoryThatPrintsTooMuchIsStopped(t *testing.T) {
 	// The program would go on to sleep, so only its size can have ended it.
 	script := "head -c 40000000 /dev/zero; sleep 600"
-	_, err := command.Command{Command: []string{"sh", "-c", script}, Timeout: "20s"}.Inventory(t.TempDir())(t.Context())
+	verbose := command.Command{Command: []string{"sh", "-c", script}, Timeout: "20s"}
+	_, err := verbose.Inventory(t.TempDir())(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "over the limit of 16 MiB") {
 		t.Errorf("got %v", err)
 	}

@@ -1,9 +1,11 @@
-package framework
+package profile
 
 import "testing"
 
+const header = "formatVersion: 1\nkind: Profile\nname: mine\n"
+
 func TestOnlyAWaiverWithNoListAppliesEverywhere(t *testing.T) {
-	const profile = "formatVersion: 1\nkind: Profile\nname: mine\nwaivers:\n  - invariant: no-leak\n    reason: because\n"
+	const waiver = "waivers:\n  - invariant: no-leak\n    reason: because\n"
 	for list, want := range map[string]int{
 		"":                              1,
 		"    scenarios: [a/b]":          1,
@@ -12,11 +14,11 @@ func TestOnlyAWaiverWithNoListAppliesEverywhere(t *testing.T) {
 		"    scenarios:\n      # - a/b": 0,
 		"    <<: {scenarios: null}":     0,
 	} {
-		provider, err := parseProfile("mine.yaml", "", []byte(profile+list), nil)
+		p, err := parse([]byte(header+waiver+list), origin{name: "mine.yaml"})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := len(provider.policy.For("a/b", nil).Waivers); got != want {
+		if got := len(p.Policy.For("a/b", nil).Waivers); got != want {
 			t.Errorf("%q: %d waivers apply, want %d", list, got, want)
 		}
 	}

@@ -16,8 +16,10 @@ func TestRiskyScenariosAreOptInForOtherProviders(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	withheld := func(options framework.Options, p *framework.Provider) string {
-		options.Backend, options.Kubeconfig, options.Providers = framework.Existing, "consent_test.go", []*framework.Provider{p}
+	needOptIn := func(options framework.Options, p *framework.Provider) string {
+		options.Backend = framework.Existing
+		options.Kubeconfig = os.DevNull // Select does not open it.
+		options.Providers = []*framework.Provider{p}
 		cases, err := framework.Select(options)
 		if err != nil {
 			t.Fatal(err)
@@ -30,13 +32,16 @@ func TestRiskyScenariosAreOptInForOtherProviders(t *testing.T) {
 		}
 		return strings.Join(names, " ")
 	}
-	const shared, stranding = "controller/restart infraref/delete-forbidden infraref/unknown-kind", "order/foreground order/infra-first order/namespace order/orphaned-machine order/whole-manifest"
+	const (
+		shared    = "controller/restart infraref/delete-forbidden infraref/unknown-kind"
+		stranding = "order/foreground order/infra-first order/namespace order/orphaned-machine order/whole-manifest"
+	)
 	theirs := &framework.Provider{Name: "theirs", Templates: builtin.Templates}
 	for _, test := range []struct{ got, want string }{
-		{withheld(framework.Options{}, builtin), "controller/restart"},
-		{withheld(framework.Options{}, theirs), shared + " " + stranding},
-		{withheld(framework.Options{AllowStranding: true}, theirs), shared},
-		{withheld(framework.Options{AllowSharedFaults: true}, theirs), stranding},
+		{needOptIn(framework.Options{}, builtin), "controller/restart"},
+		{needOptIn(framework.Options{}, theirs), shared + " " + stranding},
+		{needOptIn(framework.Options{AllowStranding: true}, theirs), shared},
+		{needOptIn(framework.Options{AllowSharedFaults: true}, theirs), stranding},
 	} {
 		if test.got != test.want {
 			t.Errorf("got %q, want %q", test.got, test.want)
@@ -50,6 +55,8 @@ func TestABaseIsBuiltInOnlyWhileNothingOfItIsReplaced(t *testing.T) {
 		t.Fatal(err)
 	}
 	unchanged := func(*framework.Provider) {}
+	addFlavor := func(p *framework.Provider) { p.Templates["other"] = p.Templates["default"] }
+	replaceFault := func(p *framework.Provider) { p.Faults = []chaos.Definition{{Name: "destroy-endpoint"}} }
 	for name, test := range map[string]struct {
 		fields  string
 		change  func(*framework.Provider)
@@ -62,9 +69,9 @@ func TestABaseIsBuiltInOnlyWhileNothingOfItIsReplaced(t *testing.T) {
 		"an inventory":    {"inventory: {command: [list]}", unchanged, false},
 		"a fault":         {"faults: {destroy-machine: {command: [destroy]}}", unchanged, false},
 		"a name, in Go":   {"", func(p *framework.Provider) { p.Name = "other" }, true},
-		"a flavor, in Go": {"", func(p *framework.Provider) { p.Templates["other"] = p.Templates["default"] }, false},
+		"a flavor, in Go": {"", addFlavor, false},
 		"a byte, in Go":   {"", func(p *framework.Provider) { p.Templates["topology"][0]++ }, false},
-		"a fault, in Go":  {"", func(p *framework.Provider) { p.Faults = []chaos.Definition{{Name: "destroy-endpoint"}} }, false},
+		"a fault, in Go":  {"", replaceFault, false},
 		"a new fault":     {"", func(p *framework.Provider) { p.Faults = []chaos.Definition{{Name: "mine"}} }, true},
 		"an inventory, in Go": {"", func(p *framework.Provider) {
 			p.Inventory = func(context.Context) ([]chaos.Resource, error) { return nil, nil }
@@ -81,7 +88,11 @@ func TestABaseIsBuiltInOnlyWhileNothingOfItIsReplaced(t *testing.T) {
 				t.Fatal(err)
 			}
 			test.change(p)
-			options := framework.Options{Backend: framework.Existing, Kubeconfig: path, Providers: []*framework.Provider{p}}
+			options := framework.Options{
+				Backend:    framework.Existing,
+				Kubeconfig: path,
+				Providers:  []*framework.Provider{p},
+			}
 			cases, err := framework.Select(options, "order/namespace")
 			if err != nil {
 				t.Fatal(err)

@@ -1,4 +1,4 @@
-package framework
+package profile
 
 import (
 	"fmt"
@@ -12,27 +12,27 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
-// ownClusterScenario is the name under which CheckTeardown judges.
-const ownClusterScenario = "teardown/own-cluster"
+// OwnClusterScenario is the name under which the teardown of a caller's own cluster is judged.
+const OwnClusterScenario = "teardown/own-cluster"
 
-// Warnings describes the waivers and known issues of a provider's profile that can never apply, since they name
-// no scenario among the built-in ones and own. It is no error, as the scenario may be in a file that is not at hand.
-func (p *Provider) Warnings(own ...chaos.Scenario) ([]string, error) {
+// Warnings describes the waivers and known issues that name no scenario among the built-in ones and own.
+func (p *Profile) Warnings(own ...chaos.Scenario) ([]string, error) {
 	builtin, err := scenarios.Builtin(nil)
 	if err != nil {
 		return nil, fmt.Errorf("reading the built-in scenarios: %w", err)
 	}
-	names := append(scenarios.Names(slices.Concat(builtin, own)), ownClusterScenario)
+	names := append(scenarios.Names(slices.Concat(builtin, own)), OwnClusterScenario)
 
 	var warnings []string
-	for _, waiver := range p.policy.Waivers {
+	for _, waiver := range p.Policy.Waivers {
 		entry := "the waiver of " + string(waiver.Invariant)
 		if waiver.Scenarios != nil && len(waiver.Scenarios) == 0 {
-			warnings = append(warnings, entry+" lists no scenarios, so it waives nothing; leave the field out to waive it in all")
+			const problem = " lists no scenarios, so it waives nothing; leave the field out to waive it in all"
+			warnings = append(warnings, entry+problem)
 		}
 		warnings = append(warnings, unmatched(entry, waiver.Scenarios, names)...)
 	}
-	for _, issue := range p.policy.KnownIssues {
+	for _, issue := range p.Policy.KnownIssues {
 		warnings = append(warnings, unmatched("the known issue "+issue.ID, issue.Scenarios, names)...)
 	}
 	return warnings, nil
@@ -54,7 +54,8 @@ func unmatched(entry string, patterns, names []string) []string {
 		if strings.HasSuffix(pattern, "/*") {
 			candidates = groupPatterns(slices.Concat(names, openGroups))
 		}
-		warning := fmt.Sprintf("%s names %q, which matches no scenario; the nearest is %q", entry, pattern, nearest(pattern, candidates))
+		const format = "%s names %q, which matches no scenario; the nearest is %q"
+		warning := fmt.Sprintf(format, entry, pattern, nearest(pattern, candidates))
 		if strings.ContainsAny(strings.TrimSuffix(pattern, "/*"), "*?[") {
 			warning += ", and the only glob is GROUP/*"
 		}

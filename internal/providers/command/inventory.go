@@ -1,0 +1,62 @@
+package command
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/capsize-e2e/capsize/chaos"
+)
+
+const maxListingMiB = 16
+
+// ErrTooLarge marks an inventory that is past a limit.
+var ErrTooLarge = errors.New("the inventory is too large")
+
+// Inventory runs the command in a folder and reads a JSON list of resources from its output.
+func (c Command) Inventory(dir string) func(context.Context) ([]chaos.Resource, error) {
+	return func(ctx context.Context) ([]chaos.Resource, error) {
+		ctx, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		out := &listing{stop: stop}
+		if err := c.run(ctx, dir, c.Command, nil, out); err != nil {
+			return nil, err
+		}
+		return decodeResources(c.Command[0], out.data)
+	}
+}
+
+func decodeResources(program string, data []byte) ([]chaos.Resource, error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields() // A misspelt "cluster" would hide every leak.
+	var resources []chaos.Resource
+	err := decoder.Decode(&resources)
+	isOneList := err == nil && resources != nil && !decoder.More()
+	if !isOneList {
+		return nil, errors.Join(fmt.Errorf("%s must print one JSON list, and [] for no resources", program), err)
+	}
+	for i, r := range resources {
+		if r.Kind == "" || r.ID == "" {
+			return nil, fmt.Errorf("%s printed a resource, number %d, with no kind or id", program, i+1)
+		}
+	}
+	return resources, nil
+}
+
+// A listing collects what an inventory prints, and calls stop if that is too much.
+type listing struct {
+	data []byte
+	stop context.CancelCauseFunc
+}
+
+func (l *listing) Write(p []byte) (int, error) {
+	if len(l.data)+len(p) > maxListingMiB<<20 {
+		err := fmt.Errorf("%w: its output is over the limit of %d MiB", ErrTooLarge, maxListingMiB)
+		l.stop(err)
+		return 0, err
+	}
+	l.data = append(l.data, p...)
+	return len(p), nil
+}

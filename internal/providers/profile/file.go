@@ -1,0 +1,187 @@
+package profile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/providers/command"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
+)
+
+var providerName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+
+// profileFile is the format of a profile.
+type profileFile struct {
+	yamlfile.Header  `yaml:",inline"`
+	Name             string                     `yaml:"name"`
+	Base             string                     `yaml:"base"`
+	Component        string                     `yaml:"component"`
+	Inventory        *command.Command           `yaml:"inventory"`
+	Faults           map[string]command.Command `yaml:"faults"`
+	Managers         []hostapi.Manager          `yaml:"managers"`
+	Backends         []Backend                  `yaml:"backends"`
+	CoresPerScenario int                        `yaml:"coresPerScenario"`
+	SetupFailures    []runner.SetupFailure      `yaml:"setupFailures"`
+	Note             string                     `yaml:"note"`
+	Templates        map[string]string          `yaml:"templates"`
+	Intervals        e2econfig.Intervals        `yaml:"intervals"`
+	Variables        map[string]string          `yaml:"variables"`
+	policy.Policy    `yaml:",inline"`
+}
+
+// profile lays the file over its base, if it has one.
+func (f *profileFile) profile(from origin) (*Profile, error) {
+	if err := f.validateSettings(); err != nil {
+		return nil, err
+	}
+	p, err := f.loadBase()
+	if err != nil {
+		return nil, err
+	}
+	if err := f.addTemplates(p, from); err != nil {
+		return nil, err
+	}
+	if err := f.addInventory(p, from.dir); err != nil {
+		return nil, err
+	}
+	if err := f.addFaults(p, from.dir); err != nil {
+		return nil, err
+	}
+	if err := f.addManagers(p, from.dir); err != nil {
+		return nil, err
+	}
+	f.addSettings(p)
+	p.Written = Written{Variables: f.Variables, Templates: f.Templates, Managers: f.Managers}
+	return p, nil
+}
+
+func (f *profileFile) validateSettings() error {
+	if f.Name == "" {
+		return yamlfile.At(errors.New("name is required"), "name")
+	}
+	if err := validateName(f.Name); err != nil {
+		return yamlfile.At(err, "name")
+	}
+	if err := f.Validate(); err != nil {
+		return err
+	}
+	if err := ValidateIntervals(f.Intervals); err != nil {
+		return err
+	}
+	for _, backend := range f.Backends {
+		if err := backend.Validate(); err != nil {
+			return yamlfile.At(err, "backends")
+		}
+	}
+	return nil
+}
+
+func validateName(name string) error {
+	if !providerName.MatchString(name) {
+		return fmt.Errorf("the name %q must be lower-case words joined by -", name)
+	}
+	return nil
+}
+
+func (f *profileFile) loadBase() (*Profile, error) {
+	if f.Base == "" {
+		return &Profile{Templates: map[string][]byte{}}, nil
+	}
+	if err := yamlfile.OneOf("built-in provider", f.Base, builtinNames()...); err != nil {
+		return nil, yamlfile.At(err, "base")
+	}
+	p, err := Load(f.Base)
+	if err != nil {
+		return nil, err
+	}
+	p.OwnTemplates = len(f.Templates) > 0
+	return p, nil
+}
+
+// addTemplates reads the templates. One that is absent is an error only for a run that needs it.
+func (f *profileFile) addTemplates(p *Profile, from origin) error {
+	for _, flavor := range slices.Sorted(maps.Keys(f.Templates)) {
+		data, err := from.readTemplate(f.Templates[flavor])
+		pathErr, isPathErr := errors.AsType[*fs.PathError](err)
+		switch {
+		case isPathErr && errors.Is(err, fs.ErrNotExist):
+			p.Absent = Merge(p.Absent, map[string]string{flavor: pathErr.Path})
+		case err != nil:
+			return yamlfile.At(err, "templates", flavor)
+		}
+		p.Templates[flavor] = data
+	}
+	return nil
+}
+
+func (f *profileFile) addInventory(p *Profile, dir string) error {
+	if f.Inventory == nil {
+		return nil
+	}
+	if err := f.Inventory.Validate(); err != nil {
+		return yamlfile.At(err, "inventory")
+	}
+	p.Inventory = f.Inventory.Inventory(dir)
+	return nil
+}
+
+func (f *profileFile) addFaults(p *Profile, dir string) error {
+	placeholders := placeholdersByFault()
+	mayBeCommands := slices.Sorted(maps.Keys(placeholders))
+	for _, name := range slices.Sorted(maps.Keys(f.Faults)) {
+		if err := yamlfile.OneOf("fault that can be a command", name, mayBeCommands...); err != nil {
+			return yamlfile.At(err, "faults", name)
+		}
+		program := f.Faults[name]
+		if err := program.Validate(placeholders[name]...); err != nil {
+			return yamlfile.At(err, "faults", name)
+		}
+		p.Faults = append(p.Faults, program.Fault(name, dir))
+	}
+	return nil
+}
+
+// placeholdersByFault maps each fault that can be a command to the placeholders that have values for it.
+func placeholdersByFault() map[string][]string {
+	placeholders := map[string][]string{}
+	for name, definition := range faults.NewCatalog(nil).Definitions {
+		if !definition.MayBeCommand {
+			continue
+		}
+		var names []string
+		if definition.AimsAtMachine {
+			names = []string{faults.MachineParam, faults.NodeParam}
+		}
+		placeholders[name] = append(names, "namespace", "cluster", "kubeconfig")
+	}
+	return placeholders
+}
+
+func (f *profileFile) addSettings(p *Profile) {
+	p.Name = f.Name
+	p.Component = cmp.Or(f.Component, p.Component)
+	p.Note = cmp.Or(f.Note, p.Note)
+	if len(f.Backends) > 0 {
+		p.Backends = f.Backends
+	}
+	p.CoresPerScenario = cmp.Or(f.CoresPerScenario, p.CoresPerScenario)
+	p.SetupFailures = slices.Concat(p.SetupFailures, f.SetupFailures)
+	p.Intervals = Merge(p.Intervals, f.Intervals)
+	p.Variables = Merge(p.Variables, f.Variables)
+	p.Policy = policy.Policy{
+		Endpoint:         cmp.Or(f.Endpoint, p.Policy.Endpoint),
+		Waivers:          slices.Concat(f.Waivers, p.Policy.Waivers),
+		AllowedLeftovers: slices.Concat(f.AllowedLeftovers, p.Policy.AllowedLeftovers),
+		KnownIssues:      slices.Concat(f.KnownIssues, p.Policy.KnownIssues),
+	}
+}

@@ -1,0 +1,71 @@
+package profile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/kube/template"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
+)
+
+// addManagers gives a profile the programs that the local backend runs for it, in dir.
+func (f *profileFile) addManagers(p *Profile, dir string) error {
+	for i, m := range f.Managers {
+		m.Name = cmp.Or(m.Name, f.Name)
+		m.Type = cmp.Or(m.Type, "InfrastructureProvider")
+		if err := validateManager(m); err != nil {
+			return yamlfile.At(err, "managers", strconv.Itoa(i))
+		}
+		m.Dir = dir
+		m.Binary = yamlfile.Beside(dir+"/", m.Binary)
+		m.Manifests = yamlfile.Beside(dir+"/", m.Manifests)
+		p.Managers = append(p.Managers, m)
+	}
+	return nil
+}
+
+func validateManager(m hostapi.Manager) error {
+	if err := validateName(m.Name); err != nil {
+		return yamlfile.At(err, "name")
+	}
+	if m.Binary == "" || m.Manifests == "" {
+		return errors.New("a manager needs binary and manifests")
+	}
+	types := []string{
+		"InfrastructureProvider", "ControlPlaneProvider", "BootstrapProvider",
+		"CoreProvider", "IPAMProvider", "AddonProvider",
+	}
+	if err := yamlfile.OneOf("provider type", m.Type, types...); err != nil {
+		return yamlfile.At(err, "type")
+	}
+	return nil
+}
+
+// CheckManagers returns a *yamlfile.Missing if the managers lack files or variables.
+// The variables of a kustomization show only when the host builds it.
+func (p *Profile) CheckManagers(variables template.Variables) error {
+	var missing yamlfile.Missing
+	for _, m := range p.Managers {
+		for _, path := range []string{m.Binary, m.Manifests} {
+			if _, err := os.Stat(path); err != nil {
+				missing.Files = append(missing.Files, path)
+			}
+		}
+		manifests, _ := yamlfile.ReadFile(m.Manifests) // It may be absent, or a kustomization.
+		unset, err := template.Unset(manifests, variables.Lookup)
+		if err != nil {
+			return fmt.Errorf("%s: %w", m.Manifests, err)
+		}
+		missing.Variables = append(missing.Variables, unset...)
+		for _, name := range m.Env {
+			if _, isSet := variables.Lookup(name); !isSet {
+				missing.Variables = append(missing.Variables, name)
+			}
+		}
+	}
+	return missing.Err()
+}

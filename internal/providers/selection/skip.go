@@ -1,0 +1,89 @@
+// Package selection decides, with no cluster, which scenarios apply to a provider and which need an opt-in.
+// It goes by the traits of their steps, and never by a fault's name.
+package selection
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/providers/profile"
+	"github.com/capsize-e2e/capsize/internal/runner"
+	"github.com/capsize-e2e/capsize/internal/steps"
+)
+
+// Rules select scenarios for one provider in one run.
+type Rules struct {
+	Profile  *profile.Profile
+	Prepared *runner.Provider
+	Backend  profile.Backend
+	// The opt-ins are those of framework.Options.
+	AllowSharedFaults bool
+	AllowStranding    bool
+}
+
+// SkipReason says why a scenario is not to run, or returns "" if it is.
+func (r Rules) SkipReason(s chaos.Scenario) string {
+	checks := []func(chaos.Scenario) string{
+		r.unmetNeed,
+		r.unusableFault,
+		r.Prepared.SkipReason,
+		r.missingOptIn,
+	}
+	for _, check := range checks {
+		if reason := check(s); reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+// unmetNeed names what the scenario needs of the backend or the profile, and does not get.
+func (r Rules) unmetNeed(s chaos.Scenario) string {
+	p := r.Profile
+	flavor := cmp.Or(s.Cluster.Flavor, runner.DefaultFlavor)
+	traits := steps.Summary(r.Prepared.Catalog, s)
+	switch {
+	case !p.RunsOn(r.Backend):
+		return fmt.Sprintf("%s needs the %s backend", p.Name, p.Backends[0])
+	case !p.HasTemplate(flavor):
+		return fmt.Sprintf("%s has no %s template", p.Name, flavor)
+	case traits.NeedsProxy && r.Backend != profile.Local:
+		return "only the local backend has a proxy for the controllers' writes"
+	case traits.NeedsInventory && !p.HasInventory():
+		return p.Name + " has no inventory to count"
+	}
+	return ""
+}
+
+// unusableFault describes the first fault that cannot be injected here. It holds for built-in providers too.
+func (r Rules) unusableFault(s chaos.Scenario) string {
+	catalog := r.Prepared.Catalog
+	mayKillManagers := r.Backend != profile.Existing || r.AllowSharedFaults
+	for _, step := range s.Steps {
+		if purpose, isLacking := catalog.Lacking[step.Inject]; isLacking {
+			return fmt.Sprintf("%s has no way to %s", r.Profile.Name, purpose)
+		}
+		if catalog.Traits(step).KillsManager && !mayKillManagers {
+			return "it kills a controller of an existing cluster; opt in with --allow-shared-faults"
+		}
+	}
+	return ""
+}
+
+// missingOptIn names the opt-in that a scenario needs with a provider whose machines may be real.
+func (r Rules) missingOptIn(s chaos.Scenario) string {
+	if r.Prepared.Builtin {
+		return ""
+	}
+	traits := steps.Summary(r.Prepared.Catalog, s)
+	leavesNamespace := r.Prepared.Serial(s) || traits.ClusterScoped
+	mayOrphan := traits.MayStrand && !traits.PreventsMachines
+	switch {
+	case leavesNamespace && !r.AllowSharedFaults:
+		return "its fault reaches beyond its namespace; opt in with --allow-shared-faults"
+	case mayOrphan && !r.AllowStranding:
+		return "it may strand real machines; opt in with --allow-stranding"
+	}
+	return ""
+}
