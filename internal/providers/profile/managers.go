@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strconv"
 
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/kube/template"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
+
+// flagName matches a flag with no value, since the host supplies that.
+var flagName = regexp.MustCompile(`^--?[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // addManagers gives a profile the programs that the local backend runs for it, in dir.
 func (f *profileFile) addManagers(p *Profile, dir string) error {
@@ -41,6 +45,21 @@ func validateManager(m hostapi.Manager) error {
 	}
 	if err := yamlfile.OneOf("provider type", m.Type, types...); err != nil {
 		return yamlfile.At(err, "type")
+	}
+	return yamlfile.At(validateFlags(m.Flags), "flags")
+}
+
+func validateFlags(flags hostapi.ManagerFlags) error {
+	for _, flag := range []struct{ key, name, example string }{
+		{"health", flags.Health, "--health-probe-bind-address"},
+		{"metrics", flags.Metrics, "--metrics-bind-address"},
+		{"webhookPort", flags.WebhookPort, "--webhook-port"},
+		{"webhookCertDir", flags.WebhookCertDir, "--webhook-cert-dir"},
+	} {
+		if flag.name != "" && !flagName.MatchString(flag.name) {
+			err := fmt.Errorf("%q is not a flag's name; want one such as %q, with no value", flag.name, flag.example)
+			return yamlfile.At(err, flag.key)
+		}
 	}
 	return nil
 }
