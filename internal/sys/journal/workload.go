@@ -5,10 +5,11 @@ import (
 	"time"
 )
 
-// A Workload holds what one scenario, or one bystander, has made on a cluster that outlives the run.
+// A Workload is the journal of what one scenario, or one bystander, has created on a management
+// cluster that outlives the run.
 type Workload struct{ *journal[WorkloadEntries] }
 
-// WorkloadEntries are each written down before they are made.
+// WorkloadEntries are each written down before they are created.
 type WorkloadEntries struct {
 	FormatVersion int `json:"formatVersion"`
 	ManagementCluster
@@ -27,12 +28,13 @@ type WorkloadEntries struct {
 	Faults []Fault `json:"faults,omitempty"`
 }
 
-// A ManagementCluster is a management cluster. ID tells it from another that has taken over its address or its kubeconfig.
+// A ManagementCluster says how to reach one.
 type ManagementCluster struct {
 	Kubeconfig string `json:"kubeconfig"`
 	Context    string `json:"context"`
 	Server     string `json:"server"`
-	ID         string `json:"id"`
+	// ID tells it from another that has taken over its address or its kubeconfig.
+	ID string `json:"id"`
 	// Ephemeral marks a cluster of `capsize up`, whose kubeconfig goes when it does.
 	Ephemeral bool `json:"ephemeral,omitempty"`
 }
@@ -51,45 +53,46 @@ type Fault struct {
 	Params map[string]string `json:"params,omitempty"`
 }
 
-func claims(cache string) string { return filepath.Join(cache, "claims") }
-
-// OpenWorkload writes down a namespace.
-func OpenWorkload(cache string, h WorkloadEntries) (*Workload, error) {
-	h.FormatVersion = formatVersion
-	j, err := openJournal(claims(cache), h.Namespace, h)
+// OpenWorkload starts the journal of a namespace.
+func OpenWorkload(cache string, entries WorkloadEntries) (*Workload, error) {
+	entries.FormatVersion = formatVersion
+	j, err := create(workloadDir(cache), entries.Namespace, entries)
 	if err != nil {
 		return nil, err
 	}
 	return &Workload{j}, nil
 }
 
-// Note changes the holdings and saves them. With no claim there is nothing to write down.
-func (c *Workload) Note(change func(*WorkloadEntries)) error {
-	if c == nil {
+// Note changes the entries and saves them. It does nothing for a nil journal.
+func (w *Workload) Note(change func(*WorkloadEntries)) error {
+	if w == nil {
 		return nil
 	}
-	return c.journal.Note(change)
+	return w.journal.Note(change)
 }
 
-// Path returns the claim's file.
-func (c *Workload) Path() string { return c.path }
+// Path returns the journal's file.
+func (w *Workload) Path() string { return w.path }
 
-// claimed holds if clusters are still written down for the management cluster whose private folder is dir.
-func claimed(cache, dir string) (found bool) {
-	journals, _ := abandoned[WorkloadEntries](claims(cache)) // Whoever settles claims reports those that cannot be read.
+// AbandonedWorkloads takes over the journals of runs that have ended. The caller must close them.
+func AbandonedWorkloads(cache string) ([]*Workload, error) {
+	journals, err := abandoned[WorkloadEntries](workloadDir(cache))
+	var workloads []*Workload
 	for _, j := range journals {
-		found = found || filepath.Dir(j.entries.Kubeconfig) == dir
-		_ = j.Close(false)
+		workloads = append(workloads, &Workload{j})
+	}
+	return workloads, err
+}
+
+// hasWorkloads reports whether a workload journal points at the management cluster with this private folder.
+func hasWorkloads(cache, folder string) bool {
+	workloads, _ := AbandonedWorkloads(cache) // Whoever cleans up workloads reports those that cannot be read.
+	found := false
+	for _, w := range workloads {
+		if filepath.Dir(w.entries.Kubeconfig) == folder {
+			found = true
+		}
+		w.unlock()
 	}
 	return found
-}
-
-// AbandonedWorkloads takes over the claims of runs that have ended. The caller must close them.
-func AbandonedWorkloads(cache string) ([]*Workload, error) {
-	journals, err := abandoned[WorkloadEntries](claims(cache))
-	var found []*Workload
-	for _, j := range journals {
-		found = append(found, &Workload{j})
-	}
-	return found, err
 }
