@@ -54,32 +54,50 @@ type Container struct{ ID, Name, Cluster, Role string }
 
 // Containers lists those of every cluster, running or not.
 func (e Engine) Containers(ctx context.Context) ([]Container, error) {
-	out, err := e.Run(ctx, "ps", "--all", "--filter", "label="+clusterLabel,
-		"--format", `{{.ID}} {{.Names}} {{.Label "`+clusterLabel+`"}} {{.Label "`+roleLabel+`"}}`)
+	const format = `{{.ID}} {{.Names}} {{.Label "` + clusterLabel + `"}} {{.Label "` + roleLabel + `"}}`
+	out, err := e.Run(ctx, "ps", "--all", "--filter", "label="+clusterLabel, "--format", format)
+	if err != nil {
+		return nil, err
+	}
 	var containers []Container
 	for line := range strings.Lines(out) {
-		fields := append(strings.Fields(line), "", "", "", "")
-		containers = append(containers, Container{ID: fields[0], Name: fields[1], Cluster: fields[2], Role: fields[3]})
+		// A label that is empty or absent leaves the line short.
+		var fields [4]string
+		copy(fields[:], strings.Fields(line))
+		container := Container{ID: fields[0], Name: fields[1], Cluster: fields[2], Role: fields[3]}
+		containers = append(containers, container)
 	}
-	return containers, err
+	return containers, nil
 }
 
 // Remove removes a container with its volumes. One that is gone, or going, is no error.
 func (e Engine) Remove(ctx context.Context, container string) error {
 	_, err := e.Run(ctx, "rm", "--force", "--volumes", container)
-	if err != nil && (strings.Contains(err.Error(), "No such container") || strings.Contains(err.Error(), "already in progress")) {
+	if err == nil {
+		return nil
+	}
+	gone := strings.Contains(err.Error(), "No such container")
+	going := strings.Contains(err.Error(), "already in progress")
+	if gone || going {
 		return nil
 	}
 	return err
 }
 
-// RemoveClusters removes the containers of the clusters with exactly these names, and returns theirs.
-func (e Engine) RemoveClusters(ctx context.Context, clusters ...string) (removed []string, err error) {
+// RemoveClusters removes the containers of the clusters with exactly these names, and returns their names.
+func (e Engine) RemoveClusters(ctx context.Context, clusters ...string) ([]string, error) {
 	containers, err := e.Containers(ctx)
-	for _, c := range containers {
-		if slices.Contains(clusters, c.Cluster) {
-			removed, err = append(removed, c.Name), errors.Join(err, e.Remove(ctx, c.ID))
-		}
+	if err != nil {
+		return nil, err
 	}
-	return removed, err
+	var removed []string
+	var errs []error
+	for _, c := range containers {
+		if !slices.Contains(clusters, c.Cluster) {
+			continue
+		}
+		errs = append(errs, e.Remove(ctx, c.ID))
+		removed = append(removed, c.Name)
+	}
+	return removed, errors.Join(errs...)
 }

@@ -20,14 +20,23 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-const lifetime = 30 * 24 * time.Hour
+const (
+	lifetime  = 30 * 24 * time.Hour
+	clockSkew = time.Hour
+)
 
 // A Pair is a certificate and its key, as PEM.
 type Pair struct{ Cert, Key []byte }
 
 // NewAuthority returns a self-signed authority.
 func NewAuthority(name string) (Pair, error) {
-	return sign(&x509.Certificate{Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}, nil, nil)
+	template := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: name},
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
+	}
+	return sign(template, nil, nil)
 }
 
 // Issue signs a certificate that is good for both serving and client use.
@@ -40,8 +49,11 @@ func (p Pair) Issue(subject pkix.Name, hosts ...string) (Pair, error) {
 	if !ok {
 		return Pair{}, errors.New("the authority's key cannot sign")
 	}
-	template := &x509.Certificate{Subject: subject, KeyUsage: x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}}
+	template := &x509.Certificate{
+		Subject:     subject,
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	}
 	for _, host := range hosts {
 		if ip := net.ParseIP(host); ip != nil {
 			template.IPAddresses = append(template.IPAddresses, ip)
@@ -52,15 +64,19 @@ func (p Pair) Issue(subject pkix.Name, hosts ...string) (Pair, error) {
 	return sign(template, authority.Leaf, signer)
 }
 
+// sign makes a key and a certificate for it. With no parent, the certificate signs itself.
 func sign(template, parent *x509.Certificate, signer crypto.Signer) (Pair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return Pair{}, fmt.Errorf("generating a key: %w", err)
 	}
 	if parent == nil {
-		parent, signer = template, key
+		parent = template
+		signer = key
 	}
-	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(lifetime)
+	now := time.Now()
+	template.NotBefore = now.Add(-clockSkew)
+	template.NotAfter = now.Add(lifetime)
 	der, err := x509.CreateCertificate(rand.Reader, template, parent, key.Public(), signer)
 	if err != nil {
 		return Pair{}, fmt.Errorf("signing the certificate of %s: %w", template.Subject.CommonName, err)
@@ -69,7 +85,8 @@ func sign(template, parent *x509.Certificate, signer crypto.Signer) (Pair, error
 	if err != nil {
 		return Pair{}, fmt.Errorf("encoding a key: %w", err)
 	}
-	return Pair{Cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), Key: keyPEM}, nil
+	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+	return Pair{Cert: certPEM, Key: keyPEM}, nil
 }
 
 // TLS parses the pair.
@@ -83,7 +100,11 @@ func (p Pair) TLS() (tls.Certificate, error) {
 
 // Write saves the pair as tls.crt and tls.key in a folder, which it makes.
 func (p Pair) Write(dir string) error {
-	return errors.Join(os.MkdirAll(dir, 0o700),
-		os.WriteFile(filepath.Join(dir, "tls.crt"), p.Cert, 0o600),
-		os.WriteFile(filepath.Join(dir, "tls.key"), p.Key, 0o600))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "tls.crt"), p.Cert, 0o600); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "tls.key"), p.Key, 0o600)
 }

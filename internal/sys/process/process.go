@@ -12,7 +12,10 @@ import (
 	"time"
 )
 
-const tailLines = 15
+const (
+	tailLines = 15
+	tailBytes = 8 << 10
+)
 
 // Command returns a command whose whole process group is killed when ctx ends.
 func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
@@ -47,7 +50,7 @@ func TailFile(path string) string {
 		return err.Error()
 	}
 	defer f.Close()
-	_, _ = f.Seek(-8<<10, io.SeekEnd) // A shorter file is read from its start.
+	_, _ = f.Seek(-tailBytes, io.SeekEnd) // A shorter file is read from its start.
 	text, err := io.ReadAll(f)
 	if err != nil {
 		return err.Error()

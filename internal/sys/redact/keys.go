@@ -47,11 +47,17 @@ type keyFilter struct {
 	public bool
 }
 
+// canSkip holds for a text that is outside any PEM, and has no sign of a key.
+func (f *keyFilter) canSkip(text string) bool {
+	return f.open == 0 && !f.public && !mayHoldKey(text)
+}
+
 func (f *keyFilter) hide(text string) string {
-	if f.open == 0 && !f.public && !mayHoldKey(text) {
+	if f.canSkip(text) {
 		return text
 	}
-	lines := slices.Collect(strings.Lines(wholeKey.ReplaceAllString(text, Mark)))
+	text = wholeKey.ReplaceAllString(text, Mark)
+	lines := slices.Collect(strings.Lines(text))
 	var hidden strings.Builder
 	for i, line := range lines {
 		// The tail of a log can start in the middle of a key's line, which only the next lines give away.
@@ -86,7 +92,7 @@ func (f *keyFilter) precedesPartOfKey(line string, later []string) bool {
 
 // hideInLine splits a line at the markers of keys.
 func (f *keyFilter) hideInLine(line string) string {
-	if f.open == 0 && !f.public && !mayHoldKey(line) {
+	if f.canSkip(line) {
 		return line
 	}
 	var hidden strings.Builder
@@ -97,7 +103,8 @@ func (f *keyFilter) hideInLine(line string) string {
 		switch {
 		case begin != nil:
 			hidden.WriteString(f.hideRuns(piece[:begin[0]]) + Mark)
-			f.open, f.public = linesAfterBegin, false
+			f.open = linesAfterBegin
+			f.public = false
 		case endsKey:
 			f.open = max(f.open, 1)
 			hidden.WriteString(f.hideRuns(piece) + Mark)
@@ -123,10 +130,15 @@ func (f *keyFilter) hideRuns(text string) string {
 			return run
 		case isEncodedPEM(run):
 			// At the end of a line it may have been wrapped.
-			goesOn = goesOn || strings.HasSuffix(text, run)
+			if strings.HasSuffix(text, run) {
+				goesOn = true
+			}
 		case isBodyLine(run) && (inKey || !public):
-			inKey, goesOn = true, true
-		case !inKey, !bare && ordinary.MatchString(run):
+			inKey = true
+			goesOn = true
+		case !inKey:
+			return run
+		case !bare && ordinary.MatchString(run):
 			return run
 		}
 		return Mark
@@ -137,7 +149,8 @@ func (f *keyFilter) hideRuns(text string) string {
 		f.open = max(f.open-1, 0)
 	}
 	afterLastEnd := text[strings.LastIndex(text, "-----END")+1:]
-	f.public = otherBegin.MatchString(afterLastEnd) || f.public && bare
+	staysPublic := f.public && bare
+	f.public = staysPublic || otherBegin.MatchString(afterLastEnd)
 	return hidden
 }
 
@@ -168,14 +181,20 @@ func mayHoldKey(text string) bool {
 	}
 	run := 0
 	for _, c := range []byte(text) {
-		run++
-		isLetter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
-		if !isLetter && (c < '0' || c > '9') && c != '+' && c != '/' {
+		if !isBase64(c) {
 			run = 0
+			continue
 		}
+		run++
 		if run >= shortestBody {
 			return true
 		}
 	}
 	return false
+}
+
+func isBase64(c byte) bool {
+	isLetter := ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
+	isDigit := '0' <= c && c <= '9'
+	return isLetter || isDigit || c == '+' || c == '/'
 }

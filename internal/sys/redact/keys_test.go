@@ -35,7 +35,10 @@ func someKey(seed int) string {
 func leaked(key, text string) string {
 	const piece = 8
 	for line := range strings.Lines(key) {
-		for i := 0; !strings.HasPrefix(line, "-----") && i+piece < len(line); i++ {
+		if strings.HasPrefix(line, "-----") {
+			continue
+		}
+		for i := range len(line) - piece {
 			if strings.Contains(text, line[i:i+piece]) {
 				return line[i : i+piece]
 			}

@@ -7,78 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
-	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf8"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // Mark stands where a credential was.
 const Mark = "REDACTED"
-
-// Shorter values would match ordinary words. One that is named as a credential gets the benefit of the doubt.
-const (
-	shortestCredential = 4
-	shortestSecret     = 8
-)
-
-var (
-	credentialName = regexp.MustCompile(`(?i)passw|secret|token|credential|(^|_)pass$|key$|b64|base64|kubeconfig_?data`)
-	// A name such as SECRET_NAME says where a credential is, and is none.
-	locatorName = regexp.MustCompile(`(?i)(name|namespace|file|path|dir|ref|url|ttl)$`)
-	setting     = regexp.MustCompile(`([\w.-]+)"?[ \t]*[:=][ \t]*["']?([^\s"',]+)`)
-)
-
-func isCredential(name, value string) bool {
-	return credentialName.MatchString(name) && !locatorName.MatchString(name) && len(value) >= shortestCredential && value != "true" && value != "false"
-}
-
-// Credentials returns the values of the variables that are named as credentials, here or in the environment.
-func Credentials(variables map[string]string) []string {
-	var values []string
-	for name, value := range variables {
-		if isCredential(name, value) {
-			values = append(values, value)
-		}
-	}
-	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); isCredential(name, value) && len(value) >= shortestSecret {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
-// SecretData returns the values in the Secrets among some objects.
-func SecretData(objects ...*unstructured.Unstructured) []string {
-	var values []string
-	for _, o := range objects {
-		if o.GetKind() != "Secret" {
-			continue
-		}
-		data, _, _ := unstructured.NestedStringMap(o.Object, "data")
-		plain, _, _ := unstructured.NestedStringMap(o.Object, "stringData")
-		add := func(key, value string) {
-			public := key == "format" || value == o.GetNamespace() || strings.HasPrefix(o.GetName(), value)
-			if !public && len(value) >= shortestSecret || isCredential(key, value) {
-				values = append(values, value)
-			}
-		}
-		for key, value := range data {
-			decoded, _ := base64.StdEncoding.DecodeString(value)
-			add(key, string(decoded))
-		}
-		for key, value := range plain {
-			add(key, value)
-		}
-	}
-	return values
-}
 
 // A Redactor hides values, in the forms in which they get into messages. It is safe for concurrent use.
 type Redactor struct {
@@ -102,42 +38,56 @@ func (r *Redactor) Add(values ...string) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for queue := slices.Clone(values); len(queue) > 0; queue = queue[1:] {
-		if value := strings.TrimSpace(queue[0]); len(value) >= shortestCredential && !r.known[value] {
-			r.known[value] = true
-			r.forms, queue = append(r.forms, encodings(value)...), append(queue, parts(value)...)
-		}
+	for _, value := range values {
+		r.add(value)
 	}
-	slices.SortFunc(r.forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	slices.SortFunc(r.forms, longestFirst)
 	r.forms = slices.Compact(r.forms)
 }
 
-// parts finds the credentials inside a value that is base64, or a file of settings.
-func parts(value string) (inner []string) {
-	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && utf8.Valid(decoded) && len(decoded) >= shortestSecret {
-		inner = append(inner, string(decoded))
+func (r *Redactor) add(value string) {
+	value = strings.TrimSpace(value)
+	if len(value) < shortestCredential || r.known[value] {
+		return
 	}
-	for _, match := range setting.FindAllStringSubmatch(value, -1) {
-		if isCredential(match[1], match[2]) && len(match[2]) >= shortestSecret {
-			inner = append(inner, match[2])
-		}
+	r.known[value] = true
+	r.forms = append(r.forms, encodings(value)...)
+	for _, nested := range nestedCredentials(value) {
+		r.add(nested)
 	}
-	return inner
 }
 
+func longestFirst(a, b string) int {
+	return cmp.Or(cmp.Compare(len(b), len(a)), strings.Compare(a, b))
+}
+
+// encodings returns the forms in which a value gets into messages.
 func encodings(value string) []string {
-	quoted := strconv.Quote(value)
+	inGo := strconv.Quote(value)
 	inJSON, _ := json.Marshal(value) //nolint:errchkjson // It is a string.
-	forms := []string{value, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value))}
+	forms := []string{
+		value,
+		withoutQuotes(inGo),
+		withoutQuotes(string(inJSON)),
+		url.QueryEscape(value),
+		base64.StdEncoding.EncodeToString([]byte(value)),
+	}
 	return append(forms, base64Cores(value)...)
 }
 
+func withoutQuotes(quoted string) string { return quoted[1 : len(quoted)-1] }
+
 // base64Cores returns what shows of a value in the base64 of a longer text. That depends on where
 // it starts, and the characters at its ends depend on its neighbours.
-func base64Cores(value string) (cores []string) {
+func base64Cores(value string) []string {
+	var cores []string
 	for offset := range 3 {
-		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), value...))
-		core := encoded[(8*offset+5)/6 : 8*(offset+len(value))/6]
+		shifted := append(make([]byte, offset), value...)
+		encoded := base64.RawStdEncoding.EncodeToString(shifted)
+		// A character holds 6 bits. These are the ones whose bits all come from the value.
+		start := (8*offset + 5) / 6
+		end := 8 * len(shifted) / 6
+		core := encoded[start:end]
 		if len(core) >= shortestSecret {
 			cores = append(cores, core)
 		}
@@ -164,8 +114,12 @@ func (r *Redactor) hideValues(text string) string {
 
 // Error is Text for an error, which stays the same error unless it held a credential.
 func (r *Redactor) Error(err error) error {
-	if err == nil || r.Text(err.Error()) == err.Error() {
+	if err == nil {
+		return nil
+	}
+	redacted := r.Text(err.Error())
+	if redacted == err.Error() {
 		return err
 	}
-	return errors.New(r.Text(err.Error()))
+	return errors.New(redacted)
 }

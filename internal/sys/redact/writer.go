@@ -25,7 +25,8 @@ func (w *Writer) Write(p []byte) (int, error) {
 	}
 	lines := string(w.pending) + string(p[:end])
 	w.pending = bytes.Clone(p[end:])
-	_, err := io.WriteString(w.out, w.keys.hide(w.redactor.hideValues(lines)))
+	redacted := w.keys.hide(w.redactor.hideValues(lines))
+	_, err := io.WriteString(w.out, redacted)
 	return len(p), err
 }
 

@@ -11,28 +11,36 @@ import (
 func Join(ctx context.Context, a, b net.Conn) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	go func() { _, _ = io.Copy(a, b); cancel() }()
-	go func() { _, _ = io.Copy(b, a); cancel() }()
+	forward := func(to, from net.Conn) {
+		_, _ = io.Copy(to, from) // Each side learns of a failure when its connection is closed.
+		cancel()
+	}
+	go forward(a, b)
+	go forward(b, a)
 	<-ctx.Done()
-	_, _ = a.Close(), b.Close()
+	_ = a.Close()
+	_ = b.Close()
 }
 
 // Serve joins each connection on a listener to one from dial. When ctx ends it
 // closes the listener and cuts them all.
 func Serve(ctx context.Context, listener net.Listener, dial func(context.Context) (net.Conn, error)) {
-	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
+	stop := context.AfterFunc(ctx, func() { _ = listener.Close() })
+	defer stop()
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
 			return
 		}
-		go func() {
-			upstream, err := dial(ctx)
-			if err != nil {
-				_ = conn.Close()
-				return
-			}
-			Join(ctx, conn, upstream)
-		}()
+		go dialAndJoin(ctx, conn, dial)
 	}
+}
+
+func dialAndJoin(ctx context.Context, conn net.Conn, dial func(context.Context) (net.Conn, error)) {
+	upstream, err := dial(ctx)
+	if err != nil {
+		_ = conn.Close()
+		return
+	}
+	Join(ctx, conn, upstream)
 }
