@@ -21,8 +21,10 @@ type Kind struct {
 	Name       string
 	Resource   schema.GroupVersionResource
 	Namespaced bool
-	// Custom marks a kind with a CRD, and Provided one whose CRD is part of Cluster API or a provider.
-	Custom, Provided bool
+	// Custom marks a kind with a CRD.
+	Custom bool
+	// Provided marks a kind whose CRD is part of Cluster API or a provider.
+	Provided bool
 	// Provider is the component that its CRD is labelled with.
 	Provider string
 }
@@ -36,6 +38,30 @@ var ErrNoCRDs = errors.New("listing CRDs")
 // Discover lists a cluster's kinds, and the API groups that did not answer. With ErrNoCRDs it still
 // returns them, and tells custom kinds by their group.
 func Discover(ctx context.Context, config *rest.Config) (kinds []Kind, silent []string, err error) {
+	kinds, silent, err = watchableKinds(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	lister, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	resource := schema.GroupVersionResource{
+		Group:    "apiextensions.k8s.io",
+		Version:  "v1",
+		Resource: "customresourcedefinitions",
+	}
+	crds, err := lister.Resource(resource).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		classifyByGroup(kinds)
+		return kinds, silent, fmt.Errorf("%w: %w", ErrNoCRDs, err)
+	}
+	classifyByCRD(kinds, crds.Items)
+	return kinds, silent, nil
+}
+
+// watchableKinds returns, in order, the kinds that can be listed and watched, and the groups that did not answer.
+func watchableKinds(config *rest.Config) (kinds []Kind, silent []string, err error) {
 	discoverer, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return nil, nil, err
@@ -50,43 +76,66 @@ func Discover(ctx context.Context, config *rest.Config) (kinds []Kind, silent []
 		silent = append(silent, version.String())
 	}
 	slices.Sort(silent)
-	lister, err := metadata.NewForConfig(config)
-	if err != nil {
-		return nil, nil, err
-	}
-	crds, crdErr := lister.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}).List(ctx, metav1.ListOptions{})
-	if crdErr != nil {
-		crds, crdErr = &metav1.PartialObjectMetadataList{}, fmt.Errorf("%w: %w", ErrNoCRDs, crdErr)
-	}
-	provided, providers := map[string]bool{}, map[string]string{}
-	for _, crd := range crds.Items {
-		provided[crd.Name], providers[crd.Name] = strings.HasSuffix(crd.Name, CoreGroup), crd.Labels[ProviderLabel]
-		for label := range crd.Labels {
-			provided[crd.Name] = provided[crd.Name] || strings.HasPrefix(label, CoreGroup+"/")
-		}
-	}
+
 	for _, list := range lists {
 		version, err := schema.ParseGroupVersion(list.GroupVersion)
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, r := range list.APIResources {
-			if slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch") {
-				k := Kind{Name: r.Kind, Resource: version.WithResource(r.Name), Namespaced: r.Namespaced}
-				k.Provided, k.Custom = provided[k.Resource.GroupResource().String()]
-				if k.Provider = providers[k.Resource.GroupResource().String()]; crdErr != nil {
-					k.Custom = strings.Contains(version.Group, ".") && !strings.HasSuffix(version.Group, ".k8s.io")
-				}
-				kinds = append(kinds, k)
+			if !slices.Contains(r.Verbs, "list") || !slices.Contains(r.Verbs, "watch") {
+				continue
 			}
+			kind := Kind{Name: r.Kind, Resource: version.WithResource(r.Name), Namespaced: r.Namespaced}
+			kinds = append(kinds, kind)
 		}
 	}
 	slices.SortFunc(kinds, func(a, b Kind) int { return strings.Compare(a.Qualified(), b.Qualified()) })
-	return kinds, silent, crdErr
+	return kinds, silent, nil
+}
+
+func classifyByCRD(kinds []Kind, crds []metav1.PartialObjectMetadata) {
+	byName := map[string]metav1.ObjectMeta{}
+	for _, crd := range crds {
+		byName[crd.Name] = crd.ObjectMeta
+	}
+	for i := range kinds {
+		kind := &kinds[i]
+		crd, ok := byName[kind.Resource.GroupResource().String()]
+		if !ok {
+			continue
+		}
+		kind.Custom = true
+		kind.Provided = isProvided(crd)
+		kind.Provider = crd.Labels[ProviderLabel]
+	}
+}
+
+// isProvided holds for a CRD that is in one of Cluster API's groups, or has one of its labels.
+func isProvided(crd metav1.ObjectMeta) bool {
+	for label := range crd.Labels {
+		if strings.HasPrefix(label, CoreGroup+"/") {
+			return true
+		}
+	}
+	return strings.HasSuffix(crd.Name, CoreGroup)
+}
+
+func classifyByGroup(kinds []Kind) {
+	for i := range kinds {
+		kinds[i].Custom = !IsBuiltInGroup(kinds[i].Resource.Group)
+	}
+}
+
+// IsBuiltInGroup holds for an API group that, by its name, is Kubernetes' own.
+func IsBuiltInGroup(group string) bool {
+	return !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
 }
 
 // ListMetadata lists a kind's objects with nothing but their metadata.
-func ListMetadata(ctx context.Context, lister metadata.Interface, kind Kind, namespace string) ([]*unstructured.Unstructured, error) {
+func ListMetadata(
+	ctx context.Context, lister metadata.Interface, kind Kind, namespace string,
+) ([]*unstructured.Unstructured, error) {
 	list, err := lister.Resource(kind.Resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
@@ -97,7 +146,8 @@ func ListMetadata(ctx context.Context, lister metadata.Interface, kind Kind, nam
 		if err != nil {
 			return nil, err
 		}
-		fields["apiVersion"], fields["kind"] = kind.Resource.GroupVersion().String(), kind.Name
+		fields["apiVersion"] = kind.Resource.GroupVersion().String()
+		fields["kind"] = kind.Name
 		objects = append(objects, &unstructured.Unstructured{Object: fields})
 	}
 	return objects, nil

@@ -11,15 +11,18 @@ type Missing struct{ Variables, Files []string }
 
 func (m *Missing) Error() string {
 	var parts []string
-	for _, list := range []struct {
-		what  string
-		names []string
-	}{{"variables without values", m.Variables}, {"absent files", m.Files}} {
-		if len(list.names) > 0 {
-			parts = append(parts, list.what+": "+strings.Join(slices.Compact(slices.Sorted(slices.Values(list.names))), ", "))
-		}
+	if len(m.Variables) > 0 {
+		parts = append(parts, "variables without values: "+joinDistinct(m.Variables))
+	}
+	if len(m.Files) > 0 {
+		parts = append(parts, "absent files: "+joinDistinct(m.Files))
 	}
 	return "the run lacks what it needs; " + strings.Join(parts, "; ")
+}
+
+func joinDistinct(names []string) string {
+	sorted := slices.Sorted(slices.Values(names))
+	return strings.Join(slices.Compact(sorted), ", ")
 }
 
 // Absorb adds what an error says is missing. It returns any other error.
@@ -28,13 +31,14 @@ func (m *Missing) Absorb(err error) error {
 	if !ok {
 		return err
 	}
-	m.Variables, m.Files = append(m.Variables, more.Variables...), append(m.Files, more.Files...)
+	m.Variables = append(m.Variables, more.Variables...)
+	m.Files = append(m.Files, more.Files...)
 	return nil
 }
 
 // Err is nil if nothing is missing.
 func (m *Missing) Err() error {
-	if len(m.Variables)+len(m.Files) == 0 {
+	if len(m.Variables) == 0 && len(m.Files) == 0 {
 		return nil
 	}
 	return m

@@ -37,7 +37,8 @@ func FillBlocks(template []byte, lookup func(string) (string, bool)) (text []byt
 	lines := strings.Split(string(template), "\n")
 	for i, line := range lines {
 		from, to := blockIn(line, lines[i+1:])
-		lines[i] = line[:from] + variable.ReplaceAllStringFunc(line[from:to], fill) + line[to:]
+		block := variable.ReplaceAllStringFunc(line[from:to], fill)
+		lines[i] = line[:from] + block + line[to:]
 	}
 	return []byte(strings.Join(lines, "\n")), filled
 }
@@ -49,7 +50,8 @@ func blockIn(line string, following []string) (from, to int) {
 	}
 	if parts := endsInVariables.FindStringSubmatch(line); parts != nil {
 		start, variables := parts[1], parts[2]
-		if strings.TrimSpace(start) == "" || isClosed.MatchString(start) || opensBlock(start, following) {
+		standsAlone := strings.TrimSpace(start) == ""
+		if standsAlone || isClosed.MatchString(start) || opensBlock(start, following) {
 			return len(start), len(start) + len(variables)
 		}
 	}

@@ -6,41 +6,71 @@ import (
 	"slices"
 
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
-)
 
-// Sketch substitutes as Render does, but puts a stand-in for each variable without a value, and names those.
-// No value spans lines, so each line keeps its number.
-func Sketch(template []byte, lookup func(string) (string, bool)) (text []byte, missing []string, err error) {
-	template = bytes.TrimPrefix(template, []byte("\ufeff"))
-	required, err := Unset(template, func(string) (string, bool) { return "", false })
-	if err != nil {
-		return nil, nil, err
-	}
-	text, err = yamlprocessor.NewSimpleProcessor().Process(template, func(name string) (string, error) {
-		if slices.Contains(required, name) {
-			return StandIn, nil
-		}
-		return "", nil
-	})
-	return text, slices.DeleteFunc(required, func(name string) bool { _, set := lookup(name); return set }), err
-}
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
+)
 
 // StandIn takes the place of a variable without a value.
 const StandIn = "x"
 
+// Sketch substitutes each variable's default, or else StandIn, and names the variables that Unset would.
+// No value spans lines, so each line keeps its number.
+func Sketch(template []byte, lookup func(string) (string, bool)) (text []byte, missing []string, err error) {
+	template, err = yamlfile.ToUTF8(template)
+	if err != nil {
+		return nil, nil, err
+	}
+	required, err := requiredVariables(template)
+	if err != nil {
+		return nil, nil, err
+	}
+	valueOf := func(name string) (string, error) {
+		if slices.Contains(required, name) {
+			return StandIn, nil
+		}
+		return "", nil
+	}
+	text, err = yamlprocessor.NewSimpleProcessor().Process(template, valueOf)
+	return text, withoutValues(required, lookup), err
+}
+
 // Unset names, in order, a template's variables that have neither a value nor a default.
-func Unset(template []byte, lookup func(string) (string, bool)) (names []string, err error) {
+func Unset(template []byte, lookup func(string) (string, bool)) ([]string, error) {
+	template, err := yamlfile.ToUTF8(template)
+	if err != nil {
+		return nil, err
+	}
+	required, err := requiredVariables(template)
+	if err != nil {
+		return nil, err
+	}
+	return withoutValues(required, lookup), nil
+}
+
+// requiredVariables names, in order, those that have no default.
+func requiredVariables(template []byte) ([]string, error) {
 	defaults, err := yamlprocessor.NewSimpleProcessor().GetVariableMap(template)
 	if err != nil {
 		return nil, locate(template, err)
 	}
+	var names []string
 	for name, fallback := range defaults {
-		if _, set := lookup(name); fallback == nil && !set {
+		if fallback == nil {
 			names = append(names, name)
 		}
 	}
 	slices.Sort(names)
 	return names, nil
+}
+
+func withoutValues(names []string, lookup func(string) (string, bool)) []string {
+	var unset []string
+	for _, name := range names {
+		if _, set := lookup(name); !set {
+			unset = append(unset, name)
+		}
+	}
+	return unset
 }
 
 // locate finds the first line that cannot be substituted, since the processor does not say.

@@ -2,7 +2,6 @@
 package template
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // Variables are those of an e2e config or a profile.
@@ -27,12 +27,18 @@ func (v Variables) Lookup(name string) (string, bool) {
 
 // Render returns the objects of a template. Variables without values are one error.
 func Render(template []byte, lookup func(string) (string, bool)) ([]*unstructured.Unstructured, error) {
-	text, err := yamlprocessor.NewSimpleProcessor().Process(bytes.TrimPrefix(template, []byte("\ufeff")), func(name string) (string, error) {
+	// A template that is given in Go has not been through yamlfile.ReadFile.
+	template, err := yamlfile.ToUTF8(template)
+	if err != nil {
+		return nil, err
+	}
+	valueOf := func(name string) (string, error) {
 		if value, ok := lookup(name); ok {
 			return value, nil
 		}
 		return "", errors.New("not set")
-	})
+	}
+	text, err := yamlprocessor.NewSimpleProcessor().Process(template, valueOf)
 	if err != nil {
 		return nil, fmt.Errorf("substituting variables: %w", err)
 	}

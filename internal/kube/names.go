@@ -1,0 +1,36 @@
+package kube
+
+import "strings"
+
+// Names fixed by the Cluster API contract.
+const (
+	CoreGroup         = "cluster.x-k8s.io"
+	ClusterNameLabel  = "cluster.x-k8s.io/cluster-name"
+	ControlPlaneLabel = "cluster.x-k8s.io/control-plane"
+	ProviderLabel     = "cluster.x-k8s.io/provider"
+	PausedAnnotation  = "cluster.x-k8s.io/paused"
+)
+
+// Capsize's own names.
+const (
+	// OwnedLabel marks the namespaces that Capsize made, and what it made outside them.
+	OwnedLabel = "capsize-e2e.github.io/owned"
+	// HeldFinalizer is the finalizer that Capsize adds to keep an object from going.
+	HeldFinalizer = "capsize-e2e.github.io/hold"
+	// FieldManager is the name under which the API server records Capsize's own writes.
+	FieldManager = "capsize"
+)
+
+// IsKubernetes holds for the field managers of Kubernetes' own components.
+func IsKubernetes(manager string) bool {
+	switch manager {
+	case "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "clusterrole-aggregation-controller":
+		return true
+	}
+	return false
+}
+
+// IsController holds for a field manager that is not Capsize, a person with kubectl, or Kubernetes itself.
+func IsController(manager string) bool {
+	return manager != FieldManager && !strings.HasPrefix(manager, "kubectl") && !IsKubernetes(manager)
+}
