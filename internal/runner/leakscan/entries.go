@@ -3,8 +3,9 @@ package leakscan
 import (
 	"encoding/base64"
 	"fmt"
-	"slices"
+	"regexp"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -14,78 +15,81 @@ type entry struct {
 	// key is its path, and parent that of the map or list that holds it.
 	key, parent string
 	value       string
-	// text is false for a number, a boolean, or an empty map or list.
-	text bool
+	// isString is false for a number, a boolean, or an empty map or list.
+	isString bool
 }
 
-type entryList []entry
-
 // entries lists all that a controller could have put in an object.
-func entries(o *unstructured.Unstructured) (l entryList) {
+func entries(o *unstructured.Unstructured) []entry {
+	var all []entry
 	for name, value := range o.Object {
 		switch name {
-		case "apiVersion", "kind", "type", "immutable": // These say what it is, and hold nothing.
+		case "apiVersion", "kind", "type", "immutable":
+			// These say what it is, and hold nothing.
 		case "metadata":
 			fields, _ := value.(map[string]any)
 			for _, field := range []string{"labels", "annotations", "finalizers", "ownerReferences"} {
-				l.add("metadata", "metadata."+field, fields[field])
+				all = appendEntries(all, "metadata", "metadata."+field, fields[field])
 			}
 		case "data", "binaryData":
 			if name == "binaryData" || o.GetKind() == "Secret" {
-				value = decoded(value)
+				value = decodeValues(value)
 			}
-			l.add("", "", value) // So that a ConfigMap's keys read as they are written.
+			// With no path, a ConfigMap's keys read as they are written.
+			all = appendEntries(all, "", "", value)
 		default:
-			l.add("", name, value)
+			all = appendEntries(all, "", name, value)
 		}
 	}
-	return l
+	return all
 }
 
-func decoded(data any) any {
+func decodeValues(data any) map[string]any {
 	encoded, _ := data.(map[string]any)
 	plain := map[string]any{}
 	for key, value := range encoded {
-		bytes, _ := base64.StdEncoding.DecodeString(fmt.Sprint(value)) // The API server has checked it.
-		plain[key] = string(bytes)
+		decoded, _ := base64.StdEncoding.DecodeString(fmt.Sprint(value)) // The API server has checked it.
+		plain[key] = string(decoded)
 	}
 	return plain
 }
 
-func (l *entryList) add(parent, path string, value any) {
+// appendEntries flattens the value at a path.
+func appendEntries(all []entry, parent, path string, value any) []entry {
 	switch value := value.(type) {
 	case nil:
 	case map[string]any:
+		// An empty map counts, since a set is a map whose values are empty.
 		if len(value) == 0 && path != "" {
-			*l = append(*l, entry{key: path, parent: parent}) // A set is a map whose values are empty.
+			all = append(all, entry{key: path, parent: parent})
 		}
 		for key, field := range value {
-			if path == "" {
-				l.add(path, key, field)
-			} else {
-				l.add(path, path+"."+key, field)
-			}
+			all = appendEntries(all, path, fieldPath(path, key), field)
 		}
 	case []any:
 		if len(value) == 0 {
-			*l = append(*l, entry{key: path, parent: parent})
+			all = append(all, entry{key: path, parent: parent})
 		}
 		for i, item := range value {
-			l.add(path, path+"["+strconv.Itoa(i)+"]", item)
+			all = appendEntries(all, path, path+"["+strconv.Itoa(i)+"]", item)
 		}
 	case string:
-		*l = append(*l, entry{key: path, parent: parent, value: value, text: true})
+		all = append(all, entry{key: path, parent: parent, value: value, isString: true})
 	default:
-		*l = append(*l, entry{key: path, parent: parent, value: fmt.Sprint(value)})
+		all = append(all, entry{key: path, parent: parent, value: fmt.Sprint(value)})
 	}
+	return all
 }
 
-func (l entryList) keys(match func(entry) bool) (keys []string) {
-	for _, e := range l {
-		if match(e) {
-			keys = append(keys, e.key)
-		}
+func fieldPath(parent, name string) string {
+	if parent == "" {
+		return name
 	}
-	slices.Sort(keys)
-	return keys
+	return parent + "." + name
 }
+
+func isListItem(path string) bool { return strings.HasSuffix(path, "]") }
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+func withoutIndexes(path string) string { return listIndex.ReplaceAllString(path, "[]") }

@@ -1,10 +1,8 @@
 package leakscan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -52,12 +50,7 @@ func (s Snapshot) Words() Words {
 	return Words(text.String())
 }
 
-// normalize joins words with dashes and puts one at each end, since a name or a key cannot hold
-// the dots, colons and slashes of an address.
-func normalize(text string) string {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return "-" + strings.Join(words, "-") + "-"
-}
+func (w Words) has(address string) bool { return strings.Contains(string(w), normalize(address)) }
 
 // Exclusive drops the addresses that tell nothing: those that were written somewhere before the run, as
 // in a pool, and those that another cluster has now.
@@ -65,75 +58,22 @@ func (m Marks) Exclusive(before Words, now Snapshot) Marks {
 	if len(m.Addresses) == 0 {
 		return m
 	}
-	others := slices.DeleteFunc(slices.Clone(now), func(o *unstructured.Unstructured) bool {
+	var ofOthers Snapshot
+	for _, o := range now {
 		cluster := o.GetLabels()[kube.ClusterNameLabel]
-		return cluster == "" || strings.Contains(cluster, m.Token)
-	}).Words()
-	m.Addresses = slices.DeleteFunc(slices.Clone(m.Addresses), func(address string) bool {
-		return strings.Contains(string(before), normalize(address)) || strings.Contains(string(others), normalize(address))
-	})
+		if cluster != "" && !strings.Contains(cluster, m.Token) {
+			ofOthers = append(ofOthers, o)
+		}
+	}
+	others := ofOthers.Words()
+	var exclusive []string
+	for _, address := range m.Addresses {
+		if !before.has(address) && !others.has(address) {
+			exclusive = append(exclusive, address)
+		}
+	}
+	m.Addresses = exclusive
 	return m
-}
-
-// A matcher finds the marks of some runs in text.
-type matcher struct {
-	tokens, addresses []string
-	uids              map[string]bool
-}
-
-func newMatcher(all ...Marks) matcher {
-	m := matcher{uids: map[string]bool{}}
-	for _, marks := range all {
-		if marks.Token != "" {
-			m.tokens = append(m.tokens, marks.Token)
-		}
-		for _, uid := range marks.UIDs {
-			m.uids[strings.ReplaceAll(uid, "-", "")] = true
-		}
-		for _, address := range slices.Concat(marks.Addresses, marks.Names) {
-			m.addresses = append(m.addresses, normalize(address))
-		}
-	}
-	return m
-}
-
-// Matcher returns a test for whether a text has any of some marks.
-func Matcher(all ...Marks) func(text string) bool { return newMatcher(all...).in }
-
-// uidWords matches a UID in normalized text, with its dashes or without.
-var uidWords = regexp.MustCompile(`-[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}\b`)
-
-const uidDigits = 32
-
-func (m matcher) in(text string) bool {
-	if slices.ContainsFunc(m.tokens, func(token string) bool { return strings.Contains(text, token) }) {
-		return true
-	}
-	if len(m.uids) == 0 && len(m.addresses) == 0 {
-		return false
-	}
-	words := normalize(text)
-	if slices.ContainsFunc(m.addresses, func(address string) bool { return strings.Contains(words, address) }) {
-		return true
-	}
-	if len(text) < uidDigits {
-		return false
-	}
-	return slices.ContainsFunc(uidWords.FindAllString(words, -1), func(uid string) bool { return m.uids[strings.ReplaceAll(uid, "-", "")] })
-}
-
-func (m matcher) inEntry(e entry) bool { return m.in(e.key) || m.in(e.value) }
-
-// owns holds for an object that is a cluster's as a whole.
-func (m matcher) owns(o *unstructured.Unstructured) bool {
-	names := []string{o.GetNamespace(), o.GetName()}
-	for _, value := range o.GetLabels() {
-		names = append(names, value)
-	}
-	for _, owner := range o.GetOwnerReferences() {
-		names = append(names, owner.Name, string(owner.UID))
-	}
-	return slices.ContainsFunc(names, m.in)
 }
 
 // LiveMarks returns those of the clusters that exist, whoever made them. They have no token, since a
@@ -147,7 +87,8 @@ func (s Snapshot) LiveMarks() Marks {
 		marks.Names = append(marks.Names, cluster.GetName())
 	}
 	for _, o := range s {
-		if live[o.GetNamespace()+"/"+o.GetLabels()[kube.ClusterNameLabel]] {
+		cluster := o.GetLabels()[kube.ClusterNameLabel]
+		if live[o.GetNamespace()+"/"+cluster] {
 			marks.UIDs = append(marks.UIDs, string(o.GetUID()))
 			marks.Addresses = append(marks.Addresses, AddressesOf(o)...)
 		}

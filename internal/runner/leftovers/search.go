@@ -29,7 +29,7 @@ type Look struct {
 // A Run is one scenario that has ended.
 type Run struct {
 	Marks leakscan.Marks
-	// Excused means that what bears its marks has been judged already, or was kept on purpose.
+	// Excused means that what has its marks has been judged already, or was kept on purpose.
 	Excused bool
 	// Stranded counts its clusters that did not go by themselves, and so may have left anything.
 	Stranded int
@@ -39,7 +39,7 @@ type Run struct {
 type Search struct {
 	Baseline Look
 	Look     func(context.Context) (Look, error)
-	// RemoveBystanders is called if something bears no mark, since a live cluster may rightly hold it.
+	// RemoveBystanders is called if something has no mark, since a live cluster may rightly hold it.
 	RemoveBystanders func(context.Context) error
 	Runs             []Run
 	Allowances       []policy.Allowance
@@ -52,8 +52,9 @@ type Search struct {
 // Findings are the leaks, and what could not be called one.
 type Findings struct {
 	Violations []check.Violation
-	Traces     []timeline.Leftover
-	// ByRun holds those of the violations that bear a run's marks, by its index.
+	// Traces are the leftovers in the management cluster that the violations are about.
+	Traces []timeline.Leftover
+	// ByRun holds those of the violations that have a run's marks, by its index.
 	ByRun map[int][]check.Violation
 	Notes []string
 }
@@ -68,61 +69,76 @@ func (s Search) Run(ctx context.Context) (Findings, error) {
 	}
 	excused := s.excused(first)
 	suspects, notes := s.suspects(first, excused)
-	if slices.ContainsFunc(suspects, suspect.anonymous) {
+	if slices.ContainsFunc(suspects, suspect.unmarked) {
 		if err := s.RemoveBystanders(ctx); err != nil {
-			// What bears a run's marks is a leak whatever the bystander holds.
-			return s.findings(slices.DeleteFunc(suspects, suspect.anonymous), notes), err
+			// What has a run's marks is a leak whatever the bystander holds.
+			marked := slices.DeleteFunc(suspects, suspect.unmarked)
+			return s.findings(marked, notes), err
 		}
 	}
-	blind := cmp.Or(s.Baseline.Blind, first.Blind)
+	inventoryErr := cmp.Or(s.Baseline.Blind, first.Blind)
 	if len(suspects) == 0 {
-		return Findings{Notes: notes}, blind
+		return Findings{Notes: notes}, inventoryErr
 	}
+	leaks, doubts, err := s.awaitRemoval(ctx, suspects, excused)
+	notes = append(notes, doubts...)
+	return s.findings(leaks, notes), cmp.Or(inventoryErr, err)
+}
 
-	var left []suspect
-	var doubts []string
-	var lookErr error
-	waiting, cancel := context.WithTimeout(ctx, s.Bound)
-	defer cancel()
-	_ = kube.Poll(waiting, lookEvery, func(context.Context) error { // What is left at the end says all.
+// awaitRemoval looks until no leak is left or the time is up. It returns what it last saw, and the last look's error.
+func (s Search) awaitRemoval(
+	ctx context.Context, suspects []suspect, excused []leakscan.Marks,
+) (leaks []suspect, notes []string, lookErr error) {
+	// A look keeps ctx, so that the end of the wait does not cut it short.
+	look := func(context.Context) error {
 		now, err := s.Look(ctx)
-		if lookErr = cmp.Or(err, now.Blind); err != nil {
+		if err != nil {
+			lookErr = err
 			return err
 		}
-		left, doubts = s.discount(suspects, s.remaining(suspects, now, excused), now)
-		if len(left) > 0 {
+		lookErr = now.Blind
+		left := s.remaining(suspects, now, excused)
+		leaks, notes = s.discount(suspects, left, now)
+		if len(leaks) > 0 {
 			return errors.New("something is left")
 		}
 		return nil
-	})
-	return s.findings(left, append(notes, doubts...)), cmp.Or(blind, lookErr)
+	}
+	waiting, cancel := context.WithTimeout(ctx, s.Bound)
+	defer cancel()
+	_ = kube.Poll(waiting, lookEvery, look) // What is left at the end says all.
+	return leaks, notes, lookErr
 }
 
 // discount sets aside what clusters that are still up, or that never went, may hold. The bystanders
-// have shown how much of each sort one cluster holds: it is what went with them.
+// have shown how much of each category one cluster holds: it is what went with them.
 func (s Search) discount(before, left []suspect, now Look) (leaks []suspect, notes []string) {
 	holders := len(now.Objects.Clusters())
 	for _, run := range s.Runs {
 		holders += run.Stranded
 	}
-	had, has := countAnonymous(before), countAnonymous(left)
+	had := countUnmarked(before)
+	has := countUnmarked(left)
 	for _, item := range left {
-		sort := item.sort()
-		heldByOne := had[sort] - has[sort]
-		if item.anonymous() && has[sort] <= holders*heldByOne {
-			notes = append(notes, fmt.Sprintf("not judged: %s, since each cluster holds its like, and %d are still up or never went by themselves", item, holders))
-		} else {
+		category := item.category()
+		heldByOne := had[category] - has[category]
+		mayBeHeld := item.unmarked() && has[category] <= holders*heldByOne
+		if !mayBeHeld {
 			leaks = append(leaks, item)
+			continue
 		}
+		const note = "not judged: %s, since each cluster holds its like, " +
+			"and %d are still up or never went by themselves"
+		notes = append(notes, fmt.Sprintf(note, item, holders))
 	}
 	return leaks, notes
 }
 
-func countAnonymous(suspects []suspect) map[string]int {
+func countUnmarked(suspects []suspect) map[string]int {
 	counts := map[string]int{}
 	for _, item := range suspects {
-		if item.anonymous() {
-			counts[item.sort()] += max(item.addition.Count, 1)
+		if item.unmarked() {
+			counts[item.category()] += max(item.addition.Count, 1)
 		}
 	}
 	return counts
@@ -136,7 +152,7 @@ func (s Search) findings(leaks []suspect, notes []string) Findings {
 		if item.resource == nil {
 			f.Traces = append(f.Traces, item.addition.Leftover)
 		}
-		if !item.anonymous() {
+		if !item.unmarked() {
 			f.ByRun[item.run] = append(f.ByRun[item.run], violations...)
 		}
 	}

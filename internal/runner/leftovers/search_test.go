@@ -21,15 +21,19 @@ const bystander = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster,
   metadata: {name: bystander, namespace: ours, managedFields: [{manager: provider, subresource: status}]}}`
 
 const (
-	ourNamespace = "{apiVersion: v1, kind: Namespace, metadata: {name: ours, labels: {" + kube.OwnedLabel + ": 'true'}}}"
-	strangers    = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: strangers, namespace: theirs}}"
+	ourLabels    = "{" + kube.OwnedLabel + ": 'true'}"
+	ourNamespace = "{apiVersion: v1, kind: Namespace, metadata: {name: ours, labels: " + ourLabels + "}}"
+	strangers    = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: " +
+		"{name: strangers, namespace: theirs}}"
 )
 
 func configMap(name, by string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, managedFields: [{manager: %s}]}}", name, by)
+	const format = "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, managedFields: [{manager: %s}]}}"
+	return fmt.Sprintf(format, name, by)
 }
 
-func objects(t *testing.T, texts ...string) (snapshot leakscan.Snapshot) {
+func objects(t *testing.T, texts ...string) leakscan.Snapshot {
+	var snapshot leakscan.Snapshot
 	for _, text := range texts {
 		parsed, err := kube.Parse([]byte(text))
 		if err != nil {
@@ -54,59 +58,116 @@ func (s suite) run(t *testing.T) (leftovers.Findings, error) {
 		return leftovers.Look{Objects: objects(t, slices.Concat(alive, s.left)...), Resources: s.resources}, nil
 	}
 	if s.search.RemoveBystanders == nil {
-		s.search.RemoveBystanders = func(context.Context) error { alive = nil; return nil }
+		s.search.RemoveBystanders = func(context.Context) error {
+			alive = nil
+			return nil
+		}
 	}
 	s.search.Runs = append(s.search.Runs, leftovers.Run{Marks: leakscan.Marks{Token: "token"}})
 	return s.search.Run(t.Context())
 }
 
+// describe says who answers for the violations, and what they are about.
+func describe(found leftovers.Findings) string {
+	if len(found.Violations) == 0 {
+		return ""
+	}
+	text := "suite: "
+	if len(found.ByRun) > 0 {
+		text = "run: "
+	}
+	for _, v := range found.Violations {
+		text += v.Object
+	}
+	return text
+}
+
 func TestWhoAnswersForWhatIsLeft(t *testing.T) {
 	var (
-		anonymous = []string{configMap("rule-1f", "provider")}
-		marked    = []string{configMap("of-token", "provider")}
-		held      = []string{configMap("rule-2e", "provider")}
-		stray     = []chaos.Resource{{Kind: "VM", ID: "vm-7"}}
-		shared    = leftovers.Search{Shared: true}
-		stranded  = leftovers.Search{Runs: []leftovers.Run{{Excused: true, Stranded: 1}}}
+		unmarked = []string{configMap("rule-1f", "provider")}
+		marked   = []string{configMap("of-token", "provider")}
+		held     = []string{configMap("rule-2e", "provider")}
+		stray    = []chaos.Resource{{Kind: "VM", ID: "vm-7"}}
+		shared   = leftovers.Search{Shared: true}
+		stranded = leftovers.Search{Runs: []leftovers.Run{{Excused: true, Stranded: 1}}}
+		allowing = leftovers.Search{Allowances: []policy.Allowance{{Kind: "ConfigMap", Name: "rule-*"}}}
 	)
 	for name, test := range map[string]struct {
 		suite
 		want, note string
 	}{
-		"nothing":                       {suite{}, "", ""},
-		"a late object with a mark":     {suite{left: marked}, "run: ConfigMap of-token", ""},
-		"an object with no mark":        {suite{left: anonymous}, "suite: ConfigMap rule-1f", ""},
-		"what the bystander holds":      {suite{held: held}, "", ""},
-		"a leak like what it holds":     {suite{left: anonymous, held: held}, "suite: ConfigMap rule-1f", ""},
-		"a resource with no mark":       {suite{resources: stray}, "suite: VM vm-7", ""},
-		"a resource that was there":     {suite{resources: stray, search: leftovers.Search{Baseline: leftovers.Look{Resources: stray}}}, "", ""},
-		"what a stranded cluster holds": {suite{left: anonymous, held: held, search: stranded}, "", "not judged: ConfigMap rule-1f"},
-		"what no cluster would hold":    {suite{left: anonymous, search: stranded}, "suite: ConfigMap rule-1f", ""},
-		"an allowed leftover": {suite{left: anonymous, search: leftovers.Search{Allowances: []policy.Allowance{{Kind: "ConfigMap", Name: "rule-*"}}}},
-			"", "allowed leftover"},
-
-		"shared: a provider's object":    {suite{left: anonymous, search: shared}, "suite: ConfigMap rule-1f", ""},
-		"shared: a resource with a mark": {suite{resources: []chaos.Resource{{Kind: "VM", ID: "c-token"}}, search: shared}, "run: VM c-token", ""},
-		"shared: someone else's object":  {suite{left: []string{configMap("theirs", "helm")}, search: shared}, "", "could be anyone's: ConfigMap theirs"},
-		"shared: one that a provider only reports on": {suite{left: []string{configMap("theirs", "helm}, {manager: provider")}, search: shared},
-			"", "could be anyone's: ConfigMap theirs"},
-		"shared: beside a stranger's new cluster": {suite{left: append([]string{strangers}, anonymous...), search: shared}, "", "could be anyone's: ConfigMap rule-1f"},
-		"shared: a resource with no mark":         {suite{resources: stray, search: shared}, "", "could be anyone's: VM vm-7"},
+		"nothing": {},
+		"a late object with a mark": {
+			suite: suite{left: marked},
+			want:  "run: ConfigMap of-token",
+		},
+		"an object with no mark": {
+			suite: suite{left: unmarked},
+			want:  "suite: ConfigMap rule-1f",
+		},
+		"what the bystander holds": {
+			suite: suite{held: held},
+		},
+		"a leak like what it holds": {
+			suite: suite{left: unmarked, held: held},
+			want:  "suite: ConfigMap rule-1f",
+		},
+		"a resource with no mark": {
+			suite: suite{resources: stray},
+			want:  "suite: VM vm-7",
+		},
+		"a resource that was there": {
+			suite: suite{resources: stray, search: leftovers.Search{Baseline: leftovers.Look{Resources: stray}}},
+		},
+		"what a stranded cluster holds": {
+			suite: suite{left: unmarked, held: held, search: stranded},
+			note:  "not judged: ConfigMap rule-1f",
+		},
+		"what no cluster would hold": {
+			suite: suite{left: unmarked, search: stranded},
+			want:  "suite: ConfigMap rule-1f",
+		},
+		"an allowed leftover": {
+			suite: suite{left: unmarked, search: allowing},
+			note:  "allowed leftover",
+		},
+		"shared: a provider's object": {
+			suite: suite{left: unmarked, search: shared},
+			want:  "suite: ConfigMap rule-1f",
+		},
+		"shared: a resource with a mark": {
+			suite: suite{resources: []chaos.Resource{{Kind: "VM", ID: "c-token"}}, search: shared},
+			want:  "run: VM c-token",
+		},
+		"shared: someone else's object": {
+			suite: suite{left: []string{configMap("theirs", "helm")}, search: shared},
+			note:  "could be anyone's: ConfigMap theirs",
+		},
+		"shared: one that a provider only reports on": {
+			suite: suite{left: []string{configMap("theirs", "helm}, {manager: provider")}, search: shared},
+			note:  "could be anyone's: ConfigMap theirs",
+		},
+		"shared: beside a stranger's new cluster": {
+			suite: suite{left: append([]string{strangers}, unmarked...), search: shared},
+			note:  "could be anyone's: ConfigMap rule-1f",
+		},
+		"shared: a resource with no mark": {
+			suite: suite{resources: stray, search: shared},
+			note:  "could be anyone's: VM vm-7",
+		},
 	} {
-		found, err := test.run(t)
-		got := "suite: "
-		if len(found.ByRun) > 0 {
-			got = "run: "
-		}
-		if len(found.Violations) == 0 {
-			got = ""
-		}
-		for _, v := range found.Violations {
-			got += v.Object
-		}
-		if err != nil || got != test.want || !strings.Contains(strings.Join(found.Notes, "\n"), test.note) {
-			t.Errorf("%s: got %q, %q and %v", name, got, found.Notes, err)
-		}
+		t.Run(name, func(t *testing.T) {
+			found, err := test.run(t)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := describe(found); got != test.want {
+				t.Errorf("got %q, want %q", got, test.want)
+			}
+			if !strings.Contains(strings.Join(found.Notes, "\n"), test.note) {
+				t.Errorf("got the notes %q, want %q", found.Notes, test.note)
+			}
+		})
 	}
 }
 
@@ -116,7 +177,8 @@ func TestASearchThatCouldNotSeeIsAnError(t *testing.T) {
 		"no baseline":         {Baseline: leftovers.Look{Blind: failure}},
 		"the bystander stays": {RemoveBystanders: func(context.Context) error { return failure }},
 	} {
-		if _, err := (suite{held: []string{configMap("rule", "provider")}, search: search}).run(t); !errors.Is(err, failure) {
+		s := suite{held: []string{configMap("rule", "provider")}, search: search}
+		if _, err := s.run(t); !errors.Is(err, failure) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -129,7 +191,10 @@ func BenchmarkSearch(b *testing.B) {
 		for i := range size {
 			look.Resources = append(look.Resources, chaos.Resource{Kind: "VM", ID: fmt.Sprint("vm-", i)})
 		}
-		search := leftovers.Search{Baseline: look, Look: func(context.Context) (leftovers.Look, error) { return look, nil }}
+		search := leftovers.Search{
+			Baseline: look,
+			Look:     func(context.Context) (leftovers.Look, error) { return look, nil },
+		}
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			for b.Loop() {
 				if _, err := search.Run(b.Context()); err != nil {
