@@ -15,20 +15,20 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// killedCode is the exit code of a container that got SIGKILL.
-const killedCode = 137
+// sigkillExitCode is the exit code of a container that got SIGKILL.
+const sigkillExitCode = 137
 
-// An end is an exit that a container's status still shows.
-type end struct {
+// A termination is an exit that a container's status still shows.
+type termination struct {
 	*corev1.ContainerStateTerminated
 	number int32
 	// previous says which of the container's two logs is its own.
 	previous bool
 }
 
-// endsOf returns them oldest first.
-func endsOf(status corev1.ContainerStatus) []end {
-	var ends []end
+// terminationsOf returns them oldest first.
+func terminationsOf(status corev1.ContainerStatus) []termination {
+	var terminations []termination
 	last := status.LastTerminationState.Terminated
 	if last != nil {
 		// The count goes up when the next container is made, and not while that waits out its back-off.
@@ -36,20 +36,31 @@ func endsOf(status corev1.ContainerStatus) []end {
 		if status.State.Waiting == nil {
 			number--
 		}
-		ends = append(ends, end{ContainerStateTerminated: last, number: number, previous: true})
+		terminations = append(terminations, termination{ContainerStateTerminated: last, number: number, previous: true})
 	}
 	if status.State.Terminated != nil {
-		ends = append(ends, end{ContainerStateTerminated: status.State.Terminated, number: status.RestartCount})
+		current := termination{ContainerStateTerminated: status.State.Terminated, number: status.RestartCount}
+		terminations = append(terminations, current)
 	}
-	return ends
+	return terminations
 }
 
 // began allows for a container that could not be started, whose start is given as the epoch.
-func (e end) began() time.Time {
+func (e termination) began() time.Time {
 	if e.StartedAt.Unix() <= 0 {
 		return e.FinishedAt.Time
 	}
 	return e.StartedAt.Time
+}
+
+// how gives the exit status, and the kubelet's reason if that says more.
+func (e termination) how() string {
+	status := fmt.Sprint("exit status ", e.ExitCode)
+	switch e.Reason {
+	case "", "Error", "Completed":
+		return status
+	}
+	return status + " (" + e.Reason + ")"
 }
 
 // A reader asks the API server about the manager's container in one pod.
@@ -65,12 +76,14 @@ func (r reader) refresh(ctx context.Context) (*corev1.Pod, error) {
 
 func sameContainer(before, after *corev1.Pod) bool {
 	a, b := managerStatus(before), managerStatus(after)
-	return a.RestartCount == b.RestartCount && (a.State.Running == nil) == (b.State.Running == nil)
+	wasRunning := a.State.Running != nil
+	isRunning := b.State.Running != nil
+	return a.RestartCount == b.RestartCount && wasRunning == isRunning
 }
 
 // ended returns the crashes of a container that has exited. It returns none with an error that may pass,
 // since the exit's excuse may be in what could not be read.
-func (r reader) ended(ctx context.Context, e end, killed bool) ([]timeline.Crash, error) {
+func (r reader) ended(ctx context.Context, e termination, killed bool) ([]timeline.Crash, error) {
 	// The whole log is read: why a manager gave up may be told by how it started.
 	whole := r.follow()
 	logErr := whole.readMore(ctx, e.previous)
@@ -79,22 +92,21 @@ func (r reader) ended(ctx context.Context, e end, killed bool) ([]timeline.Crash
 		return nil, fmt.Errorf("%s restarted while its log was read", r.pod.Name)
 	}
 
-	exit := Exit{At: e.FinishedAt.Time, Number: int(e.number), How: fmt.Sprint("exit status ", e.ExitCode)}
-	if e.Reason != "" && e.Reason != "Error" && e.Reason != "Completed" {
-		exit.How += " (" + e.Reason + ")"
-	}
+	exit := Exit{At: e.FinishedAt.Time, Number: int(e.number), How: e.how()}
+	killedByFault := killed && e.ExitCode == sigkillExitCode
+	excuse := whole.log.excuse()
 	var eventsErr error
 	switch {
 	case e.Reason == "OOMKilled":
 		// The manager's own limit did that, whatever else was going on.
-	case killed && e.ExitCode == killedCode, r.deletedBy(e.FinishedAt.Time):
+	case killedByFault || r.deletedBy(e.FinishedAt.Time):
 		exit.Killed = true
-	case whole.log.excuse() != "":
-		exit.Excuse = whole.log.excuse()
+	case excuse != "":
+		exit.Excuse = excuse
 	default:
 		exit.Excuse, eventsErr = r.failedProbe(ctx, e)
 	}
-	err = worst(logErr, eventsErr)
+	err = joinErrors(logErr, eventsErr)
 	if err != nil && !errors.Is(err, ErrUnseen) {
 		return nil, err
 	}
@@ -112,7 +124,7 @@ func (r reader) deletedBy(at time.Time) bool {
 }
 
 // failedProbe returns an excuse if the kubelet ended the container for not answering.
-func (r reader) failedProbe(ctx context.Context, e end) (string, error) {
+func (r reader) failedProbe(ctx context.Context, e termination) (string, error) {
 	options := metav1.ListOptions{FieldSelector: "reason=Killing,involvedObject.uid=" + string(r.pod.UID)}
 	events, err := r.clientset.CoreV1().Events(r.pod.Namespace).List(ctx, options)
 	if err != nil {
@@ -122,7 +134,8 @@ func (r reader) failedProbe(ctx context.Context, e end) (string, error) {
 	during := func(at metav1.Time) bool { return at.After(e.began()) && !at.After(e.FinishedAt.Time) }
 	for _, event := range events.Items {
 		// One event stands for every such kill in the pod, and has the times of the first and the last.
-		if strings.HasPrefix(event.Message, words) && (during(event.FirstTimestamp) || during(event.LastTimestamp)) {
+		inThisContainer := during(event.FirstTimestamp) || during(event.LastTimestamp)
+		if inThisContainer && strings.HasPrefix(event.Message, words) {
 			return "the kubelet ended it for a failed liveness probe", nil
 		}
 	}

@@ -15,9 +15,9 @@ var unreachable = regexp.MustCompile(`https://[^/\s]+/(?:api|api/v1\S*|apis|apis
 // signs are what a log shows of why its process might end.
 type signs struct {
 	// working means that a controller has begun, so that the manager's start is over.
-	working   bool
-	lostLease bool
-	cutOff    bool
+	working        bool
+	lostLease      bool
+	apiUnreachable bool
 	// fatal means that the runtime began to end the process, whether or not a stack followed.
 	fatal bool
 }
@@ -33,7 +33,7 @@ func (s *signs) note(line string, from source) {
 		s.lostLease = true
 	}
 	if !s.working && unreachable.MatchString(line) {
-		s.cutOff = true
+		s.apiUnreachable = true
 	}
 	if from == printed {
 		s.fatal = true
@@ -50,8 +50,8 @@ func (l *Log) excuse() string {
 	words := lastWords(strings.Join(l.tail, "\n"))
 	refused := !l.signs.working && unreachable.MatchString(words)
 	// Caches also fail to fill for want of a role or a CRD, which is the provider's doing.
-	starved := l.signs.cutOff && strings.Contains(words, "caches to sync")
-	if refused || starved {
+	cachesBlocked := l.signs.apiUnreachable && strings.Contains(words, "caches to sync")
+	if refused || cachesBlocked {
 		return "it could not reach the API server as it started"
 	}
 	return ""

@@ -35,17 +35,17 @@ func (f *follower) readMore(ctx context.Context, previous bool) error {
 		options.SinceTime = new(metav1.NewTime(f.second))
 	}
 	stream, err := f.clientset.CoreV1().Pods(f.pod.Namespace).GetLogs(f.pod.Name, &options).Stream(ctx)
-	if err == nil {
-		defer stream.Close()
-		err = f.take(bufio.NewReader(stream))
-	}
 	if err != nil {
+		return fmt.Errorf("reading the log of %s: %w", f.pod.Name, err)
+	}
+	defer stream.Close()
+	if err := f.addNewLines(bufio.NewReader(stream)); err != nil {
 		return fmt.Errorf("reading the log of %s: %w", f.pod.Name, err)
 	}
 	return nil
 }
 
-func (f *follower) take(stream *bufio.Reader) error {
+func (f *follower) addNewLines(stream *bufio.Reader) error {
 	known := f.lines
 	for {
 		line, readErr := stream.ReadString('\n')

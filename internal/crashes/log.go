@@ -100,7 +100,7 @@ func (l *Log) add(at time.Time, line string) {
 	from := sourceOf(line)
 	l.signs.note(line, from)
 
-	if l.open != nil && (from != noPanic || entryStart.MatchString(line)) {
+	if l.open != nil && startsEntry(line, from) {
 		l.panics = l.withOpen(l.panics)
 		l.open = nil
 	}
@@ -112,23 +112,30 @@ func (l *Log) add(at time.Time, line string) {
 	}
 }
 
+func startsEntry(line string, from source) bool {
+	return from != noPanic || entryStart.MatchString(line)
+}
+
 // withOpen adds the open entry to the panics before it, unless it only repeats one of them.
 func (l *Log) withOpen(panics []logged) []logged {
 	if l.open == nil {
 		return panics
 	}
 	text := l.redact(strings.Join(l.open.lines, "\n"))
-	said, ok := parse(l.open.from, text)
+	current, ok := parse(l.open.from, text)
 	if !ok {
 		return panics
 	}
 
 	// Panics that were logged at one instant are told apart by their order.
 	order := 0
-	for i := len(panics) - 1; i >= 0 && l.open.at.Sub(panics[i].Time) < echoWindow; i-- {
+	for i := range slices.Backward(panics) {
 		earlier := &panics[i]
-		if said.fatal && repeats(said, *earlier) {
-			earlier.Summary = said.summary
+		if l.open.at.Sub(earlier.Time) >= echoWindow {
+			break
+		}
+		if current.fatal && repeats(current, *earlier) {
+			earlier.Summary = current.summary
 			earlier.fatal = true
 			// The first entry says what was being reconciled, and may have no stack.
 			earlier.Log = head(earlier.Log + "\n" + text)
@@ -139,14 +146,14 @@ func (l *Log) withOpen(panics []logged) []logged {
 		}
 	}
 	crash := l.crash(fmt.Sprint("panic ", l.open.at.UnixNano(), " ", order), l.open.at)
-	crash.Summary = said.summary
+	crash.Summary = current.summary
 	crash.Log = head(text)
-	return append(panics, logged{Crash: crash, from: l.open.from, fatal: said.fatal})
+	return append(panics, logged{Crash: crash, from: l.open.from, fatal: current.fatal})
 }
 
 // repeats holds if a report is of a panic that a handler has logged, with a stack or without, and raised again.
-func repeats(said report, earlier logged) bool {
-	same := said.summary == earlier.Summary || strings.HasPrefix(said.summary, earlier.Summary+", in ")
+func repeats(current report, earlier logged) bool {
+	same := current.summary == earlier.Summary || strings.HasPrefix(current.summary, earlier.Summary+", in ")
 	return same && earlier.from == observed
 }
 
@@ -175,61 +182,6 @@ func crashesOf(panics []logged) []timeline.Crash {
 	return all
 }
 
-// An Exit is the end of a process.
-type Exit struct {
-	At time.Time
-	// Number tells it from the other exits of the same instance.
-	Number int
-	// How is such as "exit status 1".
-	How string
-	// Killed means that a fault, or the end of the run, sent the signal that ended it.
-	Killed bool
-	// Excuse is used unless a panic ended the process.
-	Excuse string
-}
-
-// Ended lists the crashes of a process that has exited. A panic and the exit that it caused are one.
-func (l *Log) Ended(exit Exit) []timeline.Crash {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	panics := l.withOpen(slices.Clone(l.panics))
-	all := crashesOf(panics)
-	for i, p := range slices.Backward(panics) {
-		if p.fatal {
-			all[i].Exit = exit.How
-			return all
-		}
-	}
-	if exit.Killed {
-		return all
-	}
-
-	crash := l.crash(fmt.Sprint("exit ", exit.Number), exit.At)
-	if l.last.After(exit.At) {
-		crash.Time = l.last // A pod's status has only whole seconds.
-	}
-	tail := l.redact(strings.Join(l.tail, "\n"))
-	crash.Exit = exit.How
-	crash.Summary = cmp.Or(oneLine(lastWords(tail)), "its log is empty or gone")
-	crash.Log = strings.ToValidUTF8(tail[max(0, len(tail)-keptBytes):], "")
-	if !l.signs.fatal {
-		crash.Excuse = exit.Excuse
-	}
-	return append(all, crash)
-}
-
-// lastWords returns a log from its last line on, not counting stacks and the rest of a value.
-func lastWords(log string) string {
-	lines := strings.Split(log, "\n")
-	for i, line := range slices.Backward(lines) {
-		isFrame := i+1 < len(lines) && locationLine.MatchString(lines[i+1])
-		if line != "" && !isIndented(line) && !isFrame && !goroutineLine.MatchString(line) {
-			return strings.Join(lines[i:], "\n")
-		}
-	}
-	return strings.TrimSpace(log)
-}
-
 // head shortens an entry by whole lines. The first, which names the object, is kept however long it is.
 func head(entry string) string {
 	if len(entry) <= keptBytes {
@@ -245,7 +197,12 @@ func head(entry string) string {
 
 // Since returns the crashes from a time on, oldest first.
 func Since(all []timeline.Crash, since time.Time) []timeline.Crash {
-	recent := slices.DeleteFunc(slices.Clone(all), func(c timeline.Crash) bool { return c.Time.Before(since) })
+	var recent []timeline.Crash
+	for _, crash := range all {
+		if !crash.Time.Before(since) {
+			recent = append(recent, crash)
+		}
+	}
 	slices.SortFunc(recent, func(a, b timeline.Crash) int {
 		return cmp.Or(a.Time.Compare(b.Time), strings.Compare(a.ID, b.ID))
 	})

@@ -93,7 +93,8 @@ func TestPanicsAreRecognisedByTheirFirstLine(t *testing.T) {
 		"2026/01/02 15:04:05 http2: panic serving [::1]:4431: boom" + stack:        "panic: boom, in main.serve",
 		"E0102 15:04:05.000001 1 runtime.go:79] Observed a panic: boom" + stack:    "panic: boom, in main.serve",
 		`time=2026-01-02T15:04:05Z msg="Observed a panic" panic="at 0xc000123456"`: "panic: at 0x...",
-		"fatal error: concurrent map writes\n" + stack:                             "fatal error: concurrent map writes, in main.serve",
+
+		"fatal error: concurrent map writes\n" + stack: "fatal error: concurrent map writes, in main.serve",
 
 		"2026/01/02 15:04:05 http: panic serving 10.0.0.1:4431: net/http: abort Handler" + stack:     "",
 		`E0102 15:04:05.000001 1 x.go:1] "Reconciler error" err="a guest said: Observed a panic: a"`: "",
@@ -123,7 +124,8 @@ func TestPanicsAtOneInstantHaveTheirOwnIDs(t *testing.T) {
 
 func TestAnExitWithNoPanicHasTheLastWords(t *testing.T) {
 	const last = `E0102 15:04:05.000001 1 main.go:9] "Giving up" password="hunter2hunter2"`
-	text := strings.Repeat("I0102 15:04:05.000001 1 main.go:1] a long and uneventful line of the log\n", 1000) + last + "\n"
+	const uneventful = "I0102 15:04:05.000001 1 main.go:1] a long and uneventful line of the log\n"
+	text := strings.Repeat(uneventful, 1000) + last + "\n"
 	crash := only(t, logOf(text, "hunter2hunter2").Ended(Exit{How: "exit status 1"}))
 	if crash.Summary != strings.Replace(last, "hunter2hunter2", redact.Mark, 1) {
 		t.Errorf("got %q", crash.Summary)

@@ -3,7 +3,6 @@ package crashes
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -76,13 +75,22 @@ func deploymentOf(pod *corev1.Pod) string {
 	return strings.TrimSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
 }
 
-// managerStatus returns the status of the container named manager, or else of the first. It is empty until that is made.
+// managerStatus returns the status of the manager's container. It is empty until that is made.
 func managerStatus(pod *corev1.Pod) corev1.ContainerStatus {
-	i := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == "manager" })
 	for _, status := range pod.Status.ContainerStatuses {
-		if status.Name == pod.Spec.Containers[max(0, i)].Name {
+		if status.Name == managerContainer(pod) {
 			return status
 		}
 	}
 	return corev1.ContainerStatus{}
+}
+
+// managerContainer returns "manager" if the pod has such a container, and else the name of its first.
+func managerContainer(pod *corev1.Pod) string {
+	for _, container := range pod.Spec.Containers {
+		if container.Name == "manager" {
+			return container.Name
+		}
+	}
+	return pod.Spec.Containers[0].Name
 }

@@ -67,13 +67,14 @@ func (p *Pods) List(
 	pods, err := findManagers(ctx, clientset)
 	errs := []error{err}
 	for _, pod := range pods {
-		errs = append(errs, p.historyOf(pod.Pod).update(ctx, reader{clientset, redact, pod}, since))
+		r := reader{clientset: clientset, redact: redact, pod: pod}
+		errs = append(errs, p.historyOf(pod.Pod).update(ctx, r, since))
 	}
 	var all []timeline.Crash
 	for _, h := range p.histories {
 		all = slices.AppendSeq(all, maps.Values(h.crashes))
 	}
-	return Since(all, since), worst(errs...)
+	return Since(all, since), joinErrors(errs...)
 }
 
 // update reads what is new in a pod.
@@ -81,9 +82,11 @@ func (h *history) update(ctx context.Context, r reader, since time.Time) error {
 	// The kubelet serves logs only as "current" and "previous", so a restart meanwhile means reading again.
 	const attempts = 3
 	for range attempts {
-		err := worst(h.readExits(ctx, r, since), h.readRunning(ctx, r, since))
+		exitsErr := h.readExits(ctx, r, since)
+		runningErr := h.readRunning(ctx, r, since)
+		err := joinErrors(exitsErr, runningErr)
 		if err == nil {
-			return h.forgotten(r.pod, since)
+			return h.checkMissedExits(r.pod, since)
 		}
 		fresh, getErr := r.refresh(ctx)
 		if apierrors.IsNotFound(getErr) {
@@ -99,7 +102,7 @@ func (h *history) update(ctx context.Context, r reader, since time.Time) error {
 
 func (h *history) readExits(ctx context.Context, r reader, since time.Time) error {
 	var errs []error
-	for _, e := range endsOf(managerStatus(r.pod.Pod)) {
+	for _, e := range terminationsOf(managerStatus(r.pod.Pod)) {
 		h.began[e.number] = e.began()
 		// A pod's status has only whole seconds.
 		old := e.FinishedAt.Add(time.Second).Before(since)
@@ -111,7 +114,7 @@ func (h *history) readExits(ctx context.Context, r reader, since time.Time) erro
 		h.read[e.number] = err == nil
 		errs = append(errs, err)
 	}
-	return worst(errs...)
+	return joinErrors(errs...)
 }
 
 func (h *history) readRunning(ctx context.Context, r reader, since time.Time) error {
@@ -138,16 +141,17 @@ func (h *history) remember(crashes []timeline.Crash) {
 	}
 }
 
-// forgotten reports the exits that may have come since a time, and that the kubelet dropped before they were read.
-func (h *history) forgotten(pod managerPod, since time.Time) error {
-	ends := endsOf(managerStatus(pod.Pod))
-	if len(ends) == 0 {
+// checkMissedExits reports an exit that may have come since a time, and that the kubelet dropped unread.
+func (h *history) checkMissedExits(pod managerPod, since time.Time) error {
+	terminations := terminationsOf(managerStatus(pod.Pod))
+	if len(terminations) == 0 {
 		return nil
 	}
-	for number := range ends[0].number {
-		if !h.read[number] && !h.killed[number] && !h.overBefore(number, since) {
-			return fmt.Errorf("%w: the kubelet no longer has the cause of restart %d of %s", ErrUnseen, number+1, pod.Name)
+	for number := range terminations[0].number {
+		if h.read[number] || h.killed[number] || h.overBefore(number, since) {
+			continue
 		}
+		return fmt.Errorf("%w: the kubelet no longer has the cause of restart %d of %s", ErrUnseen, number+1, pod.Name)
 	}
 	return nil
 }
@@ -162,8 +166,8 @@ func (h *history) overBefore(number int32, at time.Time) bool {
 	return false
 }
 
-// worst joins errors. The result is ErrUnseen only if all are, so that a lack of rights hides no failure.
-func worst(errs ...error) error {
+// joinErrors is errors.Join. The result is ErrUnseen only if all are, so that a lack of rights hides no failure.
+func joinErrors(errs ...error) error {
 	var unseen, failures []error
 	for _, err := range errs {
 		switch {

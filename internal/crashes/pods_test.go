@@ -22,8 +22,13 @@ const (
 	working   = `I0102 15:04:05.000001 1 controller.go:305] "Starting workers" controller="machine"` + "\n"
 	giveUp    = `E0102 15:04:05.000001 1 main.go:400] "Problem running manager" err=`
 	lostLease = giveUp + `"leader election lost"` + "\n"
-	refused   = `"failed to get server groups: Get \"https://10.96.0.1:443/api\": dial tcp 10.96.0.1:443: connect: connection refused"` + "\n"
-	noCaches  = giveUp + `"failed to wait for machine caches to sync: timed out waiting for cache to be synced"` + "\n"
+	refused   = `"failed to get server groups: Get \"https://10.96.0.1:443/api\": ` +
+		`dial tcp 10.96.0.1:443: connect: connection refused"` + "\n"
+	noWatch      = `E0102 15:04:05.000001 1 reflector.go:1] "Failed to watch" err=` + refused
+	leaseGivenUp = `E0102 15:04:05.000001 1 internal.go:1] "error received after stop sequence was engaged" ` +
+		`err="leader election lost"` + "\n"
+	noCaches = giveUp + `"failed to wait for machine caches to sync: ` +
+		`timed out waiting for cache to be synced"` + "\n"
 )
 
 type stampedLine struct {
@@ -48,8 +53,13 @@ func newKubelet(t *testing.T) *kubelet {
 	k := &kubelet{T: t, now: time.Date(2026, 1, 2, 15, 4, 5, 0, time.UTC)}
 	k.pod = &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: "capd-system", Name: "capd-5d8-x", UID: "1",
-			Labels:          map[string]string{kube.ProviderLabel: "infrastructure-docker", appsv1.DefaultDeploymentUniqueLabelKey: "5d8"},
+			Namespace: "capd-system",
+			Name:      "capd-5d8-x",
+			UID:       "1",
+			Labels: map[string]string{
+				kube.ProviderLabel:                     "infrastructure-docker",
+				appsv1.DefaultDeploymentUniqueLabelKey: "5d8",
+			},
 			OwnerReferences: []metav1.OwnerReference{{Name: "capd-5d8", Controller: new(true)}},
 		},
 		Spec:   corev1.PodSpec{Containers: []corev1.Container{{Name: "proxy"}, {Name: "manager"}}},
@@ -112,7 +122,12 @@ func (k *kubelet) save() {
 
 func (k *kubelet) exit(code int32, reason string) {
 	started := k.status().State.Running.StartedAt
-	ended := &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, StartedAt: started, FinishedAt: k.seconds()}
+	ended := &corev1.ContainerStateTerminated{
+		ExitCode:   code,
+		Reason:     reason,
+		StartedAt:  started,
+		FinishedAt: k.seconds(),
+	}
 	k.status().State = corev1.ContainerState{Terminated: ended}
 	k.save()
 }
@@ -150,8 +165,10 @@ func (k *kubelet) list(since time.Time) []timeline.Crash {
 
 func (k *kubelet) failProbe() {
 	event := &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: k.pod.Namespace, Name: "probe"},
-		Message:    "Container manager failed liveness probe, will be restarted", FirstTimestamp: k.seconds(), LastTimestamp: k.seconds(),
+		ObjectMeta:     metav1.ObjectMeta{Namespace: k.pod.Namespace, Name: "probe"},
+		Message:        "Container manager failed liveness probe, will be restarted",
+		FirstTimestamp: k.seconds(),
+		LastTimestamp:  k.seconds(),
 	}
 	if err := k.clientset.Tracker().Add(event); err != nil {
 		k.Fatal(err)
@@ -165,13 +182,13 @@ func TestOnlyThePlatformsExitsAreExcused(t *testing.T) {
 	}{
 		"lost lease":               {log: working + lostLease, excuse: "lease"},
 		"no API server at start":   {log: giveUp + refused, excuse: "API server"},
-		"caches starved":           {log: `E0102 15:04:05.000001 1 reflector.go:1] "Failed to watch" err=` + refused + noCaches, excuse: "API server"},
+		"caches cut off":           {log: noWatch + noCaches, excuse: "API server"},
 		"liveness probe":           {log: working, probe: true, excuse: "liveness"},
 		"plain exit":               {log: working},
 		"no API server later":      {log: working + giveUp + refused},
 		"no cloud at start":        {log: giveUp + strings.Replace(refused, "/api", "/sdk", 1)},
 		"caches that lack a role":  {log: noCaches},
-		"lease given up at a stop": {log: working + `E0102 15:04:05.000001 1 internal.go:1] "error received after stop sequence was engaged" err="leader election lost"` + "\n"},
+		"lease given up at a stop": {log: working + leaseGivenUp},
 		"out of memory":            {log: working + lostLease, reason: "OOMKilled"},
 		"panic after a lost lease": {log: lostLease + sample(t, "unrecovered-text"), probe: true},
 	} {
@@ -185,10 +202,14 @@ func TestOnlyThePlatformsExitsAreExcused(t *testing.T) {
 			k.exit(1, c.reason)
 			k.restart()
 			crash := only(t, k.list(since))
-			if (crash.Excuse == "") != (c.excuse == "") || !strings.Contains(crash.Excuse, c.excuse) {
+			wronglyExcused := c.excuse == "" && crash.Excuse != ""
+			if wronglyExcused || !strings.Contains(crash.Excuse, c.excuse) {
 				t.Errorf("got the excuse %q, want %q", crash.Excuse, c.excuse)
 			}
-			if crash.Manager != "capd" || crash.Component != "infrastructure-docker" || !strings.HasPrefix(crash.Exit, "exit status 1") {
+			if crash.Manager != "capd" || crash.Component != "infrastructure-docker" {
+				t.Errorf("got %+v", crash)
+			}
+			if !strings.HasPrefix(crash.Exit, "exit status 1") {
 				t.Errorf("got %+v", crash)
 			}
 		})
@@ -263,14 +284,14 @@ func TestALogIsReadOnce(t *testing.T) {
 func TestAFaultsKillIsNoCrash(t *testing.T) {
 	k := newKubelet(t)
 	k.pods.Killing(k.pod, *k.status())
-	k.exit(killedCode, "Error")
+	k.exit(sigkillExitCode, "Error")
 	k.restart()
 	if crashes := k.list(time.Time{}); len(crashes) != 0 {
 		t.Errorf("got %+v", crashes)
 	}
 
 	k.wait()
-	k.exit(killedCode, "Error")
+	k.exit(sigkillExitCode, "Error")
 	k.restart()
 	other := only(t, k.list(time.Time{}))
 
@@ -317,7 +338,8 @@ func TestWhatCannotBeSeenIsSaid(t *testing.T) {
 			k.save()
 		},
 		"forbidden": func(k *kubelet) {
-			k.beforeLog = func() error { return apierrors.NewForbidden(corev1.Resource("pods/log"), "", errors.New("no role")) }
+			forbidden := apierrors.NewForbidden(corev1.Resource("pods/log"), "", errors.New("no role"))
+			k.beforeLog = func() error { return forbidden }
 		},
 		"rotated": func(k *kubelet) {
 			k.wait()
@@ -351,8 +373,12 @@ func TestAPodIsFoundByItsDeploymentsLabel(t *testing.T) {
 	k := newKubelet(t)
 	delete(k.pod.Labels, kube.ProviderLabel)
 	deployment := &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: k.pod.Namespace, Name: "capd", Labels: map[string]string{kube.ProviderLabel: "infrastructure-own"}},
-		Spec:       appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: k.pod.Labels}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: k.pod.Namespace,
+			Name:      "capd",
+			Labels:    map[string]string{kube.ProviderLabel: "infrastructure-own"},
+		},
+		Spec: appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: k.pod.Labels}},
 	}
 	if err := k.clientset.Tracker().Add(deployment); err != nil {
 		t.Fatal(err)
