@@ -126,6 +126,8 @@ func TestAManagementClusterIsKeptWhileAWorkloadPointsAtIt(t *testing.T) {
 	cache := t.TempDir()
 	folder := abandon(t, cache, "")
 	workload := openWorkload(t, cache, filepath.Join(folder, "kubeconfig"))
+	// A run may outlive the `capsize up` that it uses.
+	cleanKeeps(t, cache, folder, "is kept until its clusters have gone")
 	must(t, workload.Close(false))
 	cleanKeeps(t, cache, folder, "is kept until its clusters have gone")
 

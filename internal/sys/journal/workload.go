@@ -86,13 +86,15 @@ func AbandonedWorkloads(cache string) ([]*Workload, error) {
 
 // hasWorkloads reports whether a workload journal points at the management cluster with this private folder.
 func hasWorkloads(cache, folder string) bool {
-	workloads, _ := AbandonedWorkloads(cache) // Whoever cleans up workloads reports those that cannot be read.
-	found := false
-	for _, w := range workloads {
-		if filepath.Dir(w.entries.Kubeconfig) == folder {
-			found = true
+	// The journals of live runs count too. A file is always whole, so reading it takes no lock.
+	for _, path := range journalPaths(workloadDir(cache)) {
+		entries, err := read[WorkloadEntries](path)
+		if err != nil {
+			continue // Whoever cleans up workloads reports it.
 		}
-		w.unlock()
+		if filepath.Dir(entries.Kubeconfig) == folder {
+			return true
+		}
 	}
-	return found
+	return false
 }
