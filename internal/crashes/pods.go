@@ -166,7 +166,7 @@ func (h *history) overBefore(number int32, at time.Time) bool {
 	return false
 }
 
-// joinErrors is errors.Join. The result is ErrUnseen only if all are, so that a lack of rights hides no failure.
+// joinErrors returns ErrUnseen only if all the errors are that, so that a lack of rights hides no failure.
 func joinErrors(errs ...error) error {
 	var unseen, failures []error
 	for _, err := range errs {
