@@ -84,7 +84,7 @@ func (e Engine) Remove(ctx context.Context, container string) error {
 	return err
 }
 
-// RemoveClusters removes the containers of the clusters with exactly these names, and returns their names.
+// RemoveClusters removes the containers of the clusters with exactly these names, and names those that went.
 func (e Engine) RemoveClusters(ctx context.Context, clusters ...string) ([]string, error) {
 	containers, err := e.Containers(ctx)
 	if err != nil {
@@ -96,7 +96,10 @@ func (e Engine) RemoveClusters(ctx context.Context, clusters ...string) ([]strin
 		if !slices.Contains(clusters, c.Cluster) {
 			continue
 		}
-		errs = append(errs, e.Remove(ctx, c.ID))
+		if err := e.Remove(ctx, c.ID); err != nil {
+			errs = append(errs, err)
+			continue
+		}
 		removed = append(removed, c.Name)
 	}
 	return removed, errors.Join(errs...)

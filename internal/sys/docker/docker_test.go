@@ -66,3 +66,14 @@ func TestAContainerThatIsGoneOrGoingIsNoError(t *testing.T) {
 		}
 	}
 }
+
+func TestAContainerThatStaysIsNotListedAsRemoved(t *testing.T) {
+	engine := fakeDocker(t, `case "$3 $6" in
+		ps*) printf '%s\n' '1 stuck a worker' '2 other a worker' ;;
+		'rm 1') exit 1 ;;
+		esac`)
+	removed, err := engine.RemoveClusters(t.Context(), "a")
+	if err == nil || !slices.Equal(removed, []string{"other"}) {
+		t.Errorf("got %q and %v", removed, err)
+	}
+}

@@ -77,8 +77,10 @@ func (e ManagementEntries) removeAll(ctx context.Context) ([]string, error) {
 	if !exists(e.Folder) {
 		return removed, nil
 	}
-	removed = append(removed, "folder "+e.Folder)
-	return removed, os.RemoveAll(e.Folder)
+	if err := os.RemoveAll(e.Folder); err != nil {
+		return removed, err
+	}
+	return append(removed, "folder "+e.Folder), nil
 }
 
 func (e ManagementEntries) removeFromEngine(ctx context.Context) ([]string, error) {
