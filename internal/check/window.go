@@ -96,6 +96,10 @@ func (j *Judgement) judgeWindow(t *timeline.Timeline, w timeline.Window, recorde
 		violations, notes := leaksIn(t.Replay(recorded, nil), w)
 		j.Notes = append(j.Notes, notes...)
 		return recorded - w.From, violations
+	case chaos.Terminates, chaos.Recovers, chaos.Visible, chaos.SameState, chaos.Settles:
+	default:
+		j.addProblem("%s could not be judged, since this release has no test for it", w.Invariant)
+		return recorded - w.From, nil
 	}
 	if t.Revision == 0 {
 		w.Since = sinceInRevision0(t, w)
