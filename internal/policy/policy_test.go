@@ -7,7 +7,11 @@ import (
 )
 
 func TestAKnownIssueAppliesOnlyToItsScenariosAndVersions(t *testing.T) {
-	p := policy.Policy{KnownIssues: []policy.KnownIssue{{Component: "core", Versions: ">=v1.14.0 <v1.15.0", Scenarios: []string{"order/*", "a/b"}}}}
+	p := policy.Policy{KnownIssues: []policy.KnownIssue{{
+		Component: "core",
+		Versions:  ">=v1.14.0 <v1.15.0",
+		Scenarios: []string{"order/*", "a/b"},
+	}}}
 	for _, test := range []struct {
 		scenario, version string
 		applies           bool
@@ -19,7 +23,8 @@ func TestAKnownIssueAppliesOnlyToItsScenariosAndVersions(t *testing.T) {
 		{"a/b", "v1.15.0", false},
 		{"a/b", "", false},
 	} {
-		if got := len(p.For(test.scenario, map[string]string{"core": test.version}).KnownIssues) == 1; got != test.applies {
+		narrowed := p.For(test.scenario, map[string]string{"core": test.version})
+		if got := len(narrowed.KnownIssues) == 1; got != test.applies {
 			t.Errorf("%+v: got %t", test, got)
 		}
 	}

@@ -1,0 +1,87 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+
+	"github.com/capsize-e2e/capsize/chaos"
+)
+
+// A KnownIssue is an upstream bug. Scenarios names those that are sure to meet it.
+type KnownIssue struct {
+	ID        string   `yaml:"id" json:"id"`
+	Component string   `yaml:"component" json:"component"`
+	Versions  string   `yaml:"versions" json:"versions"`
+	Scenarios []string `yaml:"scenarios" json:"scenarios"`
+	// After holds globs for the steps that bring it on, such as "force-delete MachineSet". With it the issue
+	// applies in any scenario that takes such a step, and in no other. "*" asks for no step at all.
+	After     []string `yaml:"after" json:"after,omitempty"`
+	Violation Pattern  `yaml:"violation" json:"violation"`
+	// Consequences are the other violations that may come with it.
+	Consequences []Pattern `yaml:"consequences" json:"consequences,omitempty"`
+	// Racy marks a bug that the scenarios cannot force, so that a pass does not disprove it.
+	Racy       bool   `yaml:"racy" json:"racy,omitempty"`
+	Cause      string `yaml:"cause" json:"cause"`
+	Link       string `yaml:"link" json:"link"`
+	Workaround string `yaml:"workaround" json:"workaround"`
+}
+
+// Follows reports whether what a scenario did can bring the issue on.
+func (k KnownIssue) Follows(done []string) bool {
+	if len(k.After) == 0 || slices.Contains(k.After, "*") {
+		return true
+	}
+	for _, pattern := range k.After {
+		if slices.ContainsFunc(done, func(step string) bool { return glob(pattern, step) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// A Pattern identifies a violation. Its Kind is "*" where that depends on the provider.
+type Pattern struct {
+	Invariant chaos.Invariant `yaml:"invariant" json:"invariant"`
+	Kind      string          `yaml:"kind" json:"kind"`
+	Reason    string          `yaml:"reason" json:"reason"`
+	// Cause narrows it to one for which the record shows this cause.
+	Cause string `yaml:"cause" json:"cause,omitempty"`
+	// Mentions narrows it to one whose message, or whose object's last logged error or warning, has these words.
+	Mentions string `yaml:"mentions" json:"mentions,omitempty"`
+}
+
+// The causes that a record can show for a violation.
+const (
+	// InfraMachineGone: a Machine's infrastructure machine was deleted before it was provisioned.
+	InfraMachineGone = "InfraMachineGone"
+	// LossUnnoticed: the endpoint does not answer, and the infrastructure cluster says that it is ready.
+	LossUnnoticed = "LossUnnoticed"
+	// ControlPlaneOrphans: the surplus is exactly the parts that the control plane made for no Machine.
+	ControlPlaneOrphans = "ControlPlaneOrphans"
+	// NeverFinalized: the Cluster went before core had given it a finalizer.
+	NeverFinalized = "NeverFinalized"
+)
+
+// affects holds if an issue names no versions, or its component's is known to be among them.
+func (k KnownIssue) affects(versions map[string]string) bool {
+	if k.Versions == "" {
+		return true
+	}
+	version, err := semver.ParseTolerant(versions[k.Component])
+	if err != nil {
+		return false
+	}
+	affected, err := parseRange(k.Versions)
+	return err == nil && affected(version)
+}
+
+func parseRange(versions string) (semver.Range, error) {
+	affected, err := semver.ParseRange(strings.ReplaceAll(versions, "v", ""))
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a version range such as \">=v1.14.0 <v1.15.0\"", versions)
+	}
+	return affected, nil
+}
