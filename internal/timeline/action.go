@@ -81,38 +81,3 @@ type Injection struct {
 
 // InForce holds until the fault is lifted, or the cluster has recovered from it.
 func (in *Injection) InForce() bool { return in.Lifted == 0 && !in.outlived }
-
-// A Window is a span over which an invariant was expected. It is recorded when it closes.
-type Window struct {
-	Invariant chaos.Invariant `json:"invariant"`
-	Of        chaos.Role      `json:"of,omitempty"`
-	Mentions  string          `json:"mentions,omitempty"`
-	Counts    map[string]int  `json:"counts,omitempty"`
-	// Bystander means that the window is about the bystander cluster.
-	Bystander bool `json:"bystander,omitempty"`
-	// UIDs are the objects that must go.
-	UIDs []string `json:"uids,omitempty"`
-	// Since is when the actions began whose effect is expected. Nothing from before it counts as that effect.
-	Since time.Duration `json:"since,omitempty"`
-	From  time.Duration `json:"from"`
-	Bound time.Duration `json:"bound"`
-	// More is the time that was added because the machine was starved.
-	More time.Duration `json:"more,omitempty"`
-	// Closed is the moment that the runner judged, if that was not the deadline. Events can come between it
-	// and the recording of the window.
-	Closed time.Duration `json:"closed,omitempty"`
-}
-
-// Deadline is when the time runs out.
-func (w Window) Deadline() time.Duration { return w.From + w.Bound + w.More }
-
-// Measured holds for the windows whose times a result lists.
-func (w Window) Measured() bool {
-	switch w.Invariant {
-	case chaos.NoCollateral, chaos.Settles:
-		return false
-	case chaos.NoLeak:
-		return w.Of == ""
-	}
-	return !w.Bystander
-}

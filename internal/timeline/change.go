@@ -19,6 +19,8 @@ const (
 	Deletion = "(deleted)"
 )
 
+const managedFields = "metadata.managedFields"
+
 // A Change is a write to an object of a cluster that is at rest or paused. It names fields, and holds no value.
 type Change struct {
 	Kind      string   `json:"kind"`
@@ -37,60 +39,83 @@ func (c Change) Object() string { return kube.Describe(c.Kind, c.Namespace, cmp.
 
 // Edits returns the fields that say what an object is, and not how it is doing.
 func (c Change) Edits() []string {
-	return slices.DeleteFunc(slices.Clone(c.Fields), func(field string) bool {
-		return strings.HasPrefix(field, "status") || field == "metadata.managedFields" || field == Deletion
-	})
+	var edits []string
+	for _, field := range c.Fields {
+		isReport := strings.HasPrefix(field, "status") || field == managedFields
+		if !isReport && field != Deletion {
+			edits = append(edits, field)
+		}
+	}
+	return edits
 }
 
 // OnlyHealth holds for a change to conditions, or to the counts of replicas that follow from them.
 func (c Change) OnlyHealth() bool {
-	health := slices.ContainsFunc(c.Fields, func(field string) bool {
-		return strings.HasPrefix(field, "status.conditions") || strings.HasPrefix(field, "status.v1beta2") || strings.HasSuffix(field, "Replicas")
-	})
-	return health && len(c.Edits()) == 0
+	return slices.ContainsFunc(c.Fields, isHealthField) && len(c.Edits()) == 0
+}
+
+func isHealthField(field string) bool {
+	return strings.HasPrefix(field, "status.conditions") ||
+		strings.HasPrefix(field, "status.v1beta2") ||
+		strings.HasSuffix(field, "Replicas")
 }
 
 // ChangeOf compares two forms of an object. The old one is nil for a new object, and the same for one that went.
 func ChangeOf(old, now *unstructured.Unstructured) Change {
-	c := Change{Kind: now.GetKind(), Namespace: now.GetNamespace(), Name: now.GetName(), UID: string(now.GetUID())}
-	var latest metav1.Time
-	for _, entry := range now.GetManagedFields() {
-		if entry.Time != nil && !entry.Time.Before(&latest) {
-			c.By, latest = entry.Manager, *entry.Time
-		}
+	return Change{
+		Kind:      now.GetKind(),
+		Namespace: now.GetNamespace(),
+		Name:      now.GetName(),
+		UID:       string(now.GetUID()),
+		Fields:    changedFields(old, now),
+		By:        lastWriter(now),
 	}
-	switch {
-	case old == nil:
-		c.Fields = []string{Creation}
-	case old == now || old.GetDeletionTimestamp() == nil && now.GetDeletionTimestamp() != nil:
-		c.Fields = []string{Deletion}
-	default:
-		c.Fields = changedFields(old, now)
-	}
-	return c
 }
 
-func changedFields(old, now *unstructured.Unstructured) (fields []string) {
+func lastWriter(o *unstructured.Unstructured) string {
+	var manager string
+	var latest metav1.Time
+	for _, entry := range o.GetManagedFields() {
+		if entry.Time != nil && !entry.Time.Before(&latest) {
+			manager = entry.Manager
+			latest = *entry.Time
+		}
+	}
+	return manager
+}
+
+func changedFields(old, now *unstructured.Unstructured) []string {
+	if old == nil {
+		return []string{Creation}
+	}
+	deletionBegan := old.GetDeletionTimestamp() == nil && now.GetDeletionTimestamp() != nil
+	if old == now || deletionBegan {
+		return []string{Deletion}
+	}
 	before, after := fieldsOf(old), fieldsOf(now)
 	for name := range before {
 		if _, kept := after[name]; !kept {
 			after[name] = nil
 		}
 	}
+	var fields []string
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		if !reflect.DeepEqual(before[name], after[name]) {
 			fields = append(fields, name)
 		}
 	}
 	if len(fields) == 0 {
-		return []string{"metadata.managedFields"} // It is all that is left to have changed.
+		return []string{managedFields} // It is all that is left to have changed.
 	}
 	return fields
 }
 
 // fieldsOf splits an object as finely as a message needs.
 func fieldsOf(o *unstructured.Unstructured) map[string]any {
-	fields := map[string]any{"metadata.finalizers": o.GetFinalizers(), "metadata.ownerReferences": o.GetOwnerReferences()}
+	fields := map[string]any{
+		"metadata.finalizers":      o.GetFinalizers(),
+		"metadata.ownerReferences": o.GetOwnerReferences(),
+	}
 	for key, value := range o.GetLabels() {
 		fields["metadata.labels."+key] = value
 	}

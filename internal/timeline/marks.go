@@ -1,10 +1,6 @@
 package timeline
 
-import (
-	"time"
-
-	"github.com/capsize-e2e/capsize/chaos"
-)
+import "time"
 
 // Marks are the moments to which the next step is relative.
 type Marks struct {
@@ -41,7 +37,8 @@ func (s *State) applyAction(a *Action) {
 		s.disturb()
 		s.Backoff = 0
 		for _, o := range s.tracked(a.UIDs) {
-			o.Deleted, o.Struck = true, s.Now
+			o.Deleted = true
+			o.Struck = s.Now
 		}
 	case Injected:
 		s.disturb()
@@ -51,7 +48,8 @@ func (s *State) applyAction(a *Action) {
 		}
 		s.Injections = append(s.Injections, injection)
 		for _, o := range s.tracked(a.UIDs) {
-			o.harmed, o.Struck = true, s.Now
+			o.harmed = true
+			o.Struck = s.Now
 		}
 	case Proved, Refused, Lifting, Lifted:
 		s.advanceInjection(a)
@@ -63,13 +61,15 @@ func (s *State) disturb() {
 		s.Disturbed = s.Now
 	}
 	s.restartBound()
-	s.Asked, s.Cutoff = s.Now, s.Now
+	s.Asked = s.Now
+	s.Cutoff = s.Now
 	delete(s.rests, s.Namespace)
 }
 
 // restartBound keeps only as much of the allowance for back-off as has not run out.
 func (s *State) restartBound() {
-	s.Backoff = max(s.Backoff-(s.Now-s.Acted), 0)
+	elapsed := s.Now - s.Acted
+	s.Backoff = max(s.Backoff-elapsed, 0)
 	s.Acted = s.Now
 }
 
@@ -93,7 +93,8 @@ func (s *State) advanceInjection(a *Action) {
 		s.allowForBackoff(in)
 		delete(s.rests, s.Namespace)
 	case Lifted:
-		in.Lifted, s.Acted = s.Now, s.Now
+		in.Lifted = s.Now
+		s.Acted = s.Now
 		for _, o := range s.tracked(in.UIDs) {
 			o.harmed = false
 			if !o.Leaving() {
@@ -122,35 +123,14 @@ func (s *State) injection(a *Action) *Injection {
 func (s *State) allowForBackoff(in *Injection) {
 	for _, o := range Present(s.Objects) {
 		if o.Deleting && o.Namespace != s.Bystander {
-			s.Backoff = max(s.Backoff, s.Now-max(o.LeavingSince, in.At))
+			blockedSince := max(o.LeavingSince, in.At)
+			s.Backoff = max(s.Backoff, s.Now-blockedSince)
 		}
 	}
 }
 
-func (s *State) applyWindow(w *Window) {
-	if w.Bystander || w.Invariant == chaos.Settles || w.Invariant == chaos.NoLeak {
-		return // No step asks for these.
-	}
-	s.Waited = s.Now
-	switch w.Invariant {
-	case chaos.Terminates:
-		for _, o := range s.tracked(w.UIDs) {
-			o.Judged = true
-		}
-	case chaos.Recovers:
-		for _, in := range s.Injections {
-			in.outlived = true
-		}
-		if w.Of != chaos.Endpoint {
-			s.Cutoff = s.Now
-		}
-		if w.Of != chaos.Endpoint && w.Of != chaos.Cluster {
-			s.Replaced = s.Now
-		}
-	}
-}
-
-func (s *State) tracked(uids []string) (objects []*Tracked) {
+func (s *State) tracked(uids []string) []*Tracked {
+	var objects []*Tracked
 	for _, uid := range uids {
 		if o := s.byUID[uid]; o != nil {
 			objects = append(objects, o)

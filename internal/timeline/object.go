@@ -1,13 +1,8 @@
 package timeline
 
 import (
-	"cmp"
-	"net"
 	"slices"
 	"strconv"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
 )
@@ -80,6 +75,11 @@ func (o *Object) String() string { return kube.Describe(o.Kind, o.Namespace, o.N
 // Is reports whether the object is of one of Cluster API's own kinds.
 func (o *Object) Is(kind string) bool { return o.Group == kube.CoreGroup && o.Kind == kind }
 
+// OwnedByKind reports whether one of the object's owners is of a kind.
+func (o *Object) OwnedByKind(kind string) bool {
+	return slices.ContainsFunc(o.Owners, func(owner Ref) bool { return owner.Kind == kind })
+}
+
 // Condition returns the condition of a type, or a zero one.
 func (o *Object) Condition(conditionType string) Condition {
 	for _, c := range o.Conditions {
@@ -93,72 +93,8 @@ func (o *Object) Condition(conditionType string) Condition {
 // Leaving reports whether the object is being deleted or is gone.
 func (o *Object) Leaving() bool { return o.Deleting || o.Gone }
 
-// Summarize reads an object on either contract.
-func Summarize(u *unstructured.Unstructured) Object {
-	o := Object{
-		Ref:            Ref{Group: u.GroupVersionKind().Group, Kind: u.GetKind(), Name: u.GetName(), UID: string(u.GetUID())},
-		Namespace:      u.GetNamespace(),
-		Generation:     u.GetGeneration(),
-		Cluster:        u.GetLabels()[kube.ClusterNameLabel],
-		Finalizers:     u.GetFinalizers(),
-		Deleting:       u.GetDeletionTimestamp() != nil,
-		Infrastructure: contractRef(u, "infrastructureRef"),
-		ControlPlane:   contractRef(u, "controlPlaneRef"),
-		Node:           kube.String(u, "status", "nodeRef", "name"),
-		Paused:         kube.Bool(u, "spec", "paused"),
+func (o *Object) redact(hide func(string) string) {
+	for i, c := range o.Conditions {
+		o.Conditions[i].Message = hide(c.Message)
 	}
-	o.Revision, _ = strconv.ParseInt(u.GetResourceVersion(), 10, 64)
-	observed, reported, _ := unstructured.NestedInt64(u.Object, "status", "observedGeneration")
-	o.Stale = reported && observed < o.Generation
-	_, o.InControlPlane = u.GetLabels()[kube.ControlPlaneLabel]
-	for _, owner := range u.GetOwnerReferences() {
-		o.Owners = append(o.Owners, Ref{Group: group(owner.APIVersion), Kind: owner.Kind, Name: owner.Name, UID: string(owner.UID)})
-	}
-	for key := range u.GetAnnotations() {
-		o.Paused = o.Paused || key == kube.PausedAnnotation
-		if strings.Contains(key, ".delete.hook.machine.cluster.x-k8s.io") {
-			o.Hooks = append(o.Hooks, key)
-		}
-	}
-	slices.Sort(o.Hooks)
-	for _, c := range kube.Conditions(u) {
-		o.Conditions = append(o.Conditions, Condition{Type: c.Type, Status: string(c.Status), Reason: c.Reason, Message: c.Message})
-	}
-	if host := kube.String(u, "spec", "controlPlaneEndpoint", "host"); host != "" {
-		port, _, _ := unstructured.NestedInt64(u.Object, "spec", "controlPlaneEndpoint", "port")
-		o.Endpoint = net.JoinHostPort(host, strconv.FormatInt(port, 10))
-	}
-	if _, hasMachines, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "machineTemplate"); hasMachines || o.Is("MachineDeployment") {
-		replicas, _, _ := unstructured.NestedInt64(u.Object, "spec", "replicas")
-		o.Machines = int(replicas)
-	}
-	for _, field := range []string{"provisioned", "infrastructureProvisioned", "controlPlaneInitialized"} {
-		o.Provisioned = o.Provisioned || kube.Bool(u, "status", "initialization", field)
-	}
-	o.Provisioned = o.Provisioned || kube.Bool(u, "status", "ready") || kube.Bool(u, "status", "infrastructureReady")
-	if o.Is("MachinePool") {
-		// A pool need have no Machines, so its Nodes are counted.
-		replicas, _, _ := unstructured.NestedInt64(u.Object, "spec", "replicas")
-		nodes, _, _ := unstructured.NestedSlice(u.Object, "status", "nodeRefs")
-		o.Provisioned = len(nodes) >= int(replicas)
-	}
-	if o.Is("Cluster") {
-		o.Cluster = o.Name
-	}
-	return o
-}
-
-func contractRef(u *unstructured.Unstructured, field string) Ref {
-	return Ref{
-		Group: cmp.Or(kube.String(u, "spec", field, "apiGroup"), group(kube.String(u, "spec", field, "apiVersion"))),
-		Kind:  kube.String(u, "spec", field, "kind"),
-		Name:  kube.String(u, "spec", field, "name"),
-	}
-}
-
-func group(apiVersion string) string {
-	if name, _, found := strings.Cut(apiVersion, "/"); found {
-		return name
-	}
-	return ""
 }

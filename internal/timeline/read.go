@@ -33,38 +33,56 @@ func ReadFile(path string) (*Timeline, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the timeline: %w", err)
 	}
-	t, decoder := &Timeline{}, json.NewDecoder(bytes.NewReader(data))
+	t := &Timeline{}
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	var header json.RawMessage
 	if decoder.Decode(&header) != nil {
 		return t, nil //nolint:nilerr // The run was killed before it had written a line.
 	}
-	if err := json.Unmarshal(header, &t.Header); t.FormatVersion != FormatVersion {
-		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d", path, t.FormatVersion, FormatVersion)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	// Another version's header may not decode, and then the version is the better thing to report.
+	headerErr := json.Unmarshal(header, &t.Header)
+	if t.FormatVersion != FormatVersion {
+		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d",
+			path, t.FormatVersion, FormatVersion)
 	}
+	if headerErr != nil {
+		return nil, fmt.Errorf("%s: %w", path, headerErr)
+	}
+	t.readEvents(decoder)
+	return t, nil
+}
+
+// readEvents stops at the end, or before the first event that is damaged.
+func (t *Timeline) readEvents(decoder *json.Decoder) {
 	for {
 		var e Event
-		// Were time to run backwards, a replay would miss events.
-		if decoder.Decode(&e) != nil || e.At < t.Duration() {
-			return t, nil //nolint:nilerr // It is read as far as it goes.
+		if decoder.Decode(&e) != nil {
+			return
 		}
-		if t.Events = append(t.Events, e); e.End {
-			return t, nil
+		if e.At < t.Duration() {
+			return // Were time to run backwards, a replay would miss events.
+		}
+		t.Events = append(t.Events, e)
+		if e.End {
+			return
 		}
 	}
 }
 
 // Find returns the paths of the timelines under a folder. A file stands for itself.
-func Find(root string) (paths []string, err error) {
+func Find(root string) ([]string, error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return []string{root}, err
 	}
-	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == File {
+	var paths []string
+	err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.Name() == File {
 			paths = append(paths, filepath.Join(root, path))
 		}
-		return err
+		return nil
 	})
 	return paths, err
 }

@@ -15,7 +15,7 @@ func (s *State) BystanderReady() bool {
 // also goes by what the runner did and by what the inventory lists.
 func (s *State) Ready(o *Tracked) bool {
 	switch {
-	case o.Leaving() || o.Deleted || s.behind(o):
+	case going(o) || s.behind(o):
 		return false
 	case o.Is("Machine"):
 		return s.machineReady(o)
@@ -52,7 +52,9 @@ func (s *State) machineReady(m *Tracked) bool {
 
 // clusterReady takes every Machine that the cluster asks for, since Available alone tolerates missing ones.
 func (s *State) clusterReady(c *Tracked) bool {
-	if !available(c) || going(s.Resolve(c.Namespace, c.Infrastructure)) || going(s.Resolve(c.Namespace, c.ControlPlane)) {
+	infra := s.Resolve(c.Namespace, c.Infrastructure)
+	controlPlane := s.Resolve(c.Namespace, c.ControlPlane)
+	if !available(c) || going(infra) || going(controlPlane) {
 		return false
 	}
 	missing := 0
@@ -67,8 +69,7 @@ func (s *State) clusterReady(c *Tracked) bool {
 			return false
 		}
 		missing += o.Machines
-		inPool := slices.ContainsFunc(o.Owners, func(owner Ref) bool { return owner.Kind == "MachinePool" })
-		if o.Is("Machine") && !inPool {
+		if o.Is("Machine") && !o.OwnedByKind("MachinePool") {
 			if !s.Ready(o) {
 				return false
 			}
@@ -78,6 +79,7 @@ func (s *State) clusterReady(c *Tracked) bool {
 	return missing <= 0
 }
 
+// going holds from the moment that a step deletes an object, before the watch shows it.
 func going(o *Tracked) bool { return o != nil && (o.Leaving() || o.Deleted) }
 
 func available(o *Tracked) bool {

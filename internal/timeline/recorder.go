@@ -26,8 +26,16 @@ type Recorder struct {
 
 // NewRecorder starts the clock. hide takes the credentials out of a text.
 func NewRecorder(h Header, out io.Writer, hide func(string) string) *Recorder {
-	h.FormatVersion, h.Revision, h.Started = FormatVersion, Revision, time.Now()
-	r := &Recorder{timeline: Timeline{Header: h}, state: NewState(h), changed: make(chan struct{}), out: json.NewEncoder(out), hide: hide}
+	h.FormatVersion = FormatVersion
+	h.Revision = Revision
+	h.Started = time.Now()
+	r := &Recorder{
+		timeline: Timeline{Header: h},
+		state:    NewState(h),
+		changed:  make(chan struct{}),
+		out:      json.NewEncoder(out),
+		hide:     hide,
+	}
 	r.writeErr = r.out.Encode(h)
 	return r
 }
@@ -42,26 +50,35 @@ func (r *Recorder) Record(e Event) time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	e.At = r.Now()
-	if e.Object != nil {
-		if last := r.state.ByUID(e.Object.UID); last != nil {
-			same := last.Object
-			same.Revision = e.Object.Revision
-			if reflect.DeepEqual(same, *e.Object) {
-				return e.At
-			}
-		}
+	if e.Object != nil && r.isRepeat(e.Object) {
+		return e.At
 	}
 	if !r.ended {
-		r.ended = e.End
-		r.timeline.Events = append(r.timeline.Events, e)
-		if r.writeErr == nil {
-			r.writeErr = r.out.Encode(e)
-		}
+		r.save(e)
 	}
 	r.state.Apply(e)
 	close(r.changed)
 	r.changed = make(chan struct{})
 	return e.At
+}
+
+// isRepeat holds if only an object's revision is new.
+func (r *Recorder) isRepeat(o *Object) bool {
+	tracked := r.state.ByUID(o.UID)
+	if tracked == nil {
+		return false
+	}
+	last := tracked.Object
+	last.Revision = o.Revision
+	return reflect.DeepEqual(last, *o)
+}
+
+func (r *Recorder) save(e Event) {
+	r.ended = e.End
+	r.timeline.Events = append(r.timeline.Events, e)
+	if r.writeErr == nil {
+		r.writeErr = r.out.Encode(e)
+	}
 }
 
 // Read runs a query on the current state, which must not be kept.

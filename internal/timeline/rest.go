@@ -36,13 +36,18 @@ func (r *Rest) Calm(grace time.Duration) time.Duration {
 
 // BystanderLosses returns the bystander's objects that have been deleted. A cluster that is coming up makes
 // and removes things of its own, such as kubeadm's lock, so until it is calm only Cluster API's groups count.
-func (s *State) BystanderLosses() (lost []*Tracked) {
+func (s *State) BystanderLosses() []*Tracked {
+	if s.Bystander == "" {
+		return nil
+	}
+	var lost []*Tracked
 	rest := s.rests[s.Bystander]
 	for _, o := range s.Objects {
-		if o.Namespace != s.Bystander || s.Bystander == "" || !o.Leaving() {
+		if o.Namespace != s.Bystander || !o.Leaving() {
 			continue
 		}
-		if strings.HasSuffix(o.Group, kube.CoreGroup) || rest != nil && o.LeavingSince > rest.Calm(s.Grace) {
+		wentWhenCalm := rest != nil && o.LeavingSince > rest.Calm(s.Grace)
+		if wentWhenCalm || strings.HasSuffix(o.Group, kube.CoreGroup) {
 			lost = append(lost, o)
 		}
 	}
@@ -71,7 +76,8 @@ func (s *State) noticeRests() {
 	if s.Bystander != "" && s.rests[s.Bystander] == nil && s.BystanderReady() {
 		s.rests[s.Bystander] = &Rest{Since: s.Now}
 	}
-	if s.rests[s.Namespace] == nil && !s.underFault() && s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}) {
+	clustersReady := chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}
+	if s.rests[s.Namespace] == nil && !s.underFault() && s.Holds(clustersReady) {
 		s.rests[s.Namespace] = &Rest{Since: s.Now}
 	}
 }

@@ -23,7 +23,7 @@ type State struct {
 	Listed    time.Duration
 	// ListedKinds holds the kinds of resource that any listing has had.
 	ListedKinds map[string]bool
-	// Leftovers is the latest sweep, and Prepared the one from before any cluster was made.
+	// Leftovers is the latest leak scan, and Prepared the one from before any cluster was made.
 	Leftovers, Prepared []Leftover
 	Writes              []Write
 	Injections          []*Injection
@@ -87,7 +87,8 @@ func (s *State) Apply(e Event) {
 	case e.Step != nil && !e.Step.Done:
 		s.Asked = s.Now
 	case e.Write != nil:
-		s.Writes, s.wroteAt = append(s.Writes, *e.Write), append(s.wroteAt, s.Now)
+		s.Writes = append(s.Writes, *e.Write)
+		s.wroteAt = append(s.wroteAt, s.Now)
 	case e.Probe != nil:
 		s.Probes[e.Probe.Cluster] = *e.Probe
 	case e.Nodes != nil:
@@ -118,7 +119,8 @@ func (s *State) applyObject(o *Object) {
 		s.Objects = append(s.Objects, t)
 	}
 	if o.Leaving() && !t.Leaving() {
-		t.LeavingSince, t.LastResources = s.Now, s.Resources
+		t.LeavingSince = s.Now
+		t.LastResources = s.Resources
 	}
 	if o.Gone && !t.Gone {
 		t.GoneSince = s.Now
@@ -137,7 +139,8 @@ func (s *State) applyObject(o *Object) {
 }
 
 func (s *State) applyInventory(inventory *Inventory) {
-	s.Resources, s.Listed = inventory.Resources, inventory.Began
+	s.Resources = inventory.Resources
+	s.Listed = inventory.Began
 	for machine := range s.backed {
 		s.backed[machine] = false
 	}
@@ -180,58 +183,26 @@ func (s *State) ClusterOf(o *Tracked) *Tracked {
 	return nil
 }
 
-// ObjectRoles lists the roles that objects can have.
-func ObjectRoles() []chaos.Role {
-	return []chaos.Role{
-		chaos.Cluster, chaos.Namespace, chaos.Manifest, chaos.InfraCluster, chaos.ControlPlane,
-		chaos.MachineDeployment, chaos.MachineSet,
-		chaos.Machine, chaos.ControlPlaneMachine, chaos.WorkerMachine, chaos.InfraMachine,
-	}
-}
-
-// InRole returns the scenario's objects in a role, gone or not.
-func (s *State) InRole(role chaos.Role) []*Tracked { return s.inRole(s.Namespace, role) }
-
-func (s *State) inRole(namespace string, role chaos.Role) []*Tracked {
-	var found []*Tracked
-	for _, o := range s.Objects {
-		if role == chaos.Namespace && o.Kind == "Namespace" && o.Name == namespace {
-			return []*Tracked{o}
-		}
-		if o.Namespace != namespace {
-			continue
-		}
-		if member := s.member(o, role); member != nil {
-			found = append(found, member)
-		}
-	}
-	return found
-}
-
-// member returns the object that o contributes to a role: itself, one it refers to, or nil.
-func (s *State) member(o *Tracked, role chaos.Role) *Tracked {
-	switch {
-	case role == chaos.InfraCluster && o.Is("Cluster"), role == chaos.InfraMachine && o.Is("Machine"):
-		return s.Resolve(o.Namespace, o.Infrastructure)
-	case role == chaos.ControlPlane && o.Is("Cluster"):
-		return s.Resolve(o.Namespace, o.ControlPlane)
-	case role == chaos.ControlPlaneMachine && o.Is("Machine") && o.InControlPlane,
-		role == chaos.WorkerMachine && o.Is("Machine") && !o.InControlPlane,
-		role == chaos.Manifest && s.applied[o.UID],
-		o.Is(string(role)):
-		return o
-	}
-	return nil
-}
-
 // Present returns the objects that are not gone.
 func Present(objects []*Tracked) []*Tracked {
-	return slices.DeleteFunc(slices.Clone(objects), func(o *Tracked) bool { return o.Gone })
+	present := make([]*Tracked, 0, len(objects))
+	for _, o := range objects {
+		if !o.Gone {
+			present = append(present, o)
+		}
+	}
+	return present
 }
 
 // OwnResources returns the latest inventory of the scenario's own clusters.
 func (s *State) OwnResources() []chaos.Resource {
-	return slices.DeleteFunc(slices.Clone(s.Resources), s.IsBystanders)
+	var own []chaos.Resource
+	for _, r := range s.Resources {
+		if !s.IsBystanders(r) {
+			own = append(own, r)
+		}
+	}
+	return own
 }
 
 // IsBystanders reports whether a resource belongs to the bystander cluster.

@@ -69,14 +69,24 @@ func (s *State) holds(t chaos.Trigger, objects []*Tracked, cutoff time.Duration)
 	case chaos.Gone:
 		return len(objects) > 0 && len(Present(objects)) == 0
 	case chaos.Ready:
-		objects = Present(objects)
-		enough := len(objects) > 0 && (t.Role != chaos.Cluster || len(objects) == len(s.Clusters))
-		return enough && !slices.ContainsFunc(objects, func(o *Tracked) bool { return !s.Ready(o) })
+		return s.allReady(t.Role, Present(objects))
 	}
 	return false
 }
 
-// endpointsAnswer reports whether the latest probe of every cluster had an outcome.
+func (s *State) allReady(role chaos.Role, objects []*Tracked) bool {
+	if role == chaos.Cluster && len(objects) != len(s.Clusters) {
+		return false
+	}
+	for _, o := range objects {
+		if !s.Ready(o) {
+			return false
+		}
+	}
+	return len(objects) > 0
+}
+
+// endpointsAnswer reports whether the latest probe of every cluster had the outcome that is wanted.
 func (s *State) endpointsAnswer(want bool) bool {
 	for _, name := range s.Clusters {
 		probe, probed := s.Probes[name]
@@ -100,11 +110,7 @@ func (s *State) ListedAnew() bool { return !s.HasInventory || s.Fresh(s.Listed) 
 // leave the inventory a moment before it stops answering.
 func (s *State) endpointServes() bool {
 	for _, name := range s.Clusters {
-		machines := slices.DeleteFunc(Present(s.InRole(chaos.ControlPlaneMachine)), func(m *Tracked) bool {
-			return m.Cluster != name
-		})
-		running := slices.ContainsFunc(machines, func(m *Tracked) bool { return !s.LostResource(m) })
-		if len(machines) > 0 && !running {
+		if s.ControlPlaneOf(name).allDestroyed() {
 			return false
 		}
 	}

@@ -29,20 +29,28 @@ type Write struct {
 
 // Name is "VERB KIND ROLE", and then the change that matters most.
 func (w Write) Name() string {
-	return strings.Join(append([]string{w.Verb, w.Kind, w.Role}, w.Changes[:min(1, len(w.Changes))]...), " ")
+	words := []string{w.Verb, w.Kind, w.Role}
+	if len(w.Changes) > 0 {
+		words = append(words, w.Changes[0])
+	}
+	return strings.Join(words, " ")
 }
 
 // Is reports whether a name fits. Any of the changes will do, since a controller does not always batch them alike.
 func (w Write) Is(name string) bool {
 	words := strings.Fields(name)
-	return len(words) >= 3 && slices.Equal(words[:3], []string{w.Verb, w.Kind, w.Role}) && (len(words) == 3 || slices.Contains(w.Changes, words[3]))
+	if len(words) < 3 || !slices.Equal(words[:3], []string{w.Verb, w.Kind, w.Role}) {
+		return false
+	}
+	return len(words) == 3 || slices.Contains(w.Changes, words[3])
 }
 
 // ValidateWriteName says what is wrong with a name.
 func ValidateWriteName(name string) error {
 	words := strings.Fields(name)
 	if len(words) < 3 || len(words) > 4 {
-		return fmt.Errorf("the write %q must be a verb, a kind, a role and maybe a change, such as \"patch Machine worker +finalizer\"", name)
+		const example = "patch Machine worker +finalizer"
+		return fmt.Errorf("the write %q must be a verb, a kind, a role and maybe a change, such as %q", name, example)
 	}
 	if len(words) == 4 && (words[0] == "create" || words[0] == "delete") {
 		return fmt.Errorf("the write %q has a change, which only patch and update take", name)

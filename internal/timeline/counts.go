@@ -2,7 +2,7 @@ package timeline
 
 import "github.com/capsize-e2e/capsize/chaos"
 
-// The keys of a census that are not a kind alone.
+// The keys of the object counts that are not a kind alone.
 const (
 	CountTotal     = "total"
 	CountFinalized = "finalized/"

@@ -3,19 +3,22 @@ package timeline
 import (
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// A Scene is one close look at a management cluster: all that a diagnosis needs.
+// A Scene is a diagnostic snapshot of a management cluster: all that a diagnosis needs.
 type Scene struct {
 	Taken   time.Time  `json:"taken"`
 	Objects []Observed `json:"objects"`
-	// Kinds lists those that are installed, as Kind.group. Of those in Listed every object is in the scene, so one that is not has gone.
+	// Kinds lists those that are installed, as Kind.group.
+	// Of those in Listed every object is in the snapshot, so one that is not has gone.
 	Kinds  []string `json:"kinds"`
 	Listed []string `json:"listed,omitempty"`
 	// Unlisted maps the kinds that could not be listed to why.
 	Unlisted    map[string]string `json:"unlisted,omitempty"`
 	Controllers []Controller      `json:"controllers,omitempty"`
-	// GatesSeen and LogsSeen say whether the lack of a gate, or of an error, means anything.
+	// GatesSeen and LogsSeen say whether the lack of a webhook or policy, or of an error, means anything.
 	GatesSeen bool     `json:"gatesSeen,omitempty"`
 	LogsSeen  bool     `json:"logsSeen,omitempty"`
 	Unseen    []string `json:"unseen,omitempty"`
@@ -23,7 +26,7 @@ type Scene struct {
 	Log []string `json:"log,omitempty"`
 }
 
-// A Observed is an object, and what others hold or say about it.
+// Observed is an object, and what others hold or say about it.
 type Observed struct {
 	Object
 	// Resource is its kind as kubectl takes it.
@@ -37,8 +40,8 @@ type Observed struct {
 	SetBy     map[string]string `json:"setBy,omitempty"`
 	Reporters []string          `json:"reporters,omitempty"`
 	// Secrets names those in its namespace that its spec takes credentials from.
-	Secrets []string `json:"secrets,omitempty"`
-	Gates   []Admission   `json:"gates,omitempty"`
+	Secrets []string    `json:"secrets,omitempty"`
+	Gates   []Admission `json:"gates,omitempty"`
 	// Event is the last warning, and Error the last logged error, since its deletion began.
 	Event string `json:"event,omitempty"`
 	Error string `json:"error,omitempty"`
@@ -59,10 +62,10 @@ type Controller struct {
 	LogFile string `json:"logFile,omitempty"`
 }
 
-// PolicyBindings is the Resource of a gate that is an admission policy.
+// PolicyBindings is the Resource of an Admission that is a policy.
 const PolicyBindings = "validatingadmissionpolicybindings"
 
-// A Admission is an admission webhook or policy that can refuse changes to an object.
+// An Admission is an admission webhook or policy that can refuse changes to an object.
 type Admission struct {
 	Name string `json:"name"`
 	// Resource and Owner name the configuration or the binding that puts it in force, and Index its place there.
@@ -75,25 +78,33 @@ type Admission struct {
 	Down string `json:"down,omitempty"`
 }
 
-// Scene is the little of one that a state holds, at a time since the start.
+// Scene returns the little of a snapshot that a state holds, at a time since the start.
 func (s *State) Scene(at time.Duration) *Scene {
-	scene := &Scene{Taken: s.Started.Add(at), Kinds: s.Kinds, Unseen: []string{"controllers, logs, events and webhooks: they are not in the record"}}
-	for _, o := range s.Objects {
-		sighting := Observed{Object: o.Object, Resource: strings.TrimSuffix(strings.ToLower(o.Kind)+"."+o.Group, ".")}
-		if o.Deleting {
-			sighting.DeletedAt = s.Started.Add(o.LeavingSince)
-		}
-		scene.Objects = append(scene.Objects, sighting)
+	snapshot := &Scene{
+		Taken:  s.Started.Add(at),
+		Kinds:  s.Kinds,
+		Unseen: []string{"controllers, logs, events and webhooks: they are not in the record"},
 	}
-	return scene
+	for _, o := range s.Objects {
+		resource := schema.GroupResource{Group: o.Group, Resource: strings.ToLower(o.Kind)}
+		observed := Observed{Object: o.Object, Resource: resource.String()}
+		if o.Deleting {
+			observed.DeletedAt = s.Started.Add(o.LeavingSince)
+		}
+		snapshot.Objects = append(snapshot.Objects, observed)
+	}
+	return snapshot
 }
 
 // Redact hides credentials in the fields that hold others' words.
 func (s *Scene) Redact(hide func(string) string) {
 	for i := range s.Objects {
 		o := &s.Objects[i]
-		Event{Object: &o.Object}.redact(hide)
-		o.Event, o.Error, o.OldError, o.ProviderID = hide(o.Event), hide(o.Error), hide(o.OldError), hide(o.ProviderID)
+		o.redact(hide)
+		o.Event = hide(o.Event)
+		o.Error = hide(o.Error)
+		o.OldError = hide(o.OldError)
+		o.ProviderID = hide(o.ProviderID)
 	}
 	for i, line := range s.Log {
 		s.Log[i] = hide(line)
