@@ -19,7 +19,8 @@ func TestAMachineWhoseInfrastructureIsGoneIsWhyItsClusterIsNotBack(t *testing.T)
 	s.Expect(timeline.Window{Invariant: chaos.Recovers, Of: chaos.Cluster}, true, func() {})
 	clean(s)
 	d := check.Judge(s.End()).Diagnosis
-	if !slices.ContainsFunc(d.Roots(), func(n *diagnosis.Node) bool { return n.Kind == "Machine" && n.Causes[0].Reason == "InfraMachineGone" }) {
+	isCause := func(n *diagnosis.Node) bool { return n.Kind == "Machine" && n.Causes[0].Reason == "InfraMachineGone" }
+	if !slices.ContainsFunc(d.Roots(), isCause) {
 		t.Errorf("got:\n%s", d)
 	}
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -11,46 +12,81 @@ import (
 
 // Expectable lists the invariants that a step can expect.
 func Expectable() []chaos.Invariant {
-	return []chaos.Invariant{chaos.Terminates, chaos.Recovers, chaos.Visible, chaos.NoCollateral, chaos.SameState}
+	var names []chaos.Invariant
+	for _, inv := range invariants() {
+		if inv.step.open != nil {
+			names = append(names, inv.name)
+		}
+	}
+	return names
+}
+
+func notExpectable(name chaos.Invariant) error {
+	return yamlfile.Unknown("invariant to expect", name, Expectable())
 }
 
 // ValidateExpect checks the keys that a step gives an expectable invariant.
 // deleted says whether an earlier step deletes something.
-func ValidateExpect(s chaos.Step, deleted bool) error {
-	var err error
+func ValidateExpect(step chaos.Step, deleted bool) error {
+	rules := invariantNamed(step.Expect).step
+	hasCounts := len(step.Counts) > 0
 	switch {
-	case (len(s.Counts) > 0) != (s.Expect == chaos.SameState):
+	case rules.validate == nil:
+		return yamlfile.At(notExpectable(step.Expect), "expect")
+	case hasCounts != rules.needsCounts:
 		return errors.New("counts and expect: same-state go together")
-	case s.Mentions != "" && s.Expect != chaos.Visible:
+	case step.Mentions != "" && !rules.takesMentions:
 		return yamlfile.At(errors.New("mentions goes with expect: visible"), "mentions")
-	case s.Of == "" && (s.Expect == chaos.Recovers || s.Expect == chaos.Visible):
-		return fmt.Errorf("expect: %s needs of, the role that it is about", s.Expect)
-	case s.Of == "" && s.Expect == chaos.Terminates && !deleted:
-		return errors.New("nothing has been deleted; delete something first, or name a role with of")
-	case s.Of == "":
-	case s.Expect == chaos.NoCollateral || s.Expect == chaos.SameState:
-		err = fmt.Errorf("%s takes no role", s.Expect)
-	case s.Expect == chaos.Recovers:
-		err = yamlfile.OneOf("role that can recover", s.Of,
-			chaos.Endpoint, chaos.Cluster, chaos.Machine, chaos.WorkerMachine, chaos.ControlPlaneMachine)
-	case s.Expect == chaos.Visible:
-		err = yamlfile.OneOf("role", s.Of, append(timeline.ObjectRoles(), chaos.Endpoint)...)
-	default:
-		err = yamlfile.OneOf("role", s.Of, timeline.ObjectRoles()...)
 	}
-	return yamlfile.At(err, "of")
+	return rules.validate(step, deleted)
+}
+
+// needsRole checks that a step names one of some roles. what is the word for them in a message.
+func needsRole(step chaos.Step, what string, roles ...chaos.Role) error {
+	if step.Of == "" {
+		return fmt.Errorf("expect: %s needs of, the role that it is about", step.Expect)
+	}
+	return yamlfile.At(yamlfile.OneOf(what, step.Of, roles...), "of")
+}
+
+func takesNoRole(step chaos.Step, _ bool) error {
+	if step.Of != "" {
+		return yamlfile.At(fmt.Errorf("%s takes no role", step.Expect), "of")
+	}
+	return nil
 }
 
 // HoldsWithoutFault reports whether a step expects what should hold whether or not a fault took effect.
 func HoldsWithoutFault(step chaos.Step) bool {
-	return step.Expect == chaos.Recovers && (step.Of == chaos.Cluster || step.Of == chaos.Endpoint)
+	holds := invariantNamed(step.Expect).step.holdsWithoutFault
+	return holds != nil && holds(step.Of)
 }
 
 // ReadsInventory holds for an invariant whose window should open with a new listing.
-func ReadsInventory(invariant chaos.Invariant) bool { return invariant != chaos.Terminates }
+func ReadsInventory(name chaos.Invariant) bool { return invariantNamed(name).step.readsInventory }
 
-// JudgedAfterwards holds for a window that is never met or missed while it is open. The judge looks back over it.
-func JudgedAfterwards(w timeline.Window) bool { return w.Invariant == chaos.NoCollateral }
+// Open returns the window that an expect step asks for now. It is an error if there is nothing to expect.
+func Open(s *timeline.State, step chaos.Step, bound, now time.Duration) (timeline.Window, error) {
+	open := invariantNamed(step.Expect).step.open
+	if open == nil {
+		return timeline.Window{}, notExpectable(step.Expect)
+	}
+	w := timeline.Window{
+		Invariant: step.Expect,
+		Of:        step.Of,
+		Mentions:  step.Mentions,
+		Counts:    step.Counts,
+		From:      lastStepEnded(s),
+		Bound:     bound,
+	}
+	return open(s, w, now)
+}
 
-// MissIsHang holds for a window which, if it is missed, leaves something stuck in deletion.
-func MissIsHang(w timeline.Window) bool { return w.Invariant == chaos.Terminates }
+// lastStepEnded counts a proof too, since nothing can recover from a fault that has yet to take effect.
+func lastStepEnded(s *timeline.State) time.Duration {
+	ended := max(s.Acted, s.Waited)
+	for _, in := range s.Injections {
+		ended = max(ended, in.Proved)
+	}
+	return ended
+}

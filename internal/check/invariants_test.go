@@ -17,13 +17,22 @@ var (
 	vm          = chaos.Resource{Kind: "VM", ID: "vm-1", Cluster: "c", Machine: "worker"}
 	disk        = chaos.Resource{Kind: "Disk", ID: "disk-1", Cluster: "c", UserData: true}
 	bystanderVM = chaos.Resource{Kind: "VM", ID: "vm-9", Cluster: timelinetest.Bystander}
-	sharedMap   = timeline.Leftover{Kind: "ConfigMap", Namespace: "system", Name: "shared", UID: "shared", Keys: []string{"a.key"}}
+	sharedMap   = timeline.Leftover{
+		Kind:      "ConfigMap",
+		Namespace: "system",
+		Name:      "shared",
+		UID:       "shared",
+		Keys:      []string{"a.key"},
+	}
 )
 
 func clean(s *timelinetest.Builder) { s.Delete(s.AllGone) }
 
 func hangWithoutInfra(s *timelinetest.Builder) {
-	s.Delete(func() { s.Gone("infra"); s.Deleting("set", "worker", "worker-vm") })
+	s.Delete(func() {
+		s.Gone("infra")
+		s.Deleting("set", "worker", "worker-vm")
+	})
 }
 
 func says(s *timelinetest.Builder, name string, c timeline.Condition) {
@@ -65,13 +74,19 @@ func endpointDownDuringTeardown(s *timelinetest.Builder, prepare func()) {
 func replaced(during func(*timelinetest.Builder)) func(*timelinetest.Builder) {
 	return func(s *timelinetest.Builder) {
 		s.Expect(timeline.Window{Invariant: chaos.Recovers, Of: chaos.WorkerMachine}, true, func() { during(s) })
-		s.Delete(func() { s.Gone("new"); s.AllGone() })
+		s.Delete(func() {
+			s.Gone("new")
+			s.AllGone()
+		})
 	}
 }
 
 func untouched(during func(*timelinetest.Builder)) func(*timelinetest.Builder) {
 	return func(s *timelinetest.Builder) {
-		s.Expect(timeline.Window{Invariant: chaos.NoCollateral, UIDs: []string{"c"}}, true, func() { s.Deleting("c"); during(s) })
+		s.Expect(timeline.Window{Invariant: chaos.NoCollateral, UIDs: []string{"c"}}, true, func() {
+			s.Deleting("c")
+			during(s)
+		})
 		clean(s)
 	}
 }
@@ -80,12 +95,19 @@ func untouched(during func(*timelinetest.Builder)) func(*timelinetest.Builder) {
 func TestInvariants(t *testing.T) {
 	waiting := timeline.Condition{Type: "Deleting", Status: "True", Message: "Waiting for DevCluster to be deleted"}
 	for name, test := range map[string]struct {
-		tell func(*timelinetest.Builder)
+		play func(*timelinetest.Builder)
 		want []string
 	}{
 		"clean": {clean, nil},
 		"same state": {func(s *timelinetest.Builder) {
-			s.Expect(timeline.Window{Invariant: chaos.SameState, Counts: map[string]int{"Machine": 2, "finalized/Machine": 2}}, false, func() {})
+			s.Expect(
+				timeline.Window{
+					Invariant: chaos.SameState,
+					Counts:    map[string]int{"Machine": 2, "finalized/Machine": 2},
+				},
+				false,
+				func() {},
+			)
 			clean(s)
 		}, nil},
 		"another state": {func(s *timelinetest.Builder) {
@@ -93,9 +115,15 @@ func TestInvariants(t *testing.T) {
 			clean(s)
 		}, []string{"same-state Cluster StateDiffers"}},
 		"gone late": {func(s *timelinetest.Builder) {
-			s.Delete(func() { s.Now += timelinetest.Bound + time.Second; s.AllGone() })
+			s.Delete(func() {
+				s.Now += timelinetest.Bound + time.Second
+				s.AllGone()
+			})
 		}, []string{"terminates Cluster FinalizerHeld"}},
-		"infra gone first, then a hang": {hangWithoutInfra, []string{"terminates DevMachine InfraClusterGone", "order DevCluster InfraClusterWentFirst"}},
+		"infra gone first, then a hang": {
+			hangWithoutInfra,
+			[]string{"terminates DevMachine InfraClusterGone", "order DevCluster InfraClusterWentFirst"},
+		},
 		"infra gone first, no hang": {func(s *timelinetest.Builder) {
 			s.Delete(func() { s.Gone("infra", "worker-vm", "worker", "cp-vm", "cp", "c") })
 		}, []string{"order DevCluster InfraClusterWentFirst"}},
@@ -103,7 +131,10 @@ func TestInvariants(t *testing.T) {
 			s.Change("c", func(o *timeline.Object) { o.Infrastructure.Kind = "Bogus" })
 			s.Delete(func() {})
 		}, []string{"terminates Cluster UnknownKind"}},
-		"orphan": {func(s *timelinetest.Builder) { s.Gone("set"); s.Delete(func() { s.Deleting("worker") }) }, []string{"terminates Machine OwnerGone"}},
+		"orphan": {func(s *timelinetest.Builder) {
+			s.Gone("set")
+			s.Delete(func() { s.Deleting("worker") })
+		}, []string{"terminates Machine OwnerGone"}},
 		"hook": {func(s *timelinetest.Builder) {
 			s.Change("cp", func(o *timeline.Object) { o.Hooks = []string{"pre-drain"} })
 			s.Delete(func() { s.Deleting("cp") })
@@ -120,13 +151,24 @@ func TestInvariants(t *testing.T) {
 		"the user's class stays": {func(s *timelinetest.Builder) {
 			s.Add(timeline.Event{Action: &timeline.Action{Verb: timeline.Created, UIDs: []string{"class"}}})
 			clean(s)
-			s.Scan(timeline.Leftover{Kind: "ClusterClass", UID: "class"}, timeline.Leftover{Kind: "Template", UID: "t", Owners: []string{"class"}})
+			s.Scan(timeline.Leftover{Kind: "ClusterClass", UID: "class"}, timeline.Leftover{
+				Kind:   "Template",
+				UID:    "t",
+				Owners: []string{"class"},
+			})
 		}, nil},
 		"leftovers that own each other": {func(s *timelinetest.Builder) {
 			clean(s)
-			s.Scan(timeline.Leftover{Kind: "A", UID: "a", Owners: []string{"b"}}, timeline.Leftover{Kind: "B", UID: "b", Owners: []string{"a"}})
+			s.Scan(timeline.Leftover{Kind: "A", UID: "a", Owners: []string{"b"}}, timeline.Leftover{
+				Kind:   "B",
+				UID:    "b",
+				Owners: []string{"a"},
+			})
 		}, []string{"no-leak A ObjectLeft", "no-leak B ObjectLeft"}},
-		"key left": {func(s *timelinetest.Builder) { clean(s); s.Scan(sharedMap) }, []string{"no-leak ConfigMap EntryLeft"}},
+		"key left": {func(s *timelinetest.Builder) {
+			clean(s)
+			s.Scan(sharedMap)
+		}, []string{"no-leak ConfigMap EntryLeft"}},
 		"key allowed": {func(s *timelinetest.Builder) {
 			s.Policy.AllowedLeftovers = []policy.Allowance{{Kind: "ConfigMap", Key: "a.*", Reason: "audit"}}
 			clean(s)
@@ -137,8 +179,16 @@ func TestInvariants(t *testing.T) {
 			clean(s)
 			s.Scan(sharedMap)
 		}, []string{"no-leak ConfigMap EntryLeft"}},
-		"VM left":       {func(s *timelinetest.Builder) { s.List(vm); clean(s); s.Scan() }, []string{"no-leak VM ResourceLeft"}},
-		"VM lands late": {func(s *timelinetest.Builder) { clean(s); s.Scan(); s.List(vm) }, []string{"no-leak VM ResourceLeft"}},
+		"VM left": {func(s *timelinetest.Builder) {
+			s.List(vm)
+			clean(s)
+			s.Scan()
+		}, []string{"no-leak VM ResourceLeft"}},
+		"VM lands late": {func(s *timelinetest.Builder) {
+			clean(s)
+			s.Scan()
+			s.List(vm)
+		}, []string{"no-leak VM ResourceLeft"}},
 		"user data stays": {func(s *timelinetest.Builder) {
 			s.List(vm, disk, bystanderVM)
 			clean(s)
@@ -146,18 +196,36 @@ func TestInvariants(t *testing.T) {
 			s.Scan()
 		}, nil},
 
-		"endpoint removed early":         {func(s *timelinetest.Builder) { endpointDownDuringTeardown(s, func() {}) }, []string{"order DevCluster EndpointWentFirst"}},
-		"endpoint goes with its machine": {func(s *timelinetest.Builder) { endpointDownDuringTeardown(s, func() { s.Deleting("cp-vm") }) }, nil},
+		"endpoint removed early": {
+			func(s *timelinetest.Builder) { endpointDownDuringTeardown(s, func() {}) },
+			[]string{"order DevCluster EndpointWentFirst"},
+		},
+		"endpoint goes with its machine": {func(s *timelinetest.Builder) {
+			endpointDownDuringTeardown(s, func() { s.Deleting("cp-vm") })
+		}, nil},
 		"endpoint removed by a cascade": {func(s *timelinetest.Builder) {
-			endpointDownDuringTeardown(s, func() { s.Add(timeline.Event{Action: &timeline.Action{Verb: timeline.Deleted, Cascade: true}}) })
+			endpointDownDuringTeardown(s, func() {
+				s.Add(timeline.Event{Action: &timeline.Action{Verb: timeline.Deleted, Cascade: true}})
+			})
 		}, nil},
 
 		"endpoint back":      {endpointBackAfter(timelinetest.Bound / 2), nil},
 		"endpoint back late": {endpointBackAfter(2 * timelinetest.Bound), []string{"recovers Cluster NotRecovered"}},
-		"machine replaced":   {replaced(func(s *timelinetest.Builder) { s.Gone("worker"); s.Machine("new", false) }), nil},
-		"old VM still there": {replaced(func(s *timelinetest.Builder) { s.List(vm); s.Gone("worker"); s.Machine("new", false) }), []string{"recovers Machine NotRecovered"}},
+		"machine replaced": {replaced(func(s *timelinetest.Builder) {
+			s.Gone("worker")
+			s.Machine("new", false)
+		}), nil},
+		"old VM still there": {replaced(func(s *timelinetest.Builder) {
+			s.List(vm)
+			s.Gone("worker")
+			s.Machine("new", false)
+		}), []string{"recovers Machine NotRecovered"}},
 		"the cause is not mentioned": {func(s *timelinetest.Builder) {
-			s.Expect(timeline.Window{Invariant: chaos.Visible, Of: chaos.WorkerMachine, Mentions: "budget"}, true, func() {
+			s.Expect(timeline.Window{
+				Invariant: chaos.Visible,
+				Of:        chaos.WorkerMachine,
+				Mentions:  "budget",
+			}, true, func() {
 				says(s, "worker", timeline.Condition{Type: "Deleting", Status: "True", Message: "Machine is draining"})
 			})
 			clean(s)
@@ -175,37 +243,71 @@ func TestInvariants(t *testing.T) {
 		}, []string{"same-endpoint DevCluster AddressChanged"}},
 
 		"a condition names it": {visible("c", chaos.InfraCluster, waiting), nil},
-		"check the logs": {visible("c", chaos.InfraCluster, timeline.Condition{Type: "Deleting", Status: "True", Message: "DevCluster: please check controller logs"}),
+		"check the logs": {visible("c", chaos.InfraCluster, timeline.Condition{
+			Type:    "Deleting",
+			Status:  "True",
+			Message: "DevCluster: please check controller logs",
+		}),
 			[]string{"visible DevCluster NoCondition"}},
-		"a healthy condition names it": {visible("c", chaos.InfraCluster, timeline.Condition{Type: "InfrastructureReady", Status: "True", Message: "DevCluster is fine"}),
+		"a healthy condition names it": {visible("c", chaos.InfraCluster, timeline.Condition{
+			Type:    "InfrastructureReady",
+			Status:  "True",
+			Message: "DevCluster is fine",
+		}),
 			[]string{"visible DevCluster NoCondition"}},
-		"a condition came and went": {visible("c", chaos.InfraCluster, waiting, timeline.Condition{Type: "Deleting", Status: "True"}), []string{"visible DevCluster NoCondition"}},
-		"lost endpoint reported":    {visible("infra", chaos.Endpoint, timeline.Condition{Type: "LoadBalancerReady", Status: "False"}), nil},
-		"lost endpoint denied":      {visible("infra", chaos.Endpoint, timeline.Condition{Type: "LoadBalancerReady", Status: "True"}), []string{"visible Cluster NoCondition"}},
+		"a condition came and went": {
+			visible("c", chaos.InfraCluster, waiting, timeline.Condition{Type: "Deleting", Status: "True"}),
+			[]string{"visible DevCluster NoCondition"},
+		},
+		"lost endpoint reported": {
+			visible("infra", chaos.Endpoint, timeline.Condition{Type: "LoadBalancerReady", Status: "False"}),
+			nil,
+		},
+		"lost endpoint denied": {
+			visible("infra", chaos.Endpoint, timeline.Condition{Type: "LoadBalancerReady", Status: "True"}),
+			[]string{"visible Cluster NoCondition"},
+		},
 
 		"two VMs": {func(s *timelinetest.Builder) {
 			s.List(vm, chaos.Resource{Kind: "VM", ID: "vm-2", Cluster: "c", Machine: "worker"})
 			clean(s)
 		}, []string{"at-most-one Machine Duplicate"}},
 
-		"bystander deleted": {func(s *timelinetest.Builder) { s.Deleting(timelinetest.Bystander); clean(s) }, []string{"no-collateral Cluster BystanderDeleted"}},
+		"bystander deleted": {func(s *timelinetest.Builder) {
+			s.Deleting(timelinetest.Bystander)
+			clean(s)
+		}, []string{"no-collateral Cluster BystanderDeleted"}},
 		"bystander changed": {func(s *timelinetest.Builder) {
 			s.Change(timelinetest.Bystander, func(o *timeline.Object) { o.Generation++ })
 			clean(s)
 		}, []string{"no-collateral Cluster BystanderChanged"}},
-		"bystander's VM destroyed": {func(s *timelinetest.Builder) { s.List(vm, bystanderVM); clean(s); s.List() }, []string{"no-collateral VM BystanderDeleted"}},
+		"bystander's VM destroyed": {func(s *timelinetest.Builder) {
+			s.List(vm, bystanderVM)
+			clean(s)
+			s.List()
+		}, []string{"no-collateral VM BystanderDeleted"}},
 		"bystander down": {func(s *timelinetest.Builder) {
 			clean(s)
 			s.Add(timeline.Event{Probe: &timeline.Probe{Cluster: timelinetest.Bystander, Error: "refused"}})
 		}, []string{"no-collateral Cluster BystanderDown"}},
-		"user data destroyed":    {func(s *timelinetest.Builder) { s.List(vm, disk); clean(s); s.List() }, []string{"no-collateral Disk UserDataDestroyed"}},
+		"user data destroyed": {func(s *timelinetest.Builder) {
+			s.List(vm, disk)
+			clean(s)
+			s.List()
+		}, []string{"no-collateral Disk UserDataDestroyed"}},
 		"untouched while paused": {untouched(func(*timelinetest.Builder) {}), nil},
-		"deleted while paused":   {untouched(func(s *timelinetest.Builder) { s.Deleting("worker") }), []string{"no-collateral Machine DestroyedMeanwhile"}},
-		"destroyed while paused": {untouched(func(s *timelinetest.Builder) { s.List(vm); s.List() }), []string{"no-collateral VM DestroyedMeanwhile"}},
+		"deleted while paused": {
+			untouched(func(s *timelinetest.Builder) { s.Deleting("worker") }),
+			[]string{"no-collateral Machine DestroyedMeanwhile"},
+		},
+		"destroyed while paused": {untouched(func(s *timelinetest.Builder) {
+			s.List(vm)
+			s.List()
+		}), []string{"no-collateral VM DestroyedMeanwhile"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := timelinetest.Ready()
-			test.tell(s)
+			test.play(s)
 			j := check.Judge(s.End())
 			var got []string
 			for _, v := range j.Violations {
@@ -214,7 +316,11 @@ func TestInvariants(t *testing.T) {
 			if !slices.Equal(got, test.want) {
 				t.Errorf("violations: got %q, want %q", got, test.want)
 			}
-			if want := map[bool]string{true: check.Pass, false: check.Fail}[test.want == nil]; j.Verdict != want {
+			want := check.Fail
+			if test.want == nil {
+				want = check.Pass
+			}
+			if j.Verdict != want {
 				t.Errorf("verdict: got %s (%s), want %s", j.Verdict, j.Reason, want)
 			}
 		})
@@ -225,8 +331,11 @@ func TestOutageIsMeasured(t *testing.T) {
 	s := timelinetest.Ready()
 	endpointBackAfter(7 * time.Second)(s)
 	j := check.Judge(s.End())
-	if len(j.Outages) != 1 || j.Outages[0].Length.Round(time.Second) != 7*time.Second || !j.Outages[0].Recovered || j.Outages[0].AddressChanged {
-		t.Errorf("got %+v", j.Outages)
+	if len(j.Outages) != 1 {
+		t.Fatalf("got %+v", j.Outages)
+	}
+	if o := j.Outages[0]; o.Length.Round(time.Second) != 7*time.Second || !o.Recovered || o.AddressChanged {
+		t.Errorf("got %+v", o)
 	}
 	if m := j.Measurements[0]; m.Took.Round(time.Second) != 7*time.Second || m.Bound != timelinetest.Bound {
 		t.Errorf("got %+v", m)

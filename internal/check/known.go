@@ -17,7 +17,7 @@ func (v Violation) matches(p policy.Pattern) bool {
 	case p.Cause != "" && p.Cause != v.Cause:
 		return false
 	}
-	return strings.Contains(v.Message+"\n"+v.said, p.Mentions)
+	return strings.Contains(v.Message+"\n"+v.logged, p.Mentions)
 }
 
 // isRootOf keeps one component's issue from excusing the crash of another.
@@ -27,7 +27,9 @@ func (v Violation) isRootOf(issue policy.KnownIssue) bool {
 
 // explainViolations returns the issues that occurred, and the violations that follow from none of them.
 // The same violation in a later window, after a workaround, does not follow.
-func explainViolations(issues []policy.KnownIssue, violations []Violation, done []string) (occurred []policy.KnownIssue, unexplained []Violation) {
+func explainViolations(
+	issues []policy.KnownIssue, violations []Violation, done []string,
+) (occurred []policy.KnownIssue, unexplained []Violation) {
 	unexplained = slices.Clone(violations)
 	for _, issue := range issues {
 		first := slices.IndexFunc(unexplained, func(v Violation) bool { return v.isRootOf(issue) })
@@ -35,10 +37,10 @@ func explainViolations(issues []policy.KnownIssue, violations []Violation, done 
 			continue
 		}
 		occurred = append(occurred, issue)
-		window := unexplained[first].span
+		window := unexplained[first].window
 		unexplained = slices.DeleteFunc(unexplained, func(v Violation) bool {
 			if v.isRootOf(issue) {
-				return v.span == window
+				return v.window == window
 			}
 			return slices.ContainsFunc(issue.Consequences, v.matches)
 		})
@@ -47,7 +49,8 @@ func explainViolations(issues []policy.KnownIssue, violations []Violation, done 
 }
 
 // stepsDone words what the planned steps did. The teardown that ends every scenario is no part of it.
-func stepsDone(t *timeline.Timeline) (done []string) {
+func stepsDone(t *timeline.Timeline) []string {
+	var done []string
 	inStep := false
 	for _, e := range t.Events {
 		switch {

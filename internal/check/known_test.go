@@ -25,7 +25,12 @@ func (r *run) hangs(meanwhile func()) {
 }
 
 func (r *run) complains(name, message string) {
-	says(r.Builder, name, timeline.Condition{Type: "Deleting", Status: "True", Reason: "InternalError", Message: message})
+	says(r.Builder, name, timeline.Condition{
+		Type:    "Deleting",
+		Status:  "True",
+		Reason:  "InternalError",
+		Message: message,
+	})
 }
 
 func (r *run) workerHangs() { r.hangs(func() { r.Deleting("set", "worker", "worker-vm") }) }
@@ -49,9 +54,14 @@ func (r *run) addSpareMachine(owners ...timeline.Ref) {
 }
 
 var (
-	controlPlane = timeline.Ref{Group: "controlplane.cluster.x-k8s.io", Kind: "KubeadmControlPlane", Name: "kcp", UID: "kcp"}
-	twoMachines  = chaos.Step{Expect: chaos.SameState, Counts: map[string]int{"DevMachine": 2, "inventory/VM": 2}}
-	shown        = chaos.Step{Expect: chaos.Visible, Of: chaos.InfraCluster}
+	controlPlane = timeline.Ref{
+		Group: "controlplane.cluster.x-k8s.io",
+		Kind:  "KubeadmControlPlane",
+		Name:  "kcp",
+		UID:   "kcp",
+	}
+	twoMachines = chaos.Step{Expect: chaos.SameState, Counts: map[string]int{"DevMachine": 2, "inventory/VM": 2}}
+	shown       = chaos.Step{Expect: chaos.Visible, Of: chaos.InfraCluster}
 )
 
 var lookAlikes = map[string]lookAlike{
@@ -69,11 +79,17 @@ var lookAlikes = map[string]lookAlike{
 			r.expect(shown, func() { r.complains("c", "Please check controller logs for errors") })
 			r.tearDown()
 		},
-		other: func(r *run) { r.expect(shown, nothing); r.tearDown() },
+		other: func(r *run) {
+			r.expect(shown, nothing)
+			r.tearDown()
+		},
 	},
 	"capi-orphaned-machine": {
 		steps: func(r *run) { r.inject("force-delete", "MachineSet") },
-		known: func(r *run) { r.Gone("set"); r.hangs(func() { r.Deleting("worker") }) },
+		known: func(r *run) {
+			r.Gone("set")
+			r.hangs(func() { r.Deleting("worker") })
+		},
 		other: func(r *run) {
 			r.Gone("set")
 			r.hangs(func() { r.Deleting("worker", "cp", "cp-vm") })
@@ -112,7 +128,10 @@ var lookAlikes = map[string]lookAlike{
 			r.armAtWrite("create DevMachine control-plane")
 			r.addSpareMachine(controlPlane)
 		},
-		known: func(r *run) { r.expect(twoMachines, r.look); r.tearDown() },
+		known: func(r *run) {
+			r.expect(twoMachines, r.look)
+			r.tearDown()
+		},
 		other: func(r *run) {
 			r.resources = append(r.resources, vmOf("spare"))
 			r.expect(twoMachines, r.look)
@@ -121,7 +140,10 @@ var lookAlikes = map[string]lookAlike{
 	},
 	"capd-infra-cluster-goes-first": {
 		steps: func(r *run) { r.delete(chaos.InfraCluster, "infra") },
-		known: func(r *run) { r.Gone("infra"); r.workerHangs() },
+		known: func(r *run) {
+			r.Gone("infra")
+			r.workerHangs()
+		},
 		other: (*run).workerHangs,
 	},
 	"capd-load-balancer-not-restored": {
@@ -176,10 +198,10 @@ func shippedIssues(t *testing.T) policy.Policy {
 // The scenario has a name that no issue lists, as a user's would.
 func TestAKnownIssueExcusesItsOwnCauseAndNoLookAlike(t *testing.T) {
 	shipped := shippedIssues(t)
-	judge := func(version string, tell ...func(*run)) check.Judgement {
+	judge := func(version string, play ...func(*run)) check.Judgement {
 		r := newRun()
 		r.Policy = shipped.For("mine/own", map[string]string{"cluster-api": version, "infrastructure-docker": version})
-		for _, part := range tell {
+		for _, part := range play {
 			part(r)
 		}
 		return check.Judge(r.End())

@@ -41,8 +41,9 @@ type model struct {
 	lastAction int
 
 	broken []chaos.Invariant
-	// astray means that a step had nothing to expect, and hung that a deletion missed its bound. Each ends the steps.
-	astray, hung bool
+	// aborted means that a step had nothing to expect, and hung that a deletion missed its bound.
+	// Each ends the steps.
+	aborted, hung bool
 }
 
 // A deletion has the ticks at which it began and, once it has, ended.
@@ -92,7 +93,8 @@ func (m *model) forgetWhatWent() {
 
 func (m *model) makeWorker() {
 	m.made++
-	m.worker, m.workerHealthy = fmt.Sprint("worker-", m.made), true
+	m.worker = fmt.Sprint("worker-", m.made)
+	m.workerHealthy = true
 	m.addWorker(m.worker)
 }
 
@@ -141,7 +143,8 @@ func (m *model) deleteWorker() {
 	m.going = &deletion{began: m.ticks}
 	m.later("the worker goes", func() {
 		m.removeWorker(m.worker)
-		m.worker, m.going.ended = "", m.ticks
+		m.worker = ""
+		m.going.ended = m.ticks
 		m.later("the next worker is ready", m.makeWorker)
 	})
 }
@@ -169,17 +172,22 @@ func (m *model) expectEndpoint() {
 }
 
 func (m *model) expectCluster() {
-	m.expectTrue(chaos.Step{Expect: chaos.Recovers, Of: chaos.Cluster}, func() bool { return m.endpointUp() && m.workerHealthy })
+	m.expectTrue(chaos.Step{Expect: chaos.Recovers, Of: chaos.Cluster}, func() bool {
+		return m.endpointUp() && m.workerHealthy
+	})
 	m.forgetWhatWent()
 }
 
 func (m *model) expectTwoVMs() {
-	m.expectTrue(chaos.Step{Expect: chaos.SameState, Counts: map[string]int{"inventory/VM": 2}}, func() bool { return len(m.resources) == 2 })
+	m.expectTrue(
+		chaos.Step{Expect: chaos.SameState, Counts: map[string]int{"inventory/VM": 2}},
+		func() bool { return len(m.resources) == 2 },
+	)
 }
 
 // expectWorkerGone counts from the last action, however long the steps since then have waited.
 func (m *model) expectWorkerGone() {
-	m.astray = m.going == nil
+	m.aborted = m.going == nil
 	m.expect(chaos.Step{Expect: chaos.Terminates, Of: chaos.WorkerMachine}, func() {
 		deadline := max(m.lastAction, m.going.began) + boundTicks
 		m.hung = !m.becomes(m.going.gone, deadline-m.ticks) || m.going.ended > deadline
@@ -194,7 +202,7 @@ func (m *model) want() string {
 	switch {
 	case len(m.broken) > 0:
 		return check.Fail
-	case m.astray:
+	case m.aborted:
 		return check.Inconclusive
 	}
 	return check.Pass
@@ -203,7 +211,15 @@ func (m *model) want() string {
 func TestTheJudgeAgreesWithAModelOfTheCluster(t *testing.T) {
 	seen := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		m := &model{run: newRun(), draw: t, due: map[int][]func(){}, balancerUp: true, controlPlaneUp: true, worker: "worker", workerHealthy: true}
+		m := &model{
+			run:            newRun(),
+			draw:           t,
+			due:            map[int][]func(){},
+			balancerUp:     true,
+			controlPlaneUp: true,
+			worker:         "worker",
+			workerHealthy:  true,
+		}
 		steps := map[string]func(){
 			"destroy the balancer": m.destroyBalancer, "destroy the control plane": m.destroyControlPlane,
 			"destroy the worker": m.destroyWorker, "delete the worker": m.deleteWorker, "hold": m.wait,
@@ -211,7 +227,7 @@ func TestTheJudgeAgreesWithAModelOfTheCluster(t *testing.T) {
 			"expect two VMs": m.expectTwoVMs, "expect the worker to go": m.expectWorkerGone,
 		}
 		for _, name := range rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(steps))), 2, 8).Draw(t, "steps") {
-			if !m.astray && !m.hung {
+			if !m.aborted && !m.hung {
 				steps[name]()
 			}
 		}

@@ -19,10 +19,19 @@ func TestNoNodeOutlivesItsMachine(t *testing.T) {
 		r.tearDown()
 	}
 	judgeAll(t, map[string]trial{
-		"it went":     {want: "pass", tell: func(r *run) { replace(r); finds(r, "cp", "second") }},
-		"it stayed":   {want: "fail, Node NodeLeft", tell: func(r *run) { replace(r); finds(r, "cp", "second", "worker") }},
-		"never asked": {want: "pass", says: "not checked: whether the Node worker went", tell: func(r *run) { replace(r); r.tearDown() }},
-		"the successor has its name": {want: "pass", tell: func(r *run) {
+		"it went": {want: "pass", play: func(r *run) {
+			replace(r)
+			finds(r, "cp", "second")
+		}},
+		"it stayed": {want: "fail, Node NodeLeft", play: func(r *run) {
+			replace(r)
+			finds(r, "cp", "second", "worker")
+		}},
+		"never asked": {want: "pass", says: "not checked: whether the Node worker went", play: func(r *run) {
+			replace(r)
+			r.tearDown()
+		}},
+		"the successor has its name": {want: "pass", play: func(r *run) {
 			replace(r)
 			r.Change("second", func(o *timeline.Object) { o.Node = "worker" })
 			finds(r, "cp", "worker")

@@ -13,8 +13,13 @@ import (
 // machine. It covers the gap between a probe and the watch event that explains it.
 const endpointGrace = 3 * time.Second
 
-func order(t *timeline.Timeline) []Violation {
-	return append(infraClusterWentFirst(t.Replay(t.Duration(), nil)), endpointWentFirst(t)...)
+// order: the infrastructure cluster outlives the Machines, and the endpoint the control plane.
+func order() invariant {
+	return invariant{name: chaos.Order, everyRun: runRules{violations: wentOutOfOrder}}
+}
+
+func wentOutOfOrder(t *timeline.Timeline) []Violation {
+	return slices.Concat(infraClusterWentFirst(finalState(t)), endpointWentFirst(t))
 }
 
 func infraClusterWentFirst(s *timeline.State) []Violation {
@@ -26,32 +31,47 @@ func infraClusterWentFirst(s *timeline.State) []Violation {
 		}
 		outlived := 0
 		for _, m := range s.InRole(chaos.Machine) {
-			if m.Cluster == cluster.Name && m.FirstRevision < infra.Revision && (!m.Gone || m.Revision > infra.Revision) {
+			cameBefore := m.FirstRevision < infra.Revision
+			wentAfter := !m.Gone || m.Revision > infra.Revision
+			if m.Cluster == cluster.Name && cameBefore && wentAfter {
 				outlived++
 			}
 		}
-		if outlived > 0 {
-			violations = append(violations, Violation{Invariant: chaos.Order, Object: infra.String(), Kind: infra.Kind, Reason: "InfraClusterWentFirst",
-				Message: fmt.Sprintf("the provider let it go before %d of the cluster's Machines", outlived)})
+		if outlived == 0 {
+			continue
 		}
+		violations = append(violations, Violation{
+			Invariant: chaos.Order,
+			Object:    infra.String(),
+			Kind:      infra.Kind,
+			Reason:    "InfraClusterWentFirst",
+			Message:   fmt.Sprintf("the provider let it go before %d of the cluster's Machines", outlived),
+		})
 	}
 	return violations
 }
 
 func endpointWentFirst(t *timeline.Timeline) []Violation {
 	var violations []Violation
-	for _, name := range t.Clusters {
-		if o := earlyOutage(t, name); o != nil {
-			violations = append(violations, Violation{Invariant: chaos.Order, Object: o.infra.String(), Kind: o.infra.Kind, Reason: "EndpointWentFirst",
-				Message: fmt.Sprintf("the endpoint %s stopped answering while a control plane machine still ran", o.address),
-				doubt:   o.doubt(t)})
+	for _, cluster := range t.Clusters {
+		outage := earlyOutage(t, cluster)
+		if outage == nil {
+			continue
 		}
+		violations = append(violations, Violation{
+			Invariant: chaos.Order,
+			Object:    outage.infra.String(),
+			Kind:      outage.infra.Kind,
+			Reason:    "EndpointWentFirst",
+			Message:   "the endpoint " + outage.address + " stopped answering while a control plane machine still ran",
+			doubt:     outage.doubt(t),
+		})
 	}
 	return violations
 }
 
-// A silence is a run of failed probes while a cluster is being taken down.
-type silence struct {
+// A teardownOutage is a run of failed probes while a cluster is being taken down.
+type teardownOutage struct {
 	infra    *timeline.Tracked
 	address  string
 	from, to time.Duration
@@ -59,10 +79,8 @@ type silence struct {
 	refused bool
 }
 
-func (o *silence) lasted() bool { return o != nil && o.to-o.from >= endpointGrace }
-
 // doubt allows for a watch that was late, and for an API server that was only slow.
-func (o *silence) doubt(t *timeline.Timeline) string {
+func (o *teardownOutage) doubt(t *timeline.Timeline) string {
 	load := loadDuring(t, o.from, o.to)
 	if o.refused && !load.stalled() {
 		return ""
@@ -70,31 +88,36 @@ func (o *silence) doubt(t *timeline.Timeline) string {
 	return load.overwhelmed()
 }
 
-// earlyOutage returns the first silence that lasted beside a running control plane machine, or nil.
-func earlyOutage(t *timeline.Timeline, name string) *silence {
-	var current, found *silence
+// earlyOutage returns the first outage that lasted beside a running control plane machine, or nil.
+func earlyOutage(t *timeline.Timeline, cluster string) *teardownOutage {
+	var current, found *teardownOutage
 	var lastAnswer time.Duration
 	var cascaded bool
 	t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
 		cascaded = cascaded || takesEndpoint(e.Action)
-		if e.Probe == nil || e.Probe.Cluster != name {
+		if e.Probe == nil || e.Probe.Cluster != cluster {
 			return
 		}
 		if e.Probe.Error == "" {
-			lastAnswer, current = e.At, nil
+			lastAnswer = e.At
+			current = nil
 			return
 		}
-		infra := deletingBeforeControlPlane(s, name)
-		if lastAnswer == 0 || infra == nil || cascaded || downByFault(s, lastAnswer) {
+		infra := deletingBeforeControlPlane(s, cluster)
+		excused := cascaded || downByFault(s, lastAnswer)
+		if lastAnswer == 0 || infra == nil || excused {
 			current = nil
 			return
 		}
 		if current == nil {
-			current = &silence{infra: infra, address: e.Probe.Address, from: e.At}
+			current = &teardownOutage{infra: infra, address: e.Probe.Address, from: e.At}
 		}
 		current.to = e.At
-		current.refused = current.refused || t.Revision > 0 && !e.Probe.TimedOut
-		if found == nil && current.lasted() {
+		// Revision 0 does not say whether a probe timed out.
+		if t.Revision > 0 && !e.Probe.TimedOut {
+			current.refused = true
+		}
+		if found == nil && current.to-current.from >= endpointGrace {
 			found = current
 		}
 	})
@@ -120,7 +143,11 @@ func downByFault(s *timeline.State, lastAnswer time.Duration) bool {
 func deletingBeforeControlPlane(s *timeline.State, name string) *timeline.Tracked {
 	for _, cluster := range s.InRole(chaos.Cluster) {
 		infra := s.Resolve(cluster.Namespace, cluster.Infrastructure)
-		if cluster.Name == name && infra != nil && (cluster.Leaving() || infra.Leaving()) && hasQuorum(s, name) {
+		if cluster.Name != name || infra == nil {
+			continue
+		}
+		deleting := cluster.Leaving() || infra.Leaving()
+		if deleting && s.ControlPlaneOf(name).HasQuorum() {
 			return infra
 		}
 	}

@@ -14,53 +14,64 @@ import (
 
 // A pause follows a record from the proof of one pause to its lift.
 type pause struct {
-	*timeline.Injection
-	target chaos.Role
+	injection *timeline.Injection
+	target    chaos.Role
 	// from is when the reconciles that were under way must have ended.
 	from time.Duration
 	// wasReady means that no creation was under way in the cloud.
 	wasReady bool
-	// meddled means that a later step may itself have removed things.
-	meddled bool
+	// disturbed means that a later step may itself have removed things.
+	disturbed bool
 	// finalizers and resources are as they were before the event in hand.
 	finalizers map[string][]string
 	resources  []chaos.Resource
-	// bound holds the managers that write the contract's objects, and so must know of a pause.
-	bound      map[string]bool
-	violations []Violation
+	// contractManagers holds the managers that write the contract's objects, and so must know of a pause.
+	contractManagers map[string]bool
+	violations       []Violation
 }
 
 // actedWhilePaused finds what controllers did for objects that they were told to leave alone.
-func actedWhilePaused(t *timeline.Timeline) (violations []Violation) {
+func actedWhilePaused(t *timeline.Timeline) findings {
+	if t.Revision <= 0 {
+		return findings{} // Such a record has no target, and does not say when a lift began.
+	}
 	var pauses []*pause
-	bound := map[string]bool{}
+	contractManagers := map[string]bool{}
 	t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
-		if c := e.Change; c != nil && !bound[c.By] && inContract(s.ByUID(c.UID), s) {
-			bound[c.By] = true
+		if c := e.Change; c != nil && !contractManagers[c.By] && inContract(s, s.ByUID(c.UID)) {
+			contractManagers[c.By] = true
 		}
 		for _, p := range pauses {
-			if p.Lifting == 0 {
+			if p.injection.Lifting == 0 {
 				p.follow(e, s)
 			}
 		}
+		if e.Action == nil || e.Action.Verb != timeline.Proved {
+			return
+		}
 		for _, in := range s.Injections {
-			// Revision 0 has no target, and does not say when a lift began.
-			proved := e.Action != nil && e.Action.Verb == timeline.Proved && e.Action.Injection == in.Injection
-			if proved && in.Effect == timeline.Pauses && t.Revision > 0 {
-				pauses = append(pauses, newPause(in, s, bound))
+			if in.Injection == e.Action.Injection && in.Effect == timeline.Pauses {
+				pauses = append(pauses, newPause(s, in, contractManagers))
 			}
 		}
 	})
+	var found findings
 	for _, p := range pauses {
-		violations = append(violations, p.violations...)
+		found.violations = append(found.violations, p.violations...)
 	}
-	return violations
+	return found
 }
 
-func newPause(in *timeline.Injection, s *timeline.State, bound map[string]bool) *pause {
-	p := &pause{Injection: in, target: chaos.Role(in.With["target"]), from: s.Now + s.Grace,
-		finalizers: map[string][]string{}, resources: s.OwnResources(), bound: bound}
-	p.wasReady = s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready})
+func newPause(s *timeline.State, in *timeline.Injection, contractManagers map[string]bool) *pause {
+	p := &pause{
+		injection:        in,
+		target:           chaos.Role(in.With["target"]),
+		from:             s.Now + s.Grace,
+		wasReady:         clusterIs(s, chaos.Ready),
+		finalizers:       map[string][]string{},
+		resources:        s.OwnResources(),
+		contractManagers: contractManagers,
+	}
 	if !p.wasReady {
 		p.from = s.Now + 5*s.Grace // The controllers were in the middle of their work.
 	}
@@ -73,9 +84,11 @@ func newPause(in *timeline.Injection, s *timeline.State, bound map[string]bool) 
 func (p *pause) follow(e timeline.Event, s *timeline.State) {
 	switch {
 	case e.Action != nil:
-		p.meddled = p.meddled || e.Action.Cascade || e.Action.Verb == timeline.Injected
+		if e.Action.Cascade || e.Action.Verb == timeline.Injected {
+			p.disturbed = true
+		}
 	case e.Object != nil && e.Object.Namespace == s.Namespace:
-		p.followObject(s.ByUID(e.Object.UID), s)
+		p.followObject(s, s.ByUID(e.Object.UID))
 	case e.Change != nil && e.Change.Namespace == s.Namespace && e.At > p.from:
 		p.followChange(e.Change)
 	case e.Inventory != nil && e.Inventory.Error == "":
@@ -87,45 +100,65 @@ func (p *pause) follow(e timeline.Event, s *timeline.State) {
 }
 
 // covers holds for the objects whose controllers the contract binds to this pause.
-func (p *pause) covers(o *timeline.Tracked, s *timeline.State) bool {
+func (p *pause) covers(s *timeline.State, o *timeline.Tracked) bool {
 	if p.target != chaos.Cluster {
-		return o != nil && o.Paused
+		return o.Paused
 	}
-	return inContract(o, s)
+	return inContract(s, o)
 }
 
-func inContract(o *timeline.Tracked, s *timeline.State) bool {
-	roles := []chaos.Role{chaos.Cluster, chaos.InfraCluster, chaos.ControlPlane, chaos.MachineDeployment, chaos.MachineSet, chaos.Machine, chaos.InfraMachine}
-	return slices.ContainsFunc(roles, func(role chaos.Role) bool { return slices.Contains(s.InRole(role), o) })
+func inContract(s *timeline.State, o *timeline.Tracked) bool {
+	objects := inRoles(s, chaos.Cluster, chaos.InfraCluster, chaos.ControlPlane,
+		chaos.MachineDeployment, chaos.MachineSet, chaos.Machine, chaos.InfraMachine)
+	return slices.Contains(objects, o)
 }
 
-func (p *pause) followObject(o *timeline.Tracked, s *timeline.State) {
+func (p *pause) followObject(s *timeline.State, o *timeline.Tracked) {
 	had := p.finalizers[o.UID]
 	p.finalizers[o.UID] = o.Finalizers
-	if !o.Leaving() || !p.covers(o, s) {
+	if !o.Leaving() || !p.covers(s, o) {
 		return
 	}
 	// A deletion that began under the pause needs no grace: no reconcile was under way for it.
-	underPause := o.LeavingSince > p.Proved || s.Now > p.from
-	forced := slices.ContainsFunc(s.Injections, func(in *timeline.Injection) bool { return in.Effect == timeline.StripsFinalizers && in.At > p.At })
-	for _, finalizer := range had {
-		removed := o.Gone || !slices.Contains(o.Finalizers, finalizer)
-		if removed && underPause && !forced && isControllers(finalizer) {
-			p.add(o.String(), o.Kind, "its finalizer "+finalizer+" was removed")
+	underPause := o.LeavingSince > p.injection.Proved || s.Now > p.from
+	if underPause && !p.finalizersStripped(s) {
+		for _, finalizer := range had {
+			removed := o.Gone || !slices.Contains(o.Finalizers, finalizer)
+			if removed && isControllersFinalizer(finalizer) {
+				p.add(o.String(), o.Kind, "its finalizer "+finalizer+" was removed")
+			}
 		}
 	}
-	ownerWent := slices.ContainsFunc(o.Owners, func(owner timeline.Ref) bool {
-		tracked := s.ByUID(owner.UID)
-		return tracked != nil && tracked.Gone
-	})
 	// Pausing one object does not stop its owner's controller from deleting it.
-	if p.target == chaos.Cluster && o.LeavingSince > p.from && !o.Deleted && !ownerWent && !p.meddled {
+	if p.target != chaos.Cluster || o.LeavingSince <= p.from {
+		return
+	}
+	explained := o.Deleted || ownerGone(s, o) || p.disturbed
+	if !explained {
 		p.add(o.String(), o.Kind, "it was deleted")
 	}
 }
 
-func isControllers(finalizer string) bool {
-	return !slices.Contains([]string{metav1.FinalizerDeleteDependents, metav1.FinalizerOrphanDependents, kube.HeldFinalizer}, finalizer)
+// finalizersStripped holds if a later fault may have removed finalizers.
+func (p *pause) finalizersStripped(s *timeline.State) bool {
+	return slices.ContainsFunc(s.Injections, func(in *timeline.Injection) bool {
+		return in.Effect == timeline.StripsFinalizers && in.At > p.injection.At
+	})
+}
+
+func ownerGone(s *timeline.State, o *timeline.Tracked) bool {
+	return slices.ContainsFunc(o.Owners, func(ref timeline.Ref) bool {
+		owner := s.ByUID(ref.UID)
+		return owner != nil && owner.Gone
+	})
+}
+
+func isControllersFinalizer(finalizer string) bool {
+	switch finalizer {
+	case metav1.FinalizerDeleteDependents, metav1.FinalizerOrphanDependents, kube.HeldFinalizer:
+		return false
+	}
+	return true
 }
 
 func (p *pause) followChange(c *timeline.Change) {
@@ -134,11 +167,13 @@ func (p *pause) followChange(c *timeline.Change) {
 		return
 	}
 	// followObject judges finalizers, and the garbage collector edits owners.
-	edits := slices.DeleteFunc(c.Edits(), func(field string) bool { return field == "metadata.finalizers" || field == "metadata.ownerReferences" })
+	edits := slices.DeleteFunc(c.Edits(), func(field string) bool {
+		return field == "metadata.finalizers" || field == "metadata.ownerReferences"
+	})
 	switch {
 	case slices.Contains(edits, timeline.Creation):
 		p.add(c.Object(), c.Kind, "it was created by "+c.By)
-	case len(edits) > 0 && p.bound[c.By]:
+	case len(edits) > 0 && p.contractManagers[c.By]:
 		p.add(c.Object(), c.Kind, "it was edited: "+strings.Join(edits, ", ")+", last by "+c.By)
 	}
 }
@@ -150,15 +185,19 @@ func (p *pause) followInventory(s *timeline.State) {
 			p.add(describe(r), r.Kind, "it was created")
 		}
 	}
+	if p.disturbed {
+		return
+	}
 	for _, r := range Without(p.resources, now) {
-		if !p.meddled {
-			p.add(describe(r), r.Kind, "it was destroyed")
-		}
+		p.add(describe(r), r.Kind, "it was destroyed")
 	}
 }
 
+// add keeps only the first violation for an object.
 func (p *pause) add(object, kind, what string) {
-	if !slices.ContainsFunc(p.violations, func(v Violation) bool { return v.Object == object }) {
-		p.violations = append(p.violations, collateral(object, kind, "ActedWhilePaused", "while the "+string(p.target)+" was paused, "+what))
+	if slices.ContainsFunc(p.violations, func(v Violation) bool { return v.Object == object }) {
+		return
 	}
+	message := "while the " + string(p.target) + " was paused, " + what
+	p.violations = append(p.violations, collateral(object, kind, "ActedWhilePaused", message))
 }

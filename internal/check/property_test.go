@@ -34,7 +34,10 @@ func teardown(t *rapid.T, s *timelinetest.Builder) (late, disordered bool) {
 			s.Gone(name)
 		}
 	})
-	return took >= timelinetest.Bound, slices.Index(names, "infra") < max(slices.Index(names, "worker"), slices.Index(names, "cp"))
+	lastMachine := max(slices.Index(names, "worker"), slices.Index(names, "cp"))
+	late = took >= timelinetest.Bound
+	disordered = slices.Index(names, "infra") < lastMachine
+	return late, disordered
 }
 
 func broke(j check.Judgement, invariant chaos.Invariant) bool {
@@ -46,7 +49,9 @@ func TestAnyTeardownIsJudgedByItsTimeAndOrder(t *testing.T) {
 		s := timelinetest.Ready()
 		late, disordered := teardown(t, s)
 		j := check.Judge(s.End())
-		if broke(j, chaos.Terminates) != late || broke(j, chaos.Order) != disordered || (j.Verdict == check.Pass) != (!late && !disordered) {
+		passed := j.Verdict == check.Pass
+		sound := !late && !disordered
+		if broke(j, chaos.Terminates) != late || broke(j, chaos.Order) != disordered || passed != sound {
 			t.Fatalf("late %t, disordered %t, but got %+v", late, disordered, j)
 		}
 	})
@@ -79,7 +84,8 @@ func TestDoubtNeverYieldsPassOrKnown(t *testing.T) {
 			teardown(t, s)
 		}
 		record := s.End()
-		i, doubt := rapid.IntRange(0, len(record.Events)-1).Draw(t, "place"), rapid.SampledFrom(doubts).Draw(t, "doubt")
+		i := rapid.IntRange(0, len(record.Events)-1).Draw(t, "place")
+		doubt := rapid.SampledFrom(doubts).Draw(t, "doubt")
 		doubt.At = record.Events[i].At
 		record.Events = slices.Insert(record.Events, i, doubt)
 		if j := check.Judge(record); j.Verdict == check.Pass || j.Verdict == check.Known {

@@ -19,7 +19,7 @@ const (
 	refused = "connection refused"
 )
 
-// A run is a story at the current revision, whose windows are opened and closed as the runner does it.
+// A run is a timeline at the current revision, whose windows are opened and closed as the runner does it.
 type run struct {
 	*timelinetest.Builder
 	// resources and outage are what the next look finds.
@@ -34,8 +34,13 @@ func vmOf(machine string) chaos.Resource {
 
 func newRun() *run {
 	r := &run{Builder: timelinetest.Ready(), resources: []chaos.Resource{vmOf("cp"), vmOf("worker")}}
-	r.Revision, r.Grace = timeline.Revision, grace
-	r.Put(timeline.Object{Ref: timelinetest.Core("MachineDeployment", "md"), Machines: 2, Owners: []timeline.Ref{timelinetest.Core("Cluster", "c")}})
+	r.Revision = timeline.Revision
+	r.Grace = grace
+	r.Put(timeline.Object{
+		Ref:      timelinetest.Core("MachineDeployment", "md"),
+		Machines: 2,
+		Owners:   []timeline.Ref{timelinetest.Core("Cluster", "c")},
+	})
 	r.Add(timeline.Event{Synced: true})
 	r.look()
 	r.Act(timeline.Saw, "Cluster ready")
@@ -45,7 +50,12 @@ func newRun() *run {
 func (r *run) state() *timeline.State { return r.Replay(r.Now, nil) }
 
 func (r *run) probe() {
-	r.Add(timeline.Event{Probe: &timeline.Probe{Cluster: "c", Address: timelinetest.Address, Error: r.outage, Began: r.Now}})
+	r.Add(timeline.Event{Probe: &timeline.Probe{
+		Cluster: "c",
+		Address: timelinetest.Address,
+		Error:   r.outage,
+		Began:   r.Now,
+	}})
 }
 
 func (r *run) list() {
@@ -76,14 +86,20 @@ func (r *run) act(a timeline.Action) { r.Add(timeline.Event{Action: &a}) }
 // arm records an injection that has no proof yet.
 func (r *run) arm(a timeline.Action) timeline.Action {
 	r.injected++
-	a.Verb, a.Injection = timeline.Injected, r.injected
+	a.Verb = timeline.Injected
+	a.Injection = r.injected
 	a.Effect = faults.NewCatalog(nil).Definitions[a.Subject].Effect
 	r.step(func() { r.act(a) })
 	return a
 }
 
 func (r *run) prove(in timeline.Action) {
-	r.act(timeline.Action{Verb: timeline.Proved, Subject: in.Subject, Injection: in.Injection, StartsBound: in.Subject == faults.DestroyEndpoint})
+	r.act(timeline.Action{
+		Verb:        timeline.Proved,
+		Subject:     in.Subject,
+		Injection:   in.Injection,
+		StartsBound: in.Subject == faults.DestroyEndpoint,
+	})
 }
 
 func (r *run) inject(fault, target string) timeline.Action {
@@ -104,7 +120,9 @@ func (r *run) lift(in timeline.Action) {
 }
 
 func (r *run) removeVM(machine string) {
-	r.resources = slices.DeleteFunc(r.resources, func(resource chaos.Resource) bool { return resource.Machine == machine })
+	r.resources = slices.DeleteFunc(r.resources, func(resource chaos.Resource) bool {
+		return resource.Machine == machine
+	})
 }
 
 func (r *run) destroyMachine(name string) {
@@ -222,7 +240,7 @@ func nothing() {}
 
 // A trial is a run, and the verdict and the violations that it must get.
 type trial struct {
-	tell func(*run)
+	play func(*run)
 	want string
 	// says is part of the reason, or of a note.
 	says string
@@ -233,7 +251,7 @@ func judgeAll(t *testing.T, trials map[string]trial) {
 	for name, trial := range trials {
 		t.Run(name, func(t *testing.T) {
 			r := newRun()
-			trial.tell(r)
+			trial.play(r)
 			trial.expectOf(t, check.Judge(r.End()))
 		})
 	}

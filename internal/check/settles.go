@@ -21,6 +21,19 @@ const (
 	slowestRhythm = 30 * time.Second
 )
 
+// settles: a cluster that nobody touches stops being written to. The runner opens its windows.
+func settles() invariant {
+	return invariant{
+		name: chaos.Settles,
+		window: windowRules{
+			satisfied:  settled,
+			missed:     restless,
+			testedOnce: true, // It is not timed, and a hot loop makes many events.
+			starved:    healthChecksStarved,
+		},
+	}
+}
+
 // A series is the changes to the objects of one kind during a rest. It goes by kind, so that objects
 // which are made and deleted in a loop are one series too.
 type series []timeline.TimedChange
@@ -43,7 +56,7 @@ func settled(s *timeline.State, w timeline.Window) bool {
 }
 
 // unsettled returns, for each kind that is not quiet now, the run of changes since it last was.
-func unsettled(s *timeline.State, rest *timeline.Rest) (runs []series) {
+func unsettled(s *timeline.State, rest *timeline.Rest) []series {
 	byKind := map[string]series{}
 	for _, c := range rest.Changes {
 		if c.At > rest.Since+s.Grace {
@@ -51,19 +64,24 @@ func unsettled(s *timeline.State, rest *timeline.Rest) (runs []series) {
 			byKind[key] = append(byKind[key], c)
 		}
 	}
+	var runs []series
 	for _, key := range slices.Sorted(maps.Keys(byKind)) {
-		changes := byKind[key]
-		need := changes.quietNeeded()
-		first, next := len(changes), s.Now
-		for first > 0 && next-changes[first-1].At < need {
-			first--
-			next = changes[first].At
-		}
-		if first < len(changes) {
-			runs = append(runs, changes[first:])
+		if run := byKind[key].sinceLastQuiet(s.Now); len(run) > 0 {
+			runs = append(runs, run)
 		}
 	}
 	return runs
+}
+
+func (changes series) sinceLastQuiet(now time.Duration) series {
+	needed := changes.quietNeeded()
+	first := len(changes)
+	next := now
+	for first > 0 && next-changes[first-1].At < needed {
+		first--
+		next = changes[first].At
+	}
+	return changes[first:]
 }
 
 // quietNeeded outlasts a series' own rhythm, if it has one.
@@ -101,15 +119,20 @@ func loops(s *timeline.State, w timeline.Window) []series {
 
 func (changes series) length() time.Duration { return changes[len(changes)-1].At - changes[0].At }
 
-func restless(s *timeline.State, w timeline.Window) (violations []Violation) {
+func restless(s *timeline.State, w timeline.Window, _ time.Duration) findings {
+	var violations []Violation
 	for _, run := range loops(s, w) {
 		last := run[len(run)-1]
-		if slices.ContainsFunc(violations, func(v Violation) bool { return v.Kind == last.Kind }) {
-			continue // Its changes say more than its requests.
-		}
-		violations = append(violations, Violation{Invariant: chaos.Settles, Object: last.Object(), Kind: last.Kind, Reason: "Restless", Message: run.String()})
+		violations = append(violations, Violation{
+			Invariant: chaos.Settles,
+			Object:    last.Object(),
+			Kind:      last.Kind,
+			Reason:    "Restless",
+			Message:   run.String(),
+		})
 	}
-	return violations
+	// A kind's changes come first, and say more than its requests.
+	return violated(uniqueBy(violations, func(v Violation) string { return v.Kind })...)
 }
 
 func (changes series) String() string {
@@ -124,11 +147,23 @@ func (changes series) String() string {
 		}
 	}
 	if requests > 0 {
-		return fmt.Sprintf("nobody touched the cluster, yet %s sent %d writes for this kind in %s and had not stopped", last.By, requests, length)
+		return fmt.Sprintf("nobody touched the cluster, yet %s sent %d writes for this kind in %s and had not stopped",
+			last.By, requests, length)
 	}
 	names := slices.Sorted(maps.Keys(fields))
-	return fmt.Sprintf("nobody touched the cluster, yet this kind changed at least %d times in %s and had not stopped: %s, last by %s",
-		len(changes), length, strings.Join(names[:min(len(names), 5)], ", "), last.By)
+	names = names[:min(len(names), 5)]
+	return fmt.Sprintf(
+		"nobody touched the cluster, yet this kind changed at least %d times in %s and had not stopped: %s, last by %s",
+		len(changes), length, strings.Join(names, ", "), last.By)
+}
+
+// healthChecksStarved lets load excuse only a loop of health checks.
+func healthChecksStarved(t *timeline.Timeline, w timeline.Window) string {
+	end := w.Deadline()
+	if !onlyHealthWavers(t.Replay(end, nil), w) {
+		return ""
+	}
+	return loadDuring(t, end-w.Bound, end).overwhelmed()
 }
 
 // onlyHealthWavers holds if the loops could be health checks that time out now and then on an overwhelmed machine.

@@ -28,34 +28,49 @@ func (r *run) under(load timeline.Load, length time.Duration, moving bool) {
 
 func TestLoadEarnsTheSameClusterMoreTime(t *testing.T) {
 	judgeAll(t, map[string]trial{
-		"it then goes": {want: "pass", says: "terminates was given 1m0s more", tell: func(r *run) {
-			r.deleteCluster(func() { r.under(crowded, timelinetest.Bound*3/2, true); r.allGone() })
+		"it then goes": {want: "pass", says: "terminates was given 1m0s more", play: func(r *run) {
+			r.deleteCluster(func() {
+				r.under(crowded, timelinetest.Bound*3/2, true)
+				r.allGone()
+			})
 			r.search()
 		}},
-		"it stays once the load is over": {want: "fail, Cluster FinalizerHeld", says: "after 2m0s", tell: func(r *run) {
-			r.deleteCluster(func() { r.under(crowded, timelinetest.Bound, true); r.under(idle, timelinetest.Bound, false) })
+		"it stays once the load is over": {want: "fail, Cluster FinalizerHeld", says: "after 2m0s", play: func(r *run) {
+			r.deleteCluster(func() {
+				r.under(crowded, timelinetest.Bound, true)
+				r.under(idle, timelinetest.Bound, false)
+			})
 		}},
-		"the load never ends": {want: "inconclusive", says: "starved", tell: func(r *run) {
+		"the load never ends": {want: "inconclusive", says: "starved", play: func(r *run) {
 			r.deleteCluster(func() { r.under(crowded, 5*timelinetest.Bound, true) })
 		}},
-		"it has stopped moving": {want: "fail, Cluster FinalizerHeld", says: "after 1m0s", tell: func(r *run) {
+		"it has stopped moving": {want: "fail, Cluster FinalizerHeld", says: "after 1m0s", play: func(r *run) {
 			r.deleteCluster(func() { r.under(crowded, timelinetest.Bound, false) })
 		}},
-		"a flapping condition is no movement": {want: "fail, Cluster FinalizerHeld", says: "after 1m0s", tell: func(r *run) {
+		"a flapping condition is no movement": {want: "fail, Cluster FinalizerHeld", says: "after 1m0s", play: func(
+			r *run,
+		) {
 			r.deleteCluster(func() {
 				for i := range 6 {
-					says(r.Builder, "worker", timeline.Condition{Type: "Ready", Status: "False", Message: fmt.Sprint("attempt ", i)})
+					says(r.Builder, "worker", timeline.Condition{
+						Type:    "Ready",
+						Status:  "False",
+						Message: fmt.Sprint("attempt ", i),
+					})
 					r.under(crowded, 10*time.Second, false)
 				}
 			})
 		}},
-		"a starved window does not void a leak": {want: "fail, VM ResourceLeft", tell: func(r *run) {
+		"a starved window does not void a leak": {want: "fail, VM ResourceLeft", play: func(r *run) {
 			r.destroyEndpoint()
-			r.recovers(chaos.Endpoint, func() { r.look(); r.under(crowded, 5*timelinetest.Bound, true) })
+			r.recovers(chaos.Endpoint, func() {
+				r.look()
+				r.under(crowded, 5*timelinetest.Bound, true)
+			})
 			r.resources = append(r.resources, chaos.Resource{Kind: "VM", ID: "stray", Cluster: "c"})
 			r.tearDown()
 		}},
-		"a starved window does not void another": {want: "fail, Cluster NotRecovered", tell: func(r *run) {
+		"a starved window does not void another": {want: "fail, Cluster NotRecovered", play: func(r *run) {
 			r.destroyEndpoint()
 			r.recovers(chaos.Endpoint, r.look)
 			r.deleteCluster(func() { r.under(crowded, 5*timelinetest.Bound, true) })

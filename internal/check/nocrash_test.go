@@ -20,11 +20,23 @@ func crashes(all ...timeline.Crash) func(*run) {
 func TestAScenarioAnswersForItsOwnCrashes(t *testing.T) {
 	panicked := timeline.Crash{Manager: "capd", Summary: "nil map in reconcile", Ours: true}
 	judgeAll(t, map[string]trial{
-		"a panic at each retry": {want: "fail, Manager Panicked", says: "nil map", tell: crashes(panicked, panicked)},
-		"an exit":               {want: "fail, Manager Exited", tell: crashes(timeline.Crash{Manager: "capd", Exit: "exit status 2", Ours: true})},
-		"another scenario's":    {want: "pass", says: "restarted meanwhile: capd", tell: crashes(timeline.Crash{Manager: "capd", Exit: "exit status 2"})},
+		"a panic at each retry": {want: "fail, Manager Panicked", says: "nil map", play: crashes(panicked, panicked)},
+		"an exit": {
+			want: "fail, Manager Exited",
+			play: crashes(timeline.Crash{Manager: "capd", Exit: "exit status 2", Ours: true}),
+		},
+		"another scenario's": {
+			want: "pass",
+			says: "restarted meanwhile: capd",
+			play: crashes(timeline.Crash{Manager: "capd", Exit: "exit status 2"}),
+		},
 		"a lost lease": {want: "pass", says: "not held against it: it lost its lease",
-			tell: crashes(timeline.Crash{Manager: "capd", Exit: "exit status 1", Excuse: "it lost its lease", Ours: true})},
+			play: crashes(timeline.Crash{
+				Manager: "capd",
+				Exit:    "exit status 1",
+				Excuse:  "it lost its lease",
+				Ours:    true,
+			})},
 	})
 }
 

@@ -1,0 +1,139 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/diagnose"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// noLeak: nothing outlives its cluster, and no Node its Machine. The runner opens its windows: one with no
+// role for the leak scan, and one of Machine for Nodes, whose rules are in nodes.go.
+func noLeak() invariant {
+	return invariant{
+		name: chaos.NoLeak,
+		window: windowRules{
+			satisfied:      nothingLeft,
+			judge:          judgeLeaks,
+			measured:       isLeakScan,
+			diagnosedAtEnd: true,
+		},
+		everyRun: runRules{unlessReported: landedLate, notes: noteUnseenNodes},
+		diagnose: diagnoseLeak,
+	}
+}
+
+func isLeakScan(w timeline.Window) bool { return w.Invariant == chaos.NoLeak && w.Of == "" }
+
+func scannedForLeaks(t *timeline.Timeline) bool {
+	return slices.ContainsFunc(t.Events, func(e timeline.Event) bool {
+		return e.Window != nil && isLeakScan(*e.Window)
+	})
+}
+
+func nothingLeft(s *timeline.State, w timeline.Window) bool {
+	return len(leaks(s, w).violations) == 0
+}
+
+// judgeLeaks counts the last scan even if it ended past the deadline, since a scan takes time.
+// No load excuses a leak.
+func judgeLeaks(t *timeline.Timeline, w timeline.Window, recorded time.Duration) (time.Duration, findings) {
+	return recorded - w.From, leaks(t.Replay(recorded, nil), w)
+}
+
+// leaks judges the latest scan and inventory, taken once the clusters are gone.
+// The notes name the leftovers that the profile allows.
+func leaks(s *timeline.State, w timeline.Window) findings {
+	if w.Of == chaos.Machine {
+		return nodesLeft(s, w)
+	}
+	violations, notes := Leftovers(clustersLeftovers(s), s.OwnResources(), s.Policy.AllowedLeftovers)
+	return findings{violations: violations, notes: notes}
+}
+
+// landedLate finds a creation that was still in flight, and landed after the scan.
+func landedLate(t *timeline.Timeline) findings {
+	if !scannedForLeaks(t) {
+		return findings{}
+	}
+	violations, _ := Leftovers(nil, finalState(t).OwnResources(), t.Policy.AllowedLeftovers)
+	return violated(violations...)
+}
+
+// clustersLeftovers returns the latest scan without the objects and the entries that are the user's.
+func clustersLeftovers(s *timeline.State) []timeline.Leftover {
+	var leftovers []timeline.Leftover
+	for _, leftover := range s.Leftovers {
+		if len(leftover.Keys) == 0 {
+			if !usersOwn(s, leftover, map[string]bool{}) {
+				leftovers = append(leftovers, leftover)
+			}
+			continue
+		}
+		before, _ := prepared(s, leftover.UID)
+		var added []string
+		for _, key := range leftover.Keys {
+			if !slices.Contains(before.Keys, key) {
+				added = append(added, key)
+			}
+		}
+		if len(added) > 0 {
+			leftover.Keys = added
+			leftovers = append(leftovers, leftover)
+		}
+	}
+	return leftovers
+}
+
+// prepared returns what an object held before any cluster was made.
+func prepared(s *timeline.State, uid string) (before timeline.Leftover, found bool) {
+	for _, candidate := range s.Prepared {
+		if candidate.UID == uid {
+			return candidate, true
+		}
+	}
+	return timeline.Leftover{}, false
+}
+
+// usersOwn holds for an object of the template that no cluster took over, such as a
+// ClusterClass, and for what such objects own. Deleting a Cluster is not meant to remove them.
+func usersOwn(s *timeline.State, leftover timeline.Leftover, visiting map[string]bool) bool {
+	if leftover.Deleting || visiting[leftover.UID] {
+		return false
+	}
+	if _, found := prepared(s, leftover.UID); found {
+		return true
+	}
+	if len(leftover.Owners) == 0 {
+		return s.Applied(leftover.UID) && !partOfCluster(s, leftover.UID)
+	}
+	visiting[leftover.UID] = true
+	defer delete(visiting, leftover.UID)
+	return slices.ContainsFunc(s.Leftovers, func(owner timeline.Leftover) bool {
+		return slices.Contains(leftover.Owners, owner.UID) && usersOwn(s, owner, visiting)
+	})
+}
+
+func partOfCluster(s *timeline.State, uid string) bool {
+	// A Cluster that went before core took it on has deleted nothing, and was not meant to.
+	if !clusterIs(s, chaos.Reconciled) {
+		return false
+	}
+	parts := inRoles(s, chaos.InfraCluster, chaos.ControlPlane, chaos.MachineDeployment, chaos.Machine)
+	return slices.Contains(parts, s.ByUID(uid))
+}
+
+func diagnoseLeak(request *diagnose.Request, e evidence, v Violation) {
+	if v.Reason == reasonResourceLeft {
+		request.LeftInCloud(v.Object)
+	} else {
+		for _, leftover := range e.state.Leftovers {
+			if describeLeftover(leftover) == v.Object {
+				request.Left(leftover)
+			}
+		}
+	}
+	diagnoseAsStated(request, e, v)
+}
