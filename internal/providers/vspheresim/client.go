@@ -16,41 +16,12 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 )
 
-// Where the cloud publishes how to reach it: a Secret with the key "token".
+// Where the cloud publishes how to reach it: a Secret with a token in its data and an address in an annotation.
 const (
 	Namespace         = "vsphere-sim-system"
 	AccessSecret      = "cloud-access"
+	TokenKey          = "token"
 	AddressAnnotation = "capsize-e2e.github.io/address"
-)
-
-// A Rule is a fault in the cloud. Each touches only one cluster, so that others can run beside it.
-type Rule struct {
-	// ID tells apart the rules of stacked faults, which can be the same in all else.
-	ID      string `json:",omitempty"`
-	Action  Action
-	Cluster string
-	// Machine is for HangKubelet and DestroyVM.
-	Machine string `json:",omitempty"`
-	// Method limits a rule in front of vCenter to one method, and Nth to one of the matching calls, from 1.
-	Method string `json:",omitempty"`
-	Nth    int    `json:",omitempty"`
-}
-
-// An Action is what a rule does.
-type Action string
-
-// The actions. The first five happen in front of vCenter.
-const (
-	FailCall       Action = "fail"
-	DropConnection Action = "drop"
-	LoseReply      Action = "lose-reply"
-	HoldCall       Action = "hold"
-	ExpireSessions Action = "expire-sessions"
-	HangKubelet    Action = "hang-kubelet"
-	BreakCSI       Action = "break-csi"
-	DestroyVM      Action = "destroy-vm"
-	// DeleteDisks clears a cluster's user data away, once it has been judged.
-	DeleteDisks Action = "delete-disks"
 )
 
 // A Client calls the cloud's own API, which no fault stands in front of.
@@ -58,8 +29,8 @@ type Client struct {
 	Management client.Reader
 	Dial       func(ctx context.Context, network, address string) (net.Conn, error)
 
-	// known is the Secret, which never changes.
-	known atomic.Pointer[corev1.Secret]
+	// secret caches the access Secret, which never changes.
+	secret atomic.Pointer[corev1.Secret]
 }
 
 // Inventory lists the VMs, disks and load balancers.
@@ -91,18 +62,19 @@ func (c *Client) Lift(ctx context.Context, rule Rule) error {
 }
 
 func (c *Client) access(ctx context.Context) (*corev1.Secret, error) {
-	if known := c.known.Load(); known != nil {
-		return known, nil
+	if cached := c.secret.Load(); cached != nil {
+		return cached, nil
 	}
 	var access corev1.Secret
 	if err := c.Management.Get(ctx, client.ObjectKey{Namespace: Namespace, Name: AccessSecret}, &access); err != nil {
 		return nil, fmt.Errorf("finding the simulated vSphere: %w", err)
 	}
-	c.known.Store(&access)
+	c.secret.Store(&access)
 	return &access, nil
 }
 
-func call[T any](ctx context.Context, c *Client, verb string, rule Rule) (result T, err error) {
+// call posts a rule to one of the cloud's operations, and decodes the reply.
+func call[T any](ctx context.Context, c *Client, operation string, rule Rule) (result T, err error) {
 	access, err := c.access(ctx)
 	if err != nil {
 		return result, err
@@ -111,12 +83,14 @@ func call[T any](ctx context.Context, c *Client, verb string, rule Rule) (result
 	if err != nil {
 		return result, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+access.Annotations[AddressAnnotation]+"/"+verb, bytes.NewReader(body))
+	url := "http://" + access.Annotations[AddressAnnotation] + "/" + operation
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
 		return result, err
 	}
-	request.Header.Set("Authorization", "Bearer "+string(access.Data["token"]))
-	response, err := (&http.Transport{DialContext: c.Dial, DisableKeepAlives: true}).RoundTrip(request)
+	request.Header.Set("Authorization", "Bearer "+string(access.Data[TokenKey]))
+	transport := &http.Transport{DialContext: c.Dial, DisableKeepAlives: true}
+	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return result, fmt.Errorf("calling the simulated vSphere: %w", err)
 	}
@@ -125,5 +99,6 @@ func call[T any](ctx context.Context, c *Client, verb string, rule Rule) (result
 		cause, _ := io.ReadAll(response.Body)
 		return result, fmt.Errorf("the simulated vSphere says: %s", bytes.TrimSpace(cause))
 	}
-	return result, json.NewDecoder(response.Body).Decode(&result)
+	err = json.NewDecoder(response.Body).Decode(&result)
+	return result, err
 }

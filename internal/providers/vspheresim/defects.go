@@ -1,5 +1,5 @@
 // Package vspheresim is the runner's side of the simulated vSphere: its inventory, its
-// levers and the names that both sides use. It links none of the stand-ins.
+// provider-supplied faults and the names that both sides use. It links none of the simulation.
 package vspheresim
 
 import (
@@ -13,7 +13,7 @@ import (
 // Provider is the name of the built-in provider.
 const Provider = "vsphere-sim"
 
-// A Defect is a bug that the stand-in provider, its vm-operator or its guests can be made to have.
+// A Defect is a seeded bug that the simulated provider, its vm-operator or its guests can be made to have.
 // Only they are told of it.
 type Defect string
 

@@ -12,7 +12,8 @@ func TestAListOfDefectsIsReadAsTyped(t *testing.T) {
 		"vm-leak,hot-loop":    "vm-leak,hot-loop",
 		" vm-leak, hot-loop ": "vm-leak,hot-loop",
 	} {
-		if got, err := ParseDefects(list); err != nil || got.String() != want {
+		got, err := ParseDefects(list)
+		if err != nil || got.String() != want {
 			t.Errorf("%q gave %q, %v", list, got, err)
 		}
 	}
