@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/pem"
-	"errors"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -22,14 +21,20 @@ import (
 
 // createControlPlane hosts an API server in this process, as a managed control plane is hosted in its cloud.
 func (p *provider) createControlPlane(ctx context.Context, o, cluster *unstructured.Unstructured) (bool, error) {
-	name := clusterName(o)
-	if !is(cluster, "status", "infrastructureReady") {
+	if !isTrue(cluster, "status", "infrastructureReady") {
 		return false, nil
 	}
-	if works, err := p.cloud.Ensure(cloud.Resource{Kind: "LoadBalancer", ID: name, Cluster: name}); !works || is(o, "status", "ready") {
-		return works, err
+	name := clusterName(o)
+	// This comes before the test for ready, so that a load balancer that has been lost is made again.
+	works, err := p.cloud.Ensure(cloud.Resource{Kind: cloud.LoadBalancer, ID: name, Cluster: name})
+	if err != nil || !works {
+		return false, err
 	}
-	server, err := p.serve(ctx, name)
+	if isReady(o) {
+		return true, nil
+	}
+
+	server, err := p.ensureAPIServer(ctx, name)
 	if err != nil {
 		return false, err
 	}
@@ -37,55 +42,79 @@ func (p *provider) createControlPlane(ctx context.Context, o, cluster *unstructu
 		return false, err
 	}
 	address := server.Listener.Addr().(*net.TCPAddr)
-	o.Object["spec"] = map[string]any{"controlPlaneEndpoint": map[string]any{"host": address.IP.String(), "port": int64(address.Port)}}
+	endpoint := map[string]any{"host": address.IP.String(), "port": int64(address.Port)}
+	o.Object["spec"] = map[string]any{"controlPlaneEndpoint": endpoint}
 	o.Object["status"] = map[string]any{"initialized": true, "externalManagedControlPlane": true}
 	return true, nil
 }
 
-func (p *provider) serve(ctx context.Context, name string) (*httptest.Server, error) {
-	if server, ok := p.servers.Load(name); ok {
+func (p *provider) removeControlPlane(_ context.Context, o *unstructured.Unstructured) (gone bool, err error) {
+	name := clusterName(o)
+	if server, ok := p.servers.LoadAndDelete(name); ok {
+		_ = server.(*httptest.Server).Config.Close() // Its own Close would wait for the watches.
+		p.workloads.DeleteResourceGroup(name)
+	}
+	return true, p.cloud.Remove(cloud.LoadBalancer, name)
+}
+
+// ensureAPIServer starts a cluster's API server, unless it is running.
+func (p *provider) ensureAPIServer(ctx context.Context, cluster string) (*httptest.Server, error) {
+	if server, ok := p.servers.Load(cluster); ok {
 		return server.(*httptest.Server), nil
 	}
-	p.workloads.AddResourceGroup(name)
-	system := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem}}
-	if err := p.workloads.GetResourceGroup(name).GetClient().Create(ctx, system); client.IgnoreAlreadyExists(err) != nil {
+	p.workloads.AddResourceGroup(cluster)
+	workload := p.workloads.GetResourceGroup(cluster).GetClient()
+	kubeSystem := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceSystem}}
+	if err := workload.Create(ctx, kubeSystem); client.IgnoreAlreadyExists(err) != nil {
 		return nil, err
 	}
-	handler := api.NewAPIServerHandler(p.workloads, logr.Discard(), func(string) (string, error) { return name, nil })
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case !p.cloud.Works("LoadBalancer", name):
-			http.Error(w, "no load balancer", http.StatusBadGateway)
-		case r.Header.Get("Authorization") != "Bearer "+p.token:
-			http.Error(w, "wrong token", http.StatusUnauthorized)
-		default:
-			handler.ServeHTTP(w, r)
-		}
-	}))
-	p.servers.Store(name, server)
+	server := httptest.NewTLSServer(p.apiHandler(cluster))
+	p.servers.Store(cluster, server)
 	return server, nil
 }
 
+// apiHandler is Cluster API's in-memory API server. It answers only while the cluster's load balancer works.
+func (p *provider) apiHandler(cluster string) http.Handler {
+	resolve := func(string) (string, error) { return cluster, nil }
+	apiServer := api.NewAPIServerHandler(p.workloads, logr.Discard(), resolve)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !p.cloud.Works(cloud.LoadBalancer, cluster) {
+			http.Error(w, "no load balancer", http.StatusBadGateway)
+			return
+		}
+		if r.Header.Get("Authorization") != "Bearer "+p.token {
+			http.Error(w, "wrong token", http.StatusUnauthorized)
+			return
+		}
+		apiServer.ServeHTTP(w, r)
+	})
+}
+
+// publishKubeconfig creates the Secret through which Cluster API reaches the workload cluster.
 func (p *provider) publishKubeconfig(ctx context.Context, o *unstructured.Unstructured, server *httptest.Server) error {
-	name, authority := clusterName(o), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	name := clusterName(o)
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	cluster := &clientcmdapi.Cluster{Server: server.URL, CertificateAuthorityData: authority}
 	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server.URL, CertificateAuthorityData: authority}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: cluster},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: p.token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	})
-	secret := &corev1.Secret{Type: "cluster.x-k8s.io/secret", Data: map[string][]byte{"value": kubeconfig},
-		ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: name + "-kubeconfig", Labels: map[string]string{clusterLabel: name}}}
-	if err = errors.Join(err, controllerutil.SetControllerReference(o, secret, p.Scheme())); err != nil {
+	if err != nil {
+		return err
+	}
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: o.GetNamespace(),
+			Name:      name + "-kubeconfig",
+			Labels:    map[string]string{clusterLabel: name},
+		},
+		Type: "cluster.x-k8s.io/secret",
+		Data: map[string][]byte{"value": kubeconfig},
+	}
+	if err := controllerutil.SetControllerReference(o, secret, p.Scheme()); err != nil {
 		return err
 	}
 	return client.IgnoreAlreadyExists(p.Create(ctx, secret))
-}
-
-func (p *provider) removeControlPlane(_ context.Context, o, _ *unstructured.Unstructured) (bool, error) {
-	if server, ok := p.servers.LoadAndDelete(clusterName(o)); ok {
-		_ = server.(*httptest.Server).Config.Close() // Its own Close would wait for the watches.
-		p.workloads.DeleteResourceGroup(clusterName(o))
-	}
-	return true, p.cloud.Remove("LoadBalancer", clusterName(o))
 }

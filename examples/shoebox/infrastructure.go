@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"example.com/shoebox/cloud"
 	corev1 "k8s.io/api/core/v1"
@@ -11,57 +10,84 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func (p *provider) createNetwork(_ context.Context, o, _ *unstructured.Unstructured) (bool, error) {
-	return p.cloud.Ensure(cloud.Resource{Kind: "Network", ID: clusterName(o), Cluster: clusterName(o)})
+func (p *provider) createNetwork(_ context.Context, o, _ *unstructured.Unstructured) (works bool, err error) {
+	name := clusterName(o)
+	return p.cloud.Ensure(cloud.Resource{Kind: cloud.Network, ID: name, Cluster: name})
 }
 
 // removeNetwork waits for the Machines, whose VMs are on it.
-func (p *provider) removeNetwork(ctx context.Context, o, _ *unstructured.Unstructured) (bool, error) {
+func (p *provider) removeNetwork(ctx context.Context, o *unstructured.Unstructured) (gone bool, err error) {
 	machines := &unstructured.UnstructuredList{}
-	machines.SetGroupVersionKind(core.WithKind("MachineList"))
-	if err := p.List(ctx, machines, client.InNamespace(o.GetNamespace()), client.MatchingLabels{clusterLabel: clusterName(o)}); err != nil || len(machines.Items) > 0 {
+	machines.SetGroupVersionKind(coreAPI.WithKind("MachineList"))
+	ofCluster := client.MatchingLabels{clusterLabel: clusterName(o)}
+	if err := p.List(ctx, machines, client.InNamespace(o.GetNamespace()), ofCluster); err != nil {
 		return false, err
 	}
-	return true, p.cloud.Remove("Network", clusterName(o))
+	if len(machines.Items) > 0 {
+		return false, nil
+	}
+	return true, p.cloud.Remove(cloud.Network, clusterName(o))
 }
 
 // createMachine names the VM after its object, as Cluster API names that after the Machine.
-func (p *provider) createMachine(ctx context.Context, o, cluster *unstructured.Unstructured) (bool, error) {
-	if is(o, "status", "ready") {
+func (p *provider) createMachine(ctx context.Context, o, cluster *unstructured.Unstructured) (works bool, err error) {
+	if isReady(o) {
 		return true, nil // A VM that has been lost is not made again.
 	}
-	works, err := p.boot(ctx, cluster, cloud.Resource{Kind: "VM", ID: o.GetName(), Cluster: clusterName(o), Machine: o.GetName()})
-	return works, errors.Join(err, unstructured.SetNestedField(o.Object, providerID(o.GetName()), "spec", "providerID"))
-}
-
-func (p *provider) removeMachine(_ context.Context, o, _ *unstructured.Unstructured) (bool, error) {
-	if p.leak {
-		return true, nil
+	vm := cloud.Resource{Kind: cloud.VM, ID: o.GetName(), Cluster: clusterName(o), Machine: o.GetName()}
+	if err := unstructured.SetNestedField(o.Object, providerID(vm), "spec", "providerID"); err != nil {
+		return false, err
 	}
-	return true, p.cloud.Remove("VM", o.GetName())
+	return p.boot(ctx, cluster, vm)
 }
 
 // createPool makes a pool of one VM, with no Machine.
-func (p *provider) createPool(ctx context.Context, o, cluster *unstructured.Unstructured) (bool, error) {
-	works, err := p.boot(ctx, cluster, cloud.Resource{Kind: "VM", ID: o.GetName(), Cluster: clusterName(o)})
-	return works, errors.Join(err, unstructured.SetNestedStringSlice(o.Object, []string{providerID(o.GetName())}, "spec", "providerIDList"),
-		unstructured.SetNestedField(o.Object, int64(1), "status", "replicas"))
+func (p *provider) createPool(ctx context.Context, o, cluster *unstructured.Unstructured) (works bool, err error) {
+	vm := cloud.Resource{Kind: cloud.VM, ID: o.GetName(), Cluster: clusterName(o)}
+	providerIDs := []string{providerID(vm)}
+	if err := unstructured.SetNestedStringSlice(o.Object, providerIDs, "spec", "providerIDList"); err != nil {
+		return false, err
+	}
+	if err := unstructured.SetNestedField(o.Object, int64(1), "status", "replicas"); err != nil {
+		return false, err
+	}
+	return p.boot(ctx, cluster, vm)
 }
 
-func providerID(vm string) string { return "shoebox://" + vm }
+// removeVM removes the VM of a machine or of a pool.
+func (p *provider) removeVM(_ context.Context, o *unstructured.Unstructured) (gone bool, err error) {
+	if p.leak {
+		return true, nil
+	}
+	return true, p.cloud.Remove(cloud.VM, o.GetName())
+}
 
 // boot makes a VM, and then its Node.
 func (p *provider) boot(ctx context.Context, cluster *unstructured.Unstructured, vm cloud.Resource) (bool, error) {
-	if !is(cluster, "status", "controlPlaneReady") {
+	if !isTrue(cluster, "status", "controlPlaneReady") {
 		return false, nil
 	}
-	if works, err := p.cloud.Ensure(vm); !works {
+	works, err := p.cloud.Ensure(vm)
+	if err != nil || !works {
 		return false, err
 	}
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: vm.ID}, Spec: corev1.NodeSpec{ProviderID: providerID(vm.ID)}}
-	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
-	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
-		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse})
-	}
-	return true, client.IgnoreAlreadyExists(p.workloads.GetResourceGroup(vm.Cluster).GetClient().Create(ctx, node))
+	workload := p.workloads.GetResourceGroup(vm.Cluster).GetClient()
+	return true, client.IgnoreAlreadyExists(workload.Create(ctx, newNode(vm)))
 }
+
+func newNode(vm cloud.Resource) *corev1.Node {
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: vm.ID},
+		Spec:       corev1.NodeSpec{ProviderID: providerID(vm)},
+		Status: corev1.NodeStatus{
+			Conditions: []corev1.NodeCondition{
+				{Type: corev1.NodeReady, Status: corev1.ConditionTrue},
+				{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse},
+				{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse},
+				{Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse},
+			},
+		},
+	}
+}
+
+func providerID(vm cloud.Resource) string { return "shoebox://" + vm.ID }

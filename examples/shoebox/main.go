@@ -18,48 +18,76 @@ import (
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
+const folder = cloud.Folder("_cloud")
+
+type options struct {
+	healthAddress  string
+	metricsAddress string
+	leak           bool
+}
+
 func main() {
-	health := flag.String("health-probe-bind-address", ":8081", "where to serve /readyz")
-	metricsAddress := flag.String("metrics-bind-address", ":8080", "where to serve metrics")
-	leak := flag.Bool("leak", false, "have a bug: leave VMs behind")
+	var opts options
+	flag.StringVar(&opts.healthAddress, "health-probe-bind-address", ":8081", "where to serve /readyz")
+	flag.StringVar(&opts.metricsAddress, "metrics-bind-address", ":8080", "where to serve metrics")
+	flag.BoolVar(&opts.leak, "leak", false, "have a bug: leave VMs behind")
 	flag.Parse()
 
-	folder := cloud.Folder("_cloud")
-	var err error
-	switch args := flag.Args(); {
-	case len(args) == 0:
-		err = manage(&provider{cloud: folder, leak: *leak, token: rand.Text()}, ctrl.Options{HealthProbeBindAddress: *health, Metrics: metrics.Options{BindAddress: *metricsAddress}})
-	case len(args) == 1 && args[0] == "list":
-		var resources []cloud.Resource
-		if resources, err = folder.List(); err == nil {
-			err = json.NewEncoder(os.Stdout).Encode(resources)
-		}
-	case len(args) == 3 && args[0] == "remove":
-		err = folder.Remove(args[1], args[2])
-	default:
-		err = errors.New("usage: shoebox [list | remove KIND ID]")
-	}
-	if err != nil {
+	if err := run(opts, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func manage(p *provider, options ctrl.Options) error {
+// run picks the command. In capsize.yaml, list is the inventory and remove carries out the faults.
+func run(opts options, args []string) error {
+	switch {
+	case len(args) == 0:
+		return runManager(opts)
+	case len(args) == 1 && args[0] == "list":
+		return printResources()
+	case len(args) == 3 && args[0] == "remove":
+		return folder.Remove(args[1], args[2])
+	default:
+		return errors.New("usage: shoebox [list | remove KIND ID]")
+	}
+}
+
+func printResources() error {
+	resources, err := folder.List()
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(os.Stdout).Encode(resources)
+}
+
+func runManager(opts options) error {
 	ctrl.SetLogger(klog.Background())
 	ctx := ctrl.SetupSignalHandler()
-	manager, err := ctrl.NewManager(ctrl.GetConfigOrDie(), options)
+	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{
+		HealthProbeBindAddress: opts.healthAddress,
+		Metrics:                metrics.Options{BindAddress: opts.metricsAddress},
+	})
 	if err != nil {
 		return err
 	}
-	p.Client, p.workloads = manager.GetClient(), inmemory.NewManager(scheme.Scheme)
-	err = errors.Join(p.workloads.Start(ctx), manager.AddReadyzCheck("ping", healthz.Ping),
-		p.control(manager, infrastructure.WithKind("ShoeboxCluster"), p.createNetwork, p.removeNetwork),
-		p.control(manager, controlPlane.WithKind("ShoeboxControlPlane"), p.createControlPlane, p.removeControlPlane),
-		p.control(manager, infrastructure.WithKind("ShoeboxMachine"), p.createMachine, p.removeMachine),
-		p.control(manager, infrastructure.WithKind("ShoeboxMachinePool"), p.createPool, p.removeMachine))
-	if err != nil {
+	if err := mgr.AddReadyzCheck("ping", healthz.Ping); err != nil {
 		return err
 	}
-	return manager.Start(ctx)
+
+	workloads := inmemory.NewManager(scheme.Scheme)
+	if err := workloads.Start(ctx); err != nil {
+		return err
+	}
+	p := &provider{
+		Client:    mgr.GetClient(),
+		cloud:     folder,
+		leak:      opts.leak,
+		token:     rand.Text(),
+		workloads: workloads,
+	}
+	if err := p.setupWithManager(mgr); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
 }

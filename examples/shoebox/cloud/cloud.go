@@ -2,7 +2,6 @@
 package cloud
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,10 +14,17 @@ import (
 // bootTime is how long a new resource takes to work.
 const bootTime = 2 * time.Second
 
+// The kinds of resource.
+const (
+	Network      = "Network"
+	LoadBalancer = "LoadBalancer"
+	VM           = "VM"
+)
+
 // A Folder is a cloud.
 type Folder string
 
-// A Resource is a network, a load balancer or a VM.
+// A Resource is a network, a load balancer or a VM. Its JSON is what Capsize reads from an inventory command.
 type Resource struct {
 	Kind    string `json:"kind"`
 	ID      string `json:"id"`
@@ -39,7 +45,14 @@ func (f Folder) Ensure(r Resource) (works bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return false, errors.Join(os.MkdirAll(string(f), 0o755), os.WriteFile(path+".new", data, 0o644), os.Rename(path+".new", path))
+	if err := os.MkdirAll(string(f), 0o755); err != nil {
+		return false, err
+	}
+	// The rename keeps List from reading half a file.
+	if err := os.WriteFile(path+".new", data, 0o644); err != nil {
+		return false, err
+	}
+	return false, os.Rename(path+".new", path)
 }
 
 // Works reports whether a resource exists and has booted.
@@ -54,17 +67,29 @@ func (f Folder) Remove(kind, id string) error { return os.RemoveAll(f.path(kind,
 // List returns every resource.
 func (f Folder) List() ([]Resource, error) {
 	paths, err := filepath.Glob(f.path("*", "*"))
-	resources := []Resource{}
+	if err != nil {
+		return nil, err
+	}
+	resources := []Resource{} // An empty cloud is [] in JSON, not null.
 	for _, path := range paths {
-		data, err := os.ReadFile(path)
+		resource, err := read(path)
 		if errors.Is(err, fs.ErrNotExist) {
-			continue
+			continue // It has just been removed.
 		}
-		var r Resource
-		if err = cmp.Or(err, json.Unmarshal(data, &r)); err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", path, err)
 		}
-		resources = append(resources, r)
+		resources = append(resources, resource)
 	}
-	return resources, err
+	return resources, nil
+}
+
+func read(path string) (Resource, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Resource{}, err
+	}
+	var resource Resource
+	err = json.Unmarshal(data, &resource)
+	return resource, err
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/capsize-e2e/capsize/framework"
 )
 
+const templatePath = "../../templates/cluster-template.yaml"
+
 // The state that any Cluster API suite has.
 var (
 	ctx                   = context.Background()
@@ -31,20 +33,31 @@ func TestE2E(t *testing.T) {
 	RunSpecs(t, "shoebox")
 }
 
-// Most suites make a kind cluster here, and a clusterctl repository. This one has no image,
-// so it has Capsize run its manager as a process.
-var _ = SynchronizedBeforeSuite(func() []byte {
+var _ = SynchronizedBeforeSuite(startManagementCluster, connectToManagementCluster)
+
+// startManagementCluster runs once, and returns the path of a kubeconfig. Most suites make a kind cluster here,
+// and a clusterctl repository. This one has no image, so it has Capsize run its manager as a process.
+func startManagementCluster() []byte {
 	provider, err := framework.LoadProvider("../../capsize.yaml")
 	Expect(err).NotTo(HaveOccurred())
-	env, err := framework.Start(ctx, framework.Options{Providers: []*framework.Provider{provider}, Artifacts: artifactFolder})
+	env, err := framework.Start(ctx, framework.Options{
+		Providers: []*framework.Provider{provider},
+		Artifacts: artifactFolder,
+	})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(env.Close)
 	return []byte(env.Kubeconfig())
-}, func(kubeconfig []byte) {
+}
+
+// connectToManagementCluster runs in each of Ginkgo's processes.
+func connectToManagementCluster(kubeconfigPath []byte) {
 	e2eConfig = &clusterctl.E2EConfig{
-		Providers: []clusterctl.ProviderConfig{{Name: "shoebox", Type: "InfrastructureProvider",
-			Files: []clusterctl.Files{{SourcePath: "../../templates/cluster-template.yaml"}}}},
+		Providers: []clusterctl.ProviderConfig{{
+			Name:  "shoebox",
+			Type:  "InfrastructureProvider",
+			Files: []clusterctl.Files{{SourcePath: templatePath}},
+		}},
 		Intervals: map[string][]string{"default/wait-delete-cluster": {"1m", "10s"}},
 	}
-	bootstrapClusterProxy = capi.NewClusterProxy("bootstrap", string(kubeconfig), scheme.Scheme)
-})
+	bootstrapClusterProxy = capi.NewClusterProxy("bootstrap", string(kubeconfigPath), scheme.Scheme)
+}

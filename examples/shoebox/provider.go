@@ -1,0 +1,64 @@
+package main
+
+import (
+	"sync"
+
+	"example.com/shoebox/cloud"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	inmemory "sigs.k8s.io/cluster-api/test/infrastructure/inmemory/pkg/runtime"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+var (
+	coreAPI           = schema.GroupVersion{Group: "cluster.x-k8s.io", Version: "v1beta1"}
+	infrastructureAPI = schema.GroupVersion{Group: "infrastructure.cluster.x-k8s.io", Version: "v1alpha1"}
+	controlPlaneAPI   = schema.GroupVersion{Group: "controlplane.cluster.x-k8s.io", Version: "v1alpha1"}
+)
+
+// provider creates and removes what shoebox's objects stand for.
+type provider struct {
+	client.Client
+	cloud cloud.Folder
+	// leak switches on a bug for Capsize to catch: VMs are left behind.
+	leak bool
+
+	// token is the bearer token of the workload clusters.
+	token string
+	// workloads holds the objects of the workload clusters.
+	workloads inmemory.Manager
+	// servers maps a cluster's name to its API server, an *httptest.Server.
+	servers sync.Map
+}
+
+// setupWithManager adds a controller for each of shoebox's kinds.
+func (p *provider) setupWithManager(mgr ctrl.Manager) error {
+	reconcilers := []*reconciler{
+		{
+			kind:   infrastructureAPI.WithKind("ShoeboxCluster"),
+			create: p.createNetwork,
+			remove: p.removeNetwork,
+		},
+		{
+			kind:   controlPlaneAPI.WithKind("ShoeboxControlPlane"),
+			create: p.createControlPlane,
+			remove: p.removeControlPlane,
+		},
+		{
+			kind:   infrastructureAPI.WithKind("ShoeboxMachine"),
+			create: p.createMachine,
+			remove: p.removeVM,
+		},
+		{
+			kind:   infrastructureAPI.WithKind("ShoeboxMachinePool"),
+			create: p.createPool,
+			remove: p.removeVM,
+		},
+	}
+	for _, r := range reconcilers {
+		if err := r.setupWithManager(mgr); err != nil {
+			return err
+		}
+	}
+	return nil
+}
