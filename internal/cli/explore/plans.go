@@ -6,17 +6,26 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 )
 
 // deleteCluster is the fault that holds a write, or a call, while the Cluster is deleted.
 const deleteCluster = "delete-cluster"
 
+// maxFaults is the most faults that a plan has.
+const maxFaults = 3
+
 // A Fault is an action at a point: deleteCluster, or one of the faults on writes.
 type Fault struct {
 	Action string `json:"action"`
 	Point
 }
+
+func (f Fault) kills() bool { return hostapi.Kills(f.Action) }
+
+func (f Fault) deletesCluster() bool { return f.Action == deleteCluster }
 
 // A Plan is the faults of one lifecycle, in its order.
 type Plan []Fault
@@ -29,80 +38,127 @@ func (p Plan) String() string {
 	return strings.Join(parts, ", and ")
 }
 
-func (p Plan) kills() bool {
-	return slices.ContainsFunc(p, func(f Fault) bool { return hostapi.Kills(f.Action) })
-}
+func (p Plan) kills() bool { return slices.ContainsFunc(p, Fault.kills) }
 
-// Singles returns a plan for each fault at each point, the likeliest to find something first: the provider
-// before Cluster API, and finalizers before the rest. The seed orders those that are alike.
-func (l Lifecycle) Singles(seed uint64) []Plan {
-	var plans []Plan
-	for _, point := range l.Points {
-		actions := []string{hostapi.RefuseWrite, hostapi.LoseWriteReply}
-		if !point.Teardown {
-			actions = append(actions, deleteCluster)
-		}
-		if point.Killable {
-			actions = append(actions, hostapi.KillBeforeWrite, hostapi.KillAfterWrite)
-		}
-		for _, action := range actions {
-			plans = append(plans, Plan{{Action: action, Point: point}})
-		}
-	}
-	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(plans), func(i, j int) { plans[i], plans[j] = plans[j], plans[i] })
-	slices.SortStableFunc(plans, func(a, b Plan) int {
-		if order := slices.Compare(a[0].rank(), b[0].rank()); order != 0 || !a.kills() {
-			return order
-		}
-		// Kills of one manager that are near each other can be one kill.
-		return cmp.Or(strings.Compare(a[0].By, b[0].By), cmp.Compare(a[0].Order, b[0].Order))
-	})
-	return plans
-}
-
-func (f Fault) rank() []int {
-	later := map[bool]int{true: 1}
-	rank := []int{max(f.significance(), 1), later[slices.Contains([]string{"core", "control-plane", "bootstrap"}, f.By)], later[hostapi.Kills(f.Action)], f.significance()}
-	if hostapi.Kills(f.Action) {
-		return rank[:3]
-	}
-	return rank
-}
-
-// Combinations returns up to some number of plans of two or three faults, by the seed.
-func (l Lifecycle) Combinations(seed uint64, number int) []Plan {
-	singles := slices.DeleteFunc(l.Singles(0), func(p Plan) bool { return p[0].significance() == 3 })
-	random := rand.New(rand.NewPCG(seed, 1))
-	var plans []Plan
-	seen := map[string]bool{}
-	for try := 0; try < 10*number && len(plans) < number && len(singles) > 0; try++ {
-		var p Plan
-		for range 2 + random.IntN(2) {
-			p = append(p, singles[random.IntN(len(singles))]...)
-		}
-		slices.SortStableFunc(p, func(a, b Fault) int { return cmp.Compare(a.Order, b.Order) })
-		// After an early delete the rest of the lifecycle does not happen as it was recorded.
-		early := slices.ContainsFunc(p[:len(p)-1], func(f Fault) bool { return f.Action == deleteCluster })
-		distinct := len(slices.CompactFunc(slices.Clone(p), func(a, b Fault) bool { return a.Order == b.Order })) == len(p)
-		if !early && distinct && !seen[p.String()] {
-			seen[p.String()], plans = true, append(plans, p)
-		}
-	}
-	return plans
-}
-
-// subsets returns the plans that have some of a plan's faults, the smallest first.
+// subsets returns the plans that have some of a plan's faults, but not all, the smallest first.
 func (p Plan) subsets() []Plan {
-	var all []Plan
-	for mask := 1; mask < 1<<len(p)-1; mask++ {
+	var subsets []Plan
+	allFaults := 1<<len(p) - 1
+	for mask := 1; mask < allFaults; mask++ {
 		var subset Plan
 		for i, f := range p {
 			if mask&(1<<i) != 0 {
 				subset = append(subset, f)
 			}
 		}
-		all = append(all, subset)
+		subsets = append(subsets, subset)
 	}
-	slices.SortStableFunc(all, func(a, b Plan) int { return len(a) - len(b) })
-	return all
+	slices.SortStableFunc(subsets, func(a, b Plan) int { return len(a) - len(b) })
+	return subsets
+}
+
+// Singles returns a plan for each fault at each point, the likeliest to find something first.
+// The seed orders those that are alike.
+func (l Lifecycle) Singles(seed uint64) []Plan {
+	var plans []Plan
+	for _, point := range l.Points {
+		for _, action := range actionsAt(point) {
+			plans = append(plans, Plan{{Action: action, Point: point}})
+		}
+	}
+	random := rand.New(rand.NewPCG(seed, 0))
+	random.Shuffle(len(plans), func(i, j int) { plans[i], plans[j] = plans[j], plans[i] })
+	slices.SortStableFunc(plans, func(a, b Plan) int { return likeliestFirst(a[0], b[0]) })
+	return plans
+}
+
+func actionsAt(point Point) []string {
+	actions := []string{hostapi.RefuseWrite, hostapi.LoseWriteReply}
+	if !point.Teardown {
+		actions = append(actions, deleteCluster)
+	}
+	if point.Killable {
+		actions = append(actions, hostapi.KillBeforeWrite, hostapi.KillAfterWrite)
+	}
+	return actions
+}
+
+// likeliestFirst orders faults by their points' priority, then puts the provider before Cluster API, and then
+// kills last. Finalizers lead only among faults that are alike in all of that.
+func likeliestFirst(a, b Fault) int {
+	order := cmp.Or(
+		cmp.Compare(max(a.priority(), createsOrDeletes), max(b.priority(), createsOrDeletes)),
+		falseFirst(a.byClusterAPI(), b.byClusterAPI()),
+		falseFirst(a.kills(), b.kills()),
+	)
+	if order != 0 {
+		return order
+	}
+	if a.kills() {
+		// Kills of one manager that are near each other can be one kill.
+		return cmp.Or(cmp.Compare(a.By, b.By), cmp.Compare(a.Order, b.Order))
+	}
+	return cmp.Compare(a.priority(), b.priority())
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// Combinations returns up to limit plans of two or three faults, which the seed picks.
+func (l Lifecycle) Combinations(seed uint64, limit int) []Plan {
+	var candidates []Fault
+	for _, single := range l.Singles(0) {
+		if single[0].priority() != reportsProgress {
+			candidates = append(candidates, single[0])
+		}
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+
+	// A short lifecycle has fewer combinations than the limit, so the draws are limited too.
+	maxDraws := 10 * limit
+	random := rand.New(rand.NewPCG(seed, 1))
+	seen := sets.New[string]()
+	var plans []Plan
+	for draws := 0; draws < maxDraws && len(plans) < limit; draws++ {
+		plan := drawPlan(random, candidates)
+		if plan.canRun() && !seen.Has(plan.String()) {
+			seen.Insert(plan.String())
+			plans = append(plans, plan)
+		}
+	}
+	return plans
+}
+
+func drawPlan(random *rand.Rand, candidates []Fault) Plan {
+	size := 2 + random.IntN(maxFaults-1)
+	plan := make(Plan, size)
+	for i := range plan {
+		plan[i] = candidates[random.IntN(len(candidates))]
+	}
+	slices.SortStableFunc(plan, func(a, b Fault) int { return cmp.Compare(a.Order, b.Order) })
+	return plan
+}
+
+// canRun reports whether each fault has a point of its own that the lifecycle will reach.
+func (p Plan) canRun() bool {
+	for i := range len(p) - 1 {
+		// After an early delete the rest of the lifecycle does not happen as it was recorded.
+		if p[i].deletesCluster() {
+			return false
+		}
+		if p[i].Order == p[i+1].Order {
+			return false
+		}
+	}
+	return true
 }

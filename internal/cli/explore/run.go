@@ -14,17 +14,18 @@ import (
 	"github.com/capsize-e2e/capsize/internal/report"
 )
 
-type environment struct {
+// providerRunner is the Runner of one provider in a real environment.
+type providerRunner struct {
 	env      *framework.Environment
 	provider *framework.Provider
 }
 
-func (e environment) Run(ctx context.Context, s chaos.Scenario) (framework.Result, error) {
-	return e.env.Run(ctx, e.provider, s)
+func (r providerRunner) Run(ctx context.Context, s chaos.Scenario) (framework.Result, error) {
+	return r.env.Run(ctx, r.provider, s)
 }
 
-func (e environment) RunTogether(ctx context.Context, scenarios ...chaos.Scenario) ([]framework.Result, error) {
-	return e.env.RunTogether(ctx, e.provider, scenarios...)
+func (r providerRunner) RunTogether(ctx context.Context, scenarios ...chaos.Scenario) ([]framework.Result, error) {
+	return r.env.RunTogether(ctx, r.provider, scenarios...)
 }
 
 // Check refuses options that cannot be explored with, before anything starts.
@@ -33,22 +34,21 @@ func Check(options framework.Options) error {
 		return errors.New("an exploration takes one provider")
 	}
 	cases, err := framework.Cases(options, recording())
-	if err == nil && cases[0].Skip != "" {
-		err = errors.New("there is nothing to explore: " + cases[0].Skip)
+	if err != nil {
+		return err
 	}
-	return err
+	if reason := cases[0].Skip; reason != "" {
+		return errors.New("there is nothing to explore: " + reason)
+	}
+	return nil
 }
 
 // Start starts an environment and searches it. The budget runs from when the management cluster is ready.
 func (s *Search) Start(ctx context.Context, options framework.Options, budget time.Duration) report.Report {
 	r := report.Report{Backend: options.Backend, Defect: options.Defect}
-	// A plan's outcome is news, and each of its steps is not.
 	s.Progress = options.Progress
-	options.Progress = func(text string) {
-		if !strings.Contains(text, " explore/") {
-			s.Progress(text)
-		}
-	}
+	options.Progress = s.progressWithoutSteps
+
 	started := time.Now()
 	env, err := framework.Start(ctx, options)
 	if err != nil {
@@ -56,25 +56,53 @@ func (s *Search) Start(ctx context.Context, options framework.Options, budget ti
 		return r
 	}
 	r.StartSeconds = time.Since(started).Round(100 * time.Millisecond).Seconds()
-	searching, cancel := context.WithTimeout(ctx, budget)
-	defer cancel()
-	died := make(chan error, 1)
-	go func() { died <- env.Wait(searching); cancel() }()
+	s.Runner = providerRunner{env: env, provider: options.Providers[0]}
 
-	s.Runner = environment{env: env, provider: options.Providers[0]}
-	r.Results, err = s.Explore(searching)
-	cancel()
-	if err == nil && !slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Outcome != Unreached }) {
-		err = errors.New("no plan was judged within the budget")
+	// The search ends with its budget, or when the management cluster dies.
+	searchCtx, stopSearch := context.WithTimeout(ctx, budget)
+	defer stopSearch()
+	died := make(chan error, 1)
+	go func() {
+		died <- env.Wait(searchCtx)
+		stopSearch()
+	}()
+	results, searchErr := s.Explore(searchCtx)
+	stopSearch()
+	if searchErr == nil && !slices.ContainsFunc(s.Trials, Trial.judged) {
+		searchErr = errors.New("no plan was judged within the budget")
 	}
-	all, finishErr := env.Finish(ctx)
-	r.Results = append(r.Results, slices.DeleteFunc(all, func(result framework.Result) bool { return !strings.HasPrefix(result.Scenario, "suite/") })...)
-	// Only now, since Finish reads them to learn whose the clusters that remain are.
-	for _, folder := range s.cutShort {
-		finishErr = errors.Join(finishErr, os.RemoveAll(filepath.Join(s.Dir, folder)))
-	}
-	if err = errors.Join(err, finishErr, <-died, context.Cause(ctx), env.Close(context.WithoutCancel(ctx))); err != nil {
+
+	suiteResults, finishErr := s.finish(ctx, env)
+	r.Results = append(results, suiteResults...)
+	envErr := <-died
+	interruption := context.Cause(ctx)
+	closeErr := env.Close(context.WithoutCancel(ctx))
+	if err := errors.Join(searchErr, finishErr, envErr, interruption, closeErr); err != nil {
 		r.Error = err.Error()
 	}
 	return r
+}
+
+// progressWithoutSteps drops the steps of plans, since only a plan's outcome is news.
+func (s *Search) progressWithoutSteps(text string) {
+	if !strings.Contains(text, " explore/") {
+		s.Progress(text)
+	}
+}
+
+// finish runs the environment's final checks, and returns their results.
+func (s *Search) finish(ctx context.Context, env *framework.Environment) ([]framework.Result, error) {
+	all, err := env.Finish(ctx)
+	var suiteResults []framework.Result
+	for _, result := range all {
+		if strings.HasPrefix(result.Scenario, "suite/") {
+			suiteResults = append(suiteResults, result)
+		}
+	}
+	// These go only now, because Finish reads them to learn which runs the remaining clusters belong to.
+	errs := []error{err}
+	for _, folder := range s.cutShort {
+		errs = append(errs, os.RemoveAll(filepath.Join(s.Dir, folder)))
+	}
+	return suiteResults, errors.Join(errs...)
 }

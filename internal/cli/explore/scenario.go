@@ -17,57 +17,98 @@ import (
 
 var notAWord = regexp.MustCompile(`[^a-z0-9]+`)
 
-// slug is a name for the plan that is short enough for a file.
+// hyphenate returns text in lower case, with one hyphen for each run of characters that are not letters or digits.
+func hyphenate(text string) string {
+	return notAWord.ReplaceAllString(strings.ToLower(text), "-")
+}
+
+// slug is a name for the plan that is short enough for a file. Known issues refer to plans by it.
 func (p Plan) slug() string {
-	const longest = 110
-	text := strings.NewReplacer(" +", " add ", " -", " remove ", " at ", " ").Replace(p.String())
-	slug := notAWord.ReplaceAllString(strings.ToLower(text), "-")
-	if len(slug) > longest {
-		return fmt.Sprintf("%s-%.4x", slug[:longest], sha256.Sum256([]byte(slug)))
+	const maxLength = 110
+	inWords := strings.NewReplacer(" +", " add ", " -", " remove ", " at ", " ")
+	slug := hyphenate(inWords.Replace(p.String()))
+	if len(slug) > maxLength {
+		return fmt.Sprintf("%s-%.4x", slug[:maxLength], sha256.Sum256([]byte(slug)))
 	}
 	return slug
 }
 
 // Scenario returns a plan as an ordinary scenario.
 func (l Lifecycle) Scenario(p Plan) chaos.Scenario {
-	s := chaos.Scenario{Name: "explore/" + p.slug(), Description: p.String() + "."}
-	inject := func(teardown bool) {
-		// The latest comes first, so that a step which names a held fault finds that one.
-		for _, f := range slices.Backward(p) {
-			if f.Teardown == teardown {
-				s.Steps = append(s.Steps, f.step())
-			}
+	var beforeCreate, beforeDelete []chaos.Step
+	// The latest comes first, so that a step which names a held fault finds that one.
+	for _, f := range slices.Backward(p) {
+		if f.Teardown {
+			beforeDelete = append(beforeDelete, f.injection())
+		} else {
+			beforeCreate = append(beforeCreate, f.injection())
 		}
 	}
-	inject(false)
-	s.Steps = append(s.Steps, chaos.Step{Create: chaos.Manifest})
-	if last := p[len(p)-1]; last.Action == deleteCluster {
-		held := last.step().Inject
-		s.Steps = append(s.Steps, chaos.Step{Confirm: held}, chaos.Step{Delete: chaos.Cluster}, l.overtake(last.Point), chaos.Step{Lift: held})
+
+	steps := append(beforeCreate, chaos.Step{Create: chaos.Manifest})
+	if last := p[len(p)-1]; last.deletesCluster() {
+		hold := last.injection().Inject
+		steps = append(steps,
+			chaos.Step{Confirm: hold},
+			chaos.Step{Delete: chaos.Cluster},
+			l.letDeletionOvertake(last.Point),
+			chaos.Step{Lift: hold},
+		)
 	} else {
-		s.Steps = append(s.Steps, chaos.Step{Expect: chaos.Recovers, Of: chaos.Cluster, Within: e2econfig.WaitRecovery}, chaos.Step{Expect: chaos.SameState, Counts: l.Counts, Within: e2econfig.WaitNoLeak})
-		inject(true)
-		s.Steps = append(s.Steps, chaos.Step{Delete: chaos.Cluster})
+		steps = append(steps,
+			chaos.Step{Expect: chaos.Recovers, Of: chaos.Cluster, Within: e2econfig.WaitRecovery},
+			chaos.Step{Expect: chaos.SameState, Counts: l.Counts, Within: e2econfig.WaitNoLeak},
+		)
+		steps = append(steps, beforeDelete...)
+		steps = append(steps, chaos.Step{Delete: chaos.Cluster})
 	}
-	s.Steps = append(s.Steps, chaos.Step{Expect: chaos.Terminates, Within: e2econfig.WaitDeleteCluster})
-	return s
+	steps = append(steps, chaos.Step{Expect: chaos.Terminates, Within: e2econfig.WaitDeleteCluster})
+	return chaos.Scenario{Name: "explore/" + p.slug(), Description: p.String() + ".", Steps: steps}
 }
 
-func (f Fault) step() chaos.Step {
+// callActions gives, for each action on a write, the one that does the same to a call to the cloud.
+var callActions = map[string]vspheresim.Action{
+	hostapi.RefuseWrite:    vspheresim.FailCall,
+	hostapi.LoseWriteReply: vspheresim.LoseReply,
+	deleteCluster:          vspheresim.HoldCall,
+}
+
+// injection returns the step that injects the fault.
+func (f Fault) injection() chaos.Step {
 	if f.Method != "" {
-		action := map[string]vspheresim.Action{hostapi.RefuseWrite: vspheresim.FailCall, hostapi.LoseWriteReply: vspheresim.LoseReply, deleteCluster: vspheresim.HoldCall}[f.Action]
-		return chaos.Step{Inject: vspheresim.CallFault, With: map[string]string{"action": string(action), "method": f.Method, "nth": strconv.Itoa(f.Nth)}}
+		return chaos.Step{
+			Inject: vspheresim.CallFault,
+			With: map[string]string{
+				"action": string(callActions[f.Action]),
+				"method": f.Method,
+				"nth":    strconv.Itoa(f.Nth),
+			},
+		}
 	}
-	return chaos.Step{Inject: strings.Replace(f.Action, deleteCluster, hostapi.HoldWrite, 1), With: map[string]string{faults.WriteParam: f.Write}}
+	name := f.Action
+	if f.deletesCluster() {
+		name = hostapi.HoldWrite
+	}
+	return chaos.Step{Inject: name, With: map[string]string{faults.WriteParam: f.Write}}
 }
 
-// overtake holds a write until the deletion has reached its object, if a teardown deletes that, or else for a while.
-func (l Lifecycle) overtake(held Point) chaos.Step {
-	if words := strings.Fields(held.Write); len(words) == 4 {
-		deletion := "delete " + words[1] + " " + words[2]
-		if slices.ContainsFunc(l.Points, func(p Point) bool { return p.Write == deletion && p.Teardown }) {
-			return chaos.Step{Hold: "wait-overtake", Until: chaos.Trigger{Role: chaos.Write, State: chaos.State(deletion)}}
-		}
+// letDeletionOvertake returns the step that waits while a write is held: until the deletion has reached the
+// write's object, if a teardown deletes that, or else for a while.
+func (l Lifecycle) letDeletionOvertake(held Point) chaos.Step {
+	if deletion, found := l.deletionOfObject(held); found {
+		return chaos.Step{Hold: "wait-overtake", Until: chaos.Trigger{Role: chaos.Write, State: chaos.State(deletion)}}
 	}
 	return chaos.Step{Hold: "wait-hold", Until: chaos.Trigger{Role: chaos.Cluster, State: chaos.Gone}}
+}
+
+// deletionOfObject names the write by which the teardown deletes the object that a point updates.
+func (l Lifecycle) deletionOfObject(update Point) (write string, found bool) {
+	words := strings.Fields(update.Write)
+	if len(words) != wordsInUpdate {
+		return "", false
+	}
+	kind, role := words[1], words[2]
+	write = "delete " + kind + " " + role
+	found = slices.ContainsFunc(l.Points, func(p Point) bool { return p.Teardown && p.Write == write })
+	return write, found
 }

@@ -10,16 +10,17 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 const (
-	faultFreeRuns = 3
-	combinations  = 5000
+	faultFreeRuns   = 3
+	maxCombinations = 5000
 )
 
 // A Runner runs scenarios with one provider.
@@ -37,67 +38,41 @@ type Search struct {
 	Parallel int
 	Progress func(string)
 
+	// mu guards State and the fields below, while plans run.
 	mu sync.Mutex
 	// results has one for each run that was not cut short.
-	results  []framework.Result
+	results []framework.Result
+	// cutShort lists the folders of the runs that the end of the budget interrupted.
 	cutShort []string
-	// took holds how long the plans that held took, by which it is told whether another would end in time.
-	took []float64
+	// passSeconds is how long each run that passed took. It tells whether another would end in time.
+	passSeconds []float64
 }
 
 // Explore returns a result for each plan that was judged, and for each earlier finding.
 func (s *Search) Explore(ctx context.Context) ([]framework.Result, error) {
-	for _, f := range s.Findings {
-		s.results = append(s.results, f.Result)
+	for _, finding := range s.Findings {
+		s.results = append(s.results, finding.Result)
 	}
 	if len(s.Lifecycle.Points) == 0 {
-		if err := s.record(ctx); err != nil {
+		if err := s.recordLifecycle(ctx); err != nil {
 			return s.results, err
 		}
 	}
 	var suspects []Trial
-	tried := map[string]bool{}
-	for _, t := range s.Trials {
-		if tried[t.Plan.String()] = true; t.Outcome == Suspect {
-			suspects = append(suspects, t)
-		} else if t.Outcome == Unconfirmed {
-			s.results = append(s.results, s.unconfirmed(t, nil))
+	for _, trial := range s.Trials {
+		switch trial.Outcome {
+		case Suspect:
+			suspects = append(suspects, trial)
+		case Unconfirmed:
+			s.results = append(s.results, s.unconfirmedResult(trial, nil))
 		}
 	}
-	plans := slices.DeleteFunc(append(s.Lifecycle.Singles(s.Seed), s.Lifecycle.Combinations(s.Seed, combinations)...), func(p Plan) bool { return tried[p.String()] })
-
-	running, ctx := errgroup.WithContext(ctx)
-	slots := make(chan struct{}, s.Parallel)
-	for _, t := range suspects {
-		slots <- struct{}{}
-		running.Go(func() error { defer func() { <-slots }(); return s.confirm(ctx, t.Plan, t.Violation, nil) })
-	}
-	for len(plans) > 0 {
-		var wave []Plan
-		wave, plans = s.nextWave(plans)
-		// A wave of kills has the management cluster to itself.
-		width := map[bool]int{true: s.Parallel, false: 1}[wave[0].kills()]
-		for range width {
-			slots <- struct{}{}
-		}
-		if !s.timeFor(ctx) {
-			break
-		}
-		running.Go(func() error {
-			defer func() {
-				for range width {
-					<-slots
-				}
-			}()
-			return s.try(ctx, wave)
-		})
-	}
-	err := running.Wait()
+	err := s.runAll(ctx, suspects, s.untriedPlans())
 	return s.results, err
 }
 
-// record runs the lifecycle with no fault, several times over.
-func (s *Search) record(ctx context.Context) error {
+// recordLifecycle runs the lifecycle with no fault, several times over.
+func (s *Search) recordLifecycle(ctx context.Context) error {
 	s.Progress("recording a fault-free lifecycle")
 	results, err := s.RunTogether(ctx, slices.Repeat([]chaos.Scenario{recording()}, faultFreeRuns)...)
 	if err != nil {
@@ -107,127 +82,108 @@ func (s *Search) record(ctx context.Context) error {
 	var records []*timeline.Timeline
 	for _, result := range results {
 		if result.Verdict != framework.Pass {
-			return fmt.Errorf("with no fault the verdict is %s, so there is nothing to compare with: %s", result.Verdict, result.Reason)
+			return fmt.Errorf("with no fault the verdict is %s, so there is nothing to compare with: %s",
+				result.Verdict, result.Reason)
 		}
-		record, err := timeline.ReadFile(filepath.Join(s.Dir, result.Folder, timeline.File))
+		record, err := s.readRecord(result)
 		if err != nil {
 			return err
 		}
-		records, s.took = append(records, record), append(s.took, result.Seconds)
+		records = append(records, record)
+		s.passSeconds = append(s.passSeconds, result.Seconds)
 	}
 	s.Lifecycle = Common(records...)
 	s.Progress(fmt.Sprintf("%d writes and cloud calls make %d points", s.Lifecycle.Observed, len(s.Lifecycle.Points)))
 	return s.save(s.Dir)
 }
 
-// nextWave takes the first plan and, if it kills, the next that kill too.
-func (s *Search) nextWave(plans []Plan) (wave, rest []Plan) {
-	if !plans[0].kills() {
+func (s *Search) readRecord(result framework.Result) (*timeline.Timeline, error) {
+	return timeline.ReadFile(filepath.Join(s.Dir, result.Folder, timeline.File))
+}
+
+// untriedPlans returns the plans that have no trial yet, in the order in which to try them.
+func (s *Search) untriedPlans() []Plan {
+	tried := sets.New[string]()
+	for _, trial := range s.Trials {
+		tried.Insert(trial.Plan.String())
+	}
+	plans := append(s.Lifecycle.Singles(s.Seed), s.Lifecycle.Combinations(s.Seed, maxCombinations)...)
+	return slices.DeleteFunc(plans, func(p Plan) bool { return tried.Has(p.String()) })
+}
+
+// runAll starts with the suspects of an earlier exploration, and goes on to the plans for as long as there is time.
+func (s *Search) runAll(ctx context.Context, suspects []Trial, plans []Plan) error {
+	running, ctx := errgroup.WithContext(ctx)
+	slots := semaphore.NewWeighted(int64(s.Parallel))
+
+	for _, suspect := range suspects {
+		// A suspect gets its turn even after the budget has ended. Otherwise the report would leave it out.
+		if err := slots.Acquire(context.WithoutCancel(ctx), 1); err != nil {
+			return errors.Join(err, running.Wait())
+		}
+		running.Go(func() error {
+			defer slots.Release(1)
+			return s.confirm(ctx, suspect.Plan, suspect.Violation, nil)
+		})
+	}
+
+	for len(plans) > 0 {
+		var batch []Plan
+		batch, plans = s.nextBatch(plans)
+		weight := int64(1)
+		if batch[0].kills() {
+			// A batch of kills has the management cluster to itself.
+			weight = int64(s.Parallel)
+		}
+		acquired := slots.Acquire(ctx, weight) == nil
+		if !acquired || !s.hasTimeForAnother(ctx) {
+			break
+		}
+		running.Go(func() error {
+			defer slots.Release(weight)
+			return s.try(ctx, batch)
+		})
+	}
+	return running.Wait()
+}
+
+// nextBatch takes the first plan and, if it kills a manager, the next ones that can share that kill.
+func (s *Search) nextBatch(plans []Plan) (batch, rest []Plan) {
+	first := plans[0]
+	if !first.kills() {
 		return plans[:1], plans[1:]
 	}
-	for _, p := range plans {
-		if len(wave) < s.Parallel && p.kills() && p[0].By == plans[0][0].By && len(p) == 1 == (len(plans[0]) == 1) {
-			wave = append(wave, p)
+	for _, plan := range plans {
+		if len(batch) < s.Parallel && canShareKill(first, plan) {
+			batch = append(batch, plan)
 		} else {
-			rest = append(rest, p)
+			rest = append(rest, plan)
 		}
 	}
-	return wave, rest
+	return batch, rest
 }
 
-func (s *Search) timeFor(ctx context.Context) bool {
+// canShareKill reports whether two plans may run in one batch. Single faults and combinations are kept apart.
+func canShareKill(a, b Plan) bool {
+	bothKill := a.kills() && b.kills()
+	sameManager := a[0].By == b[0].By
+	bothSingle := len(a) == 1 && len(b) == 1
+	bothCombined := len(a) > 1 && len(b) > 1
+	return bothKill && sameManager && (bothSingle || bothCombined)
+}
+
+// hasTimeForAnother reports whether a plan that starts now would end in time, going by the median of recent passes.
+func (s *Search) hasTimeForAnother(ctx context.Context) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if ctx.Err() != nil {
+		return false
+	}
 	deadline, limited := ctx.Deadline()
-	recent := s.took[max(0, len(s.took)-s.Parallel):]
-	return ctx.Err() == nil && (!limited || len(recent) == 0 || time.Until(deadline).Seconds() > slices.Sorted(slices.Values(recent))[len(recent)/2])
-}
-
-func (s *Search) try(ctx context.Context, wave []Plan) (err error) {
-	s.mu.Lock()
-	wave = slices.DeleteFunc(wave, s.failsAlready)
-	s.mu.Unlock()
-	if len(wave) == 0 {
-		return nil
+	if !limited || len(s.passSeconds) == 0 {
+		return true
 	}
-	var scenarios []chaos.Scenario
-	for _, p := range wave {
-		scenarios = append(scenarios, s.Lifecycle.Scenario(p))
-	}
-	results := make([]framework.Result, 1)
-	if wave[0].kills() {
-		results, err = s.RunTogether(ctx, scenarios...)
-	} else {
-		results[0], err = s.Run(ctx, scenarios[0])
-	}
-	if err != nil {
-		return err
-	}
-	var errs []error
-	for i, result := range results {
-		errs = append(errs, s.judge(ctx, wave[i], result))
-	}
-	return errors.Join(errs...)
-}
-
-func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) error {
-	switch {
-	case result.Verdict == framework.Fail:
-		if err := s.note(Trial{Plan: p, Outcome: Suspect, Violation: violationOf(result)}); err != nil {
-			return err
-		}
-		return s.confirm(ctx, p, violationOf(result), &result)
-	case result.Verdict == framework.Pass:
-		return s.note(Trial{Plan: p, Outcome: Held}, result)
-	case result.Verdict == framework.Known:
-		return s.note(Trial{Plan: p, Outcome: Known, Violation: violationOf(result)}, result)
-	case ctx.Err() != nil && len(result.Violations) > 0 && !s.judgementOf(result).Listed:
-		return s.note(Trial{Plan: p, Outcome: Suspect, Violation: violationOf(result)}, result)
-	case ctx.Err() != nil:
-		s.discard(result)
-		return nil //nolint:nilerr // The end of the budget is no error.
-	case result.Verdict == framework.Inconclusive && s.judgementOf(result).Unreached:
-		result.Verdict = framework.Skipped
-		return s.note(Trial{Plan: p, Outcome: Unreached}, result)
-	}
-	// It was skipped or proves nothing, and stays to be tried when the exploration goes on.
-	return s.note(Trial{Plan: p}, result)
-}
-
-// judgementOf reads a run's record, for what its result does not say. With no record it says nothing.
-func (s *Search) judgementOf(result framework.Result) check.Judgement {
-	record, err := timeline.ReadFile(filepath.Join(s.Dir, result.Folder, timeline.File))
-	if err != nil {
-		return check.Judgement{}
-	}
-	return check.Judge(record)
-}
-
-// discard marks for removal the record of a run that the budget cut short, which would only read as inconclusive.
-func (s *Search) discard(result framework.Result) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if result.Folder != "" {
-		s.cutShort = append(s.cutShort, result.Folder)
-	}
-}
-
-// note keeps a trial, unless it has no outcome, and some results.
-func (s *Search) note(t Trial, results ...framework.Result) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	outcome := string(t.Outcome)
-	if outcome == "" {
-		outcome = string(results[0].Verdict)
-	}
-	s.Progress(outcome + ": " + t.Plan.String())
-	if s.results = append(s.results, results...); t.Outcome == Held {
-		s.took = append(s.took, results[0].Seconds)
-	}
-	if known := s.trial(t.Plan); known != nil {
-		*known = t
-	} else if t.Outcome != "" {
-		s.Trials = append(s.Trials, t)
-	}
-	return s.save(s.Dir)
+	recent := s.passSeconds[max(0, len(s.passSeconds)-s.Parallel):]
+	median := slices.Sorted(slices.Values(recent))[len(recent)/2]
+	return time.Until(deadline).Seconds() > median
 }

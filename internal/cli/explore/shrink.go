@@ -6,95 +6,129 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"k8s.io/utils/ptr"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
 )
 
-func violationOf(result framework.Result) string {
-	if len(result.Violations) == 0 {
-		return result.Reason
-	}
-	v := result.Violations[0]
-	return fmt.Sprintf("%s %s %s", v.Invariant, v.Kind, v.Reason)
-}
-
-// recurs runs a plan and reports whether it gave a violation. A run that proves nothing has no result.
-func (s *Search) recurs(ctx context.Context, p Plan, violation string) (result *framework.Result, recurred bool, err error) {
-	ran, err := s.Run(ctx, s.Lifecycle.Scenario(p))
-	if err != nil || ran.Verdict == framework.Inconclusive {
-		if ctx.Err() != nil {
-			s.discard(ran)
-		}
-		return nil, false, err
-	}
-	return &ran, ran.Verdict == framework.Fail && violationOf(ran) == violation, nil
-}
+// foundDir is where the findings' scenarios go, in the artifacts folder.
+const foundDir = "found"
 
 // confirm runs a failed plan again, and then its subsets, and keeps the smallest that gives the same violation.
 // first is the failure, unless an earlier exploration met it.
 func (s *Search) confirm(ctx context.Context, p Plan, violation string, first *framework.Result) error {
-	result, recurred, err := s.recurs(ctx, p, violation)
+	result, err := s.rerun(ctx, p)
 	if err != nil {
 		return err
 	}
-	if !recurred {
-		t := Trial{Plan: p, Outcome: map[bool]Outcome{true: Suspect, false: Unconfirmed}[result == nil], Violation: violation}
-		return s.note(t, s.unconfirmed(t, first))
+	if !failsWith(result, violation) {
+		trial := Trial{Plan: p, Outcome: Unconfirmed, Violation: violation}
+		if result.Verdict == framework.Inconclusive {
+			// The second run proves nothing, so the plan has yet to be run again.
+			trial.Outcome = Suspect
+		}
+		return s.saveTrial(trial, s.unconfirmedResult(trial, first))
 	}
-	smallest := p
-	for _, subset := range p.subsets() {
-		smaller, recurred, err := s.recurs(ctx, subset, violation)
+
+	finding, err := s.shrink(ctx, Finding{Violation: violation, Plan: p, Result: result})
+	if err != nil {
+		return err
+	}
+	if err := s.addFinding(finding, p); err != nil {
+		return err
+	}
+	return s.saveTrial(Trial{Plan: p, Outcome: Confirmed, Violation: violation}, finding.Result)
+}
+
+// shrink cuts a finding to the fewest faults that give its violation, as far as the budget allows.
+func (s *Search) shrink(ctx context.Context, finding Finding) (Finding, error) {
+	for _, subset := range finding.Plan.subsets() {
+		result, err := s.rerun(ctx, subset)
 		if err != nil {
-			return err
+			return Finding{}, err
 		}
-		if recurred {
-			smallest, result = subset, smaller
+		if failsWith(result, finding.Violation) {
+			return Finding{Violation: finding.Violation, Plan: subset, Result: result}, nil
 		}
-		if recurred || ctx.Err() != nil {
+		if hasEnded(ctx) {
 			break
 		}
 	}
-	if err := s.keep(Finding{Violation: violation, Plan: smallest, Result: *result}, p); err != nil {
-		return err
-	}
-	return s.note(Trial{Plan: p, Outcome: Confirmed, Violation: violation}, *result)
+	return finding, nil
 }
 
-func (s *Search) unconfirmed(t Trial, first *framework.Result) framework.Result {
-	result := ptr.Deref(first, framework.Result{Scenario: s.Lifecycle.Scenario(t.Plan).Name, Provider: s.Provider, Violations: []framework.Violation{}})
-	result.Verdict, result.Reason = framework.Inconclusive, "unconfirmed: "+cmp.Or(result.Reason, t.Violation)
+// rerun runs a plan, and discards the record if the budget cut the run short.
+func (s *Search) rerun(ctx context.Context, p Plan) (framework.Result, error) {
+	result, err := s.Run(ctx, s.Lifecycle.Scenario(p))
+	provesNothing := err != nil || result.Verdict == framework.Inconclusive
+	if provesNothing && hasEnded(ctx) {
+		s.discard(result)
+	}
+	return result, err
+}
+
+func failsWith(result framework.Result, violation string) bool {
+	return result.Verdict == framework.Fail && violationOf(result) == violation
+}
+
+// unconfirmedResult is what the report says of a failure that has not recurred. first is the failure, if this
+// exploration met it.
+func (s *Search) unconfirmedResult(trial Trial, first *framework.Result) framework.Result {
+	result := framework.Result{
+		Scenario:   s.Lifecycle.Scenario(trial.Plan).Name,
+		Provider:   s.Provider,
+		Violations: []framework.Violation{},
+	}
+	if first != nil {
+		result = *first
+	}
+	result.Verdict = framework.Inconclusive
+	result.Reason = "unconfirmed: " + cmp.Or(result.Reason, trial.Violation)
 	return result
 }
 
-// keep groups a finding with those of its violation. The group's file has its smallest plan.
-func (s *Search) keep(f Finding, origin Plan) error {
+// addFinding groups a finding with those of its violation. The group's file has its smallest plan.
+// origin is the plan that the finding was cut from.
+func (s *Search) addFinding(finding Finding, origin Plan) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.Findings, func(other Finding) bool { return other.Violation == f.Violation })
-	if i >= 0 && len(s.Findings[i].Plan) <= len(f.Plan) {
-		s.Findings[i].Duplicates = append(s.Findings[i].Duplicates, origin.String())
+	group := s.findingOf(finding.Violation)
+	if group != nil && len(group.Plan) <= len(finding.Plan) {
+		group.Duplicates = append(group.Duplicates, origin.String())
 		return nil
 	}
-	name := strings.Trim(notAWord.ReplaceAllString(strings.ToLower(f.Violation), "-"), "-")
-	f.File = filepath.Join("found", name[:min(len(name), 100)]+".yaml")
-	text, err := scenarios.Format(s.Lifecycle.Scenario(f.Plan))
-	if err == nil {
-		err = cmp.Or(os.MkdirAll(filepath.Join(s.Dir, "found"), 0o755), atomicfile.Write(filepath.Join(s.Dir, f.File), text, 0o644))
+
+	finding.File = fileFor(finding.Violation)
+	if err := s.writeScenario(finding); err != nil {
+		return fmt.Errorf("writing %s: %w", finding.File, err)
 	}
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", f.File, err)
+	if group == nil {
+		s.Findings = append(s.Findings, finding)
+		return nil
 	}
-	if i < 0 {
-		s.Findings = append(s.Findings, f)
-	} else {
-		f.Duplicates = append(s.Findings[i].Duplicates, s.Findings[i].Plan.String())
-		s.Findings[i] = f
-	}
+	finding.Duplicates = append(group.Duplicates, group.Plan.String())
+	*group = finding
 	return nil
+}
+
+func fileFor(violation string) string {
+	const maxLength = 100
+	name := strings.Trim(hyphenate(violation), "-")
+	if len(name) > maxLength {
+		name = name[:maxLength]
+	}
+	return filepath.Join(foundDir, name+".yaml")
+}
+
+func (s *Search) writeScenario(finding Finding) error {
+	text, err := scenarios.Format(s.Lifecycle.Scenario(finding.Plan))
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(s.Dir, foundDir), 0o755); err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(s.Dir, finding.File), text, 0o644)
 }

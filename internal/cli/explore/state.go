@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
@@ -49,6 +47,9 @@ type Trial struct {
 	Violation string  `json:"violation,omitempty"`
 }
 
+// judged reports whether the plan's faults took effect, so that it tells something about the provider.
+func (t Trial) judged() bool { return t.Outcome != Unreached }
+
 // A Finding is a confirmed failure, cut to its fewest faults.
 type Finding struct {
 	Violation string `json:"violation"`
@@ -65,79 +66,84 @@ func LoadState(dir, provider, defect string) (*State, error) {
 	path := filepath.Join(dir, stateFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &State{FormatVersion: formatVersion, Provider: provider, Defect: defect, Trials: []Trial{}, Findings: []Finding{}}, nil
+		return &State{
+			FormatVersion: formatVersion,
+			Provider:      provider,
+			Defect:        defect,
+			Trials:        []Trial{},
+			Findings:      []Finding{},
+		}, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
 	var s State
-	if err == nil {
-		err = json.Unmarshal(data, &s)
-	}
-	switch {
-	case err != nil:
+	if err := json.Unmarshal(data, &s); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
-	case s.FormatVersion != formatVersion:
-		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d", path, s.FormatVersion, formatVersion)
-	case s.Provider != provider || s.Defect != defect:
-		return nil, fmt.Errorf("%s is an exploration of %s; name another folder with --artifacts", path, strings.TrimSuffix(s.Provider+" with the defect "+s.Defect, " with the defect "))
-	case slices.ContainsFunc(s.Trials, func(t Trial) bool { return len(t.Plan) == 0 || len(t.Plan) > 3 }):
-		return nil, fmt.Errorf("%s: a trial's plan must have one to three faults", path)
+	}
+
+	if s.FormatVersion != formatVersion {
+		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d",
+			path, s.FormatVersion, formatVersion)
+	}
+	if s.Provider != provider || s.Defect != defect {
+		return nil, fmt.Errorf("%s is an exploration of %s; name another folder with --artifacts", path, s.subject())
+	}
+	for _, trial := range s.Trials {
+		if len(trial.Plan) == 0 || len(trial.Plan) > maxFaults {
+			return nil, fmt.Errorf("%s: a trial's plan must have one to three faults", path)
+		}
 	}
 	return &s, nil
 }
 
+// subject says what is being explored.
+func (s *State) subject() string {
+	if s.Defect == "" {
+		return s.Provider
+	}
+	return s.Provider + " with the defect " + s.Defect
+}
+
 func (s *State) save(dir string) error {
 	data, err := json.MarshalIndent(s, "", "  ")
-	if err == nil {
-		err = atomicfile.Write(filepath.Join(dir, stateFile), data, 0o644)
-	}
 	if err != nil {
+		return fmt.Errorf("saving the exploration: %w", err)
+	}
+	if err := atomicfile.Write(filepath.Join(dir, stateFile), data, 0o644); err != nil {
 		return fmt.Errorf("saving the exploration: %w", err)
 	}
 	return nil
 }
 
-func (s *State) trial(p Plan) *Trial {
+// trialOf returns nil if the plan has not been tried.
+func (s *State) trialOf(p Plan) *Trial {
 	name := p.String()
-	if i := slices.IndexFunc(s.Trials, func(t Trial) bool { return t.Plan.String() == name }); i >= 0 {
-		return &s.Trials[i]
+	for i, trial := range s.Trials {
+		if trial.Plan.String() == name {
+			return &s.Trials[i]
+		}
+	}
+	return nil
+}
+
+// findingOf returns nil if the violation has not been found.
+func (s *State) findingOf(violation string) *Finding {
+	for i, finding := range s.Findings {
+		if finding.Violation == violation {
+			return &s.Findings[i]
+		}
 	}
 	return nil
 }
 
 // failsAlready holds if some of a plan's faults are known to fail without the rest, so that it can tell nothing new.
 func (s *State) failsAlready(p Plan) bool {
-	return slices.ContainsFunc(p.subsets(), func(subset Plan) bool {
-		t := s.trial(subset)
-		return t != nil && (t.Outcome == Known || t.Outcome == Confirmed)
-	})
-}
-
-// Summary says how much has been covered, and what was found.
-func (s *State) Summary() string {
-	outcomes, singles, touched, untried := map[Outcome]int{}, s.Lifecycle.Singles(0), map[int]bool{}, map[int]bool{}
-	for _, t := range s.Trials {
-		outcomes[t.Outcome]++
-	}
-	judged := 0
-	for _, p := range singles {
-		if t := s.trial(p); t != nil && t.Outcome != Unreached {
-			judged, touched[p[0].Order] = judged+1, true
-		} else {
-			untried[p[0].Order] = true
+	for _, subset := range p.subsets() {
+		trial := s.trialOf(subset)
+		if trial != nil && (trial.Outcome == Known || trial.Outcome == Confirmed) {
+			return true
 		}
 	}
-	var text strings.Builder
-	points := len(s.Lifecycle.Points)
-	fmt.Fprintf(&text, "%d writes and cloud calls make %d points. Covered: %d of %d points, %d of them with every fault; %d of %d single faults.\n",
-		s.Lifecycle.Observed, points, len(touched), points, points-len(untried), judged, len(singles))
-	fmt.Fprintf(&text, "%d plans: %d held, %d met a known issue, %d confirmed to fail, %d unconfirmed, %d never reached their point.\n",
-		len(s.Trials), outcomes[Held], outcomes[Known], outcomes[Confirmed], outcomes[Unconfirmed]+outcomes[Suspect], outcomes[Unreached])
-	for _, t := range s.Trials {
-		if why := map[Outcome]string{Unconfirmed: "it did not recur", Suspect: "it has yet to be run again"}[t.Outcome]; why != "" {
-			fmt.Fprintf(&text, "unconfirmed (%s): %s: %s\n", why, t.Violation, t.Plan)
-		}
-	}
-	for _, f := range s.Findings {
-		fmt.Fprintf(&text, "found %s, with %d duplicates: %s\n  %s\n", f.Violation, len(f.Duplicates), f.Plan, f.File)
-	}
-	return text.String()
+	return false
 }

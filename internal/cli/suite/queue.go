@@ -21,53 +21,69 @@ type queue struct {
 // run begins nothing once ctx has ended, so that a long queue ends as soon as a short one.
 // It returns the cases that never began, and an error if any run was left out.
 func (q queue) run(ctx context.Context, do func(framework.Case) error) (neverBegun []framework.Case, err error) {
-	var mu sync.Mutex
-	var errs []error
-	slots := semaphore.NewWeighted(int64(q.parallel))
+	// Serial cases wait until all the others have ended.
 	begun := make([]int, len(q.cases))
-	for _, serial := range []bool{false, true} {
-		var running sync.WaitGroup
-		for i := range q.turns(serial) {
-			if slots.Acquire(ctx, 1) != nil {
-				break
-			}
-			begun[i]++
-			running.Go(func() {
-				defer slots.Release(1)
-				err := do(q.cases[i])
-				mu.Lock()
-				defer mu.Unlock()
-				errs = append(errs, err)
-			})
-		}
-		running.Wait()
-	}
+	errs := q.runPhase(ctx, q.indexes(false), begun, do)
+	errs = append(errs, q.runPhase(ctx, q.indexes(true), begun, do)...)
 
-	runs, cutShort := 0, false
+	runs := 0
 	for i, count := range begun {
 		runs += count
-		cutShort = cutShort || count < q.repeat
 		if count == 0 {
 			neverBegun = append(neverBegun, q.cases[i])
 		}
 	}
-	if cutShort {
-		errs = append(errs, fmt.Errorf("only %d of %d runs began: %w", runs, len(q.cases)*q.repeat, context.Cause(ctx)))
+	if planned := len(q.cases) * q.repeat; runs != planned {
+		errs = append(errs, fmt.Errorf("only %d of %d runs began: %w", runs, planned, context.Cause(ctx)))
 	}
 	return neverBegun, errors.Join(errs...)
 }
 
-// turns yields the indexes of the cases that are serial, or of those that are not, repeat times over.
-func (q queue) turns(serial bool) iter.Seq[int] {
-	var round []int
+// indexes lists the cases that are serial, or those that are not.
+func (q queue) indexes(serial bool) []int {
+	var indexes []int
 	for i, c := range q.cases {
 		if c.Serial == serial {
-			round = append(round, i)
+			indexes = append(indexes, i)
 		}
 	}
+	return indexes
+}
+
+// runPhase goes round some of the cases repeat times, and waits for them. It counts each one's runs in begun.
+func (q queue) runPhase(ctx context.Context, indexes, begun []int, do func(framework.Case) error) []error {
+	var (
+		running sync.WaitGroup
+		mu      sync.Mutex
+		errs    []error
+	)
+	// errgroup's limit will not do. Its wait cannot be cancelled, so one more run would begin after an interruption.
+	slots := semaphore.NewWeighted(int64(q.parallel))
+	for i := range repeated(indexes, q.repeat) {
+		if slots.Acquire(ctx, 1) != nil {
+			break
+		}
+		begun[i]++
+		running.Go(func() {
+			defer slots.Release(1)
+			err := do(q.cases[i])
+			mu.Lock()
+			defer mu.Unlock()
+			errs = append(errs, err)
+		})
+	}
+	running.Wait()
+	return errs
+}
+
+// repeated is slices.Repeat without the memory, which a large --repeat would exhaust.
+func repeated(indexes []int, times int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for n := 0; n < q.repeat && len(round) > 0; n++ {
-			for _, i := range round {
+		if len(indexes) == 0 {
+			return
+		}
+		for range times {
+			for _, i := range indexes {
 				if !yield(i) {
 					return
 				}

@@ -20,12 +20,19 @@ func someCases() []framework.Case {
 
 func TestEveryRepeatRunsAndSerialCasesComeLast(t *testing.T) {
 	var names []string
-	neverBegun, err := queue{cases: someCases(), repeat: 2, parallel: 1}.run(t.Context(), func(c framework.Case) error {
+	q := queue{cases: someCases(), repeat: 2, parallel: 1}
+	neverBegun, err := q.run(t.Context(), func(c framework.Case) error {
 		names = append(names, c.Scenario.Name)
 		return nil
 	})
-	if !slices.Equal(names, []string{"a", "b", "a", "b", "serial", "serial"}) || neverBegun != nil || err != nil {
-		t.Errorf("got %v, %v, %v", names, neverBegun, err)
+	if err != nil {
+		t.Error(err)
+	}
+	if neverBegun != nil {
+		t.Errorf("these never began: %v", neverBegun)
+	}
+	if want := []string{"a", "b", "a", "b", "serial", "serial"}; !slices.Equal(names, want) {
+		t.Errorf("got %v, want %v", names, want)
 	}
 }
 
@@ -33,13 +40,18 @@ func TestNothingBeginsAfterAnInterruption(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	runs := 0
-	neverBegun, err := queue{cases: someCases(), repeat: 100_000, parallel: 1}.run(ctx, func(framework.Case) error {
-		if runs++; runs == 3 {
+	q := queue{cases: someCases(), repeat: 100_000, parallel: 1}
+	neverBegun, err := q.run(ctx, func(framework.Case) error {
+		runs++
+		if runs == 3 {
 			interrupt()
 		}
 		return nil
 	})
-	if len(neverBegun) != 1 || !neverBegun[0].Serial || err == nil || !strings.Contains(err.Error(), "only 3 of 300000 runs began") {
-		t.Errorf("got %v, %v", neverBegun, err)
+	if len(neverBegun) != 1 || !neverBegun[0].Serial {
+		t.Errorf("want only the serial case never to begin, got %v", neverBegun)
+	}
+	if err == nil || !strings.Contains(err.Error(), "only 3 of 300000 runs began") {
+		t.Errorf("got %v", err)
 	}
 }
