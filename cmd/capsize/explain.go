@@ -16,11 +16,16 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
+type explainCommand struct {
+	allNamespaces bool
+	output        string
+	loadingRules  *clientcmd.ClientConfigLoadingRules
+	overrides     clientcmd.ConfigOverrides
+}
+
 func newExplain() *cobra.Command {
-	var all bool
-	var output string
-	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
-	rules.MigrationRules = nil // They would write to the user's folder.
+	c := &explainCommand{loadingRules: clientcmd.NewDefaultClientConfigLoadingRules()}
+	c.loadingRules.MigrationRules = nil // They would write to the user's folder.
 	cmd := &cobra.Command{
 		Use:   "explain (KIND/NAME | -A | DIR [KIND/NAME])",
 		Short: "Say why something is still deleting, and how to get out",
@@ -30,39 +35,47 @@ It only reads. Given a folder or a timeline, it reads a saved run and no cluster
 Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not look, or a saved record is incomplete.`,
 		Example: "  capsize explain -n team cluster/prod\n  capsize explain -A -o json\n  capsize explain _artifacts",
 		Args:    cobra.MaximumNArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := yamlfile.OneOf("output format", output, "tree", "json"); err != nil {
-				return err
-			}
-			question, err := explain.Parse(args, all)
-			if err != nil {
-				return err
-			}
-			var answer explain.Answer
-			if question.Saved != "" {
-				question.Namespace = overrides.Context.Namespace
-				if answer, err = question.OfSaved(); err != nil {
-					return err
-				}
-			} else if answer, err = question.OfCluster(cmd.Context(), clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides), kubectlOf(cmd)); err != nil {
-				return exitError{status: report.ExitInconclusive, cause: err}
-			}
-			if err := printAnswer(cmd.OutOrStdout(), answer, output); err != nil {
-				return err
-			}
-			if len(answer.Incomplete) > 0 {
-				return exitError{status: report.ExitInconclusive}
-			}
-			return nil
-		},
+		RunE:    c.run,
 	}
-	flags, names := cmd.Flags(), clientcmd.RecommendedConfigOverrideFlags("")
-	names.ClusterOverrideFlags.APIServer.ShortName = "s"
-	clientcmd.BindOverrideFlags(overrides, flags, names)
-	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "the kubeconfig `file`; by default, kubectl's")
-	flags.BoolVarP(&all, "all-namespaces", "A", false, "explain all that is terminating")
-	flags.StringVarP(&output, "output", "o", "tree", "tree or json")
+	flags := cmd.Flags()
+	kubectlFlags := clientcmd.RecommendedConfigOverrideFlags("")
+	kubectlFlags.ClusterOverrideFlags.APIServer.ShortName = "s"
+	clientcmd.BindOverrideFlags(&c.overrides, flags, kubectlFlags)
+	flags.StringVar(&c.loadingRules.ExplicitPath, "kubeconfig", "", "the kubeconfig `file`; by default, kubectl's")
+	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "explain all that is terminating")
+	flags.StringVarP(&c.output, "output", "o", "tree", "tree or json")
 	return cmd
+}
+
+func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
+	if err := yamlfile.OneOf("output format", c.output, "tree", "json"); err != nil {
+		return err
+	}
+	answer, err := c.answer(cmd, args)
+	if err != nil {
+		return err
+	}
+	if err := printAnswer(cmd.OutOrStdout(), answer, c.output); err != nil {
+		return err
+	}
+	if len(answer.Incomplete) > 0 {
+		return exitError{status: report.ExitInconclusive}
+	}
+	return nil
+}
+
+func (c *explainCommand) answer(cmd *cobra.Command, args []string) (explain.Answer, error) {
+	request, err := explain.Parse(args, c.allNamespaces)
+	if err != nil {
+		return explain.Answer{}, err
+	}
+	if request.Saved != "" {
+		request.Namespace = c.overrides.Context.Namespace
+		return request.OfSaved()
+	}
+	config := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.loadingRules, &c.overrides)
+	answer, err := request.OfCluster(cmd.Context(), config, kubectlOf(cmd))
+	return answer, inconclusive(err)
 }
 
 func printAnswer(out io.Writer, answer explain.Answer, format string) error {
@@ -75,11 +88,12 @@ func printAnswer(out io.Writer, answer explain.Answer, format string) error {
 	for _, record := range answer.Incomplete {
 		text += "  " + record + "\n"
 	}
-	fmt.Fprintln(out, report.Plain(strings.TrimSpace(text+answer.String())))
+	text += answer.String()
+	fmt.Fprintln(out, report.Plain(strings.TrimSpace(text)))
 	return nil
 }
 
-// kubectlOf aims the commands of the way out at the cluster that was looked at. Credentials are left out.
+// kubectlOf aims the suggested commands at the cluster that was looked at. Credentials are left out.
 func kubectlOf(cmd *cobra.Command) []string {
 	args := []string{"kubectl"}
 	cmd.Flags().Visit(func(f *pflag.Flag) {

@@ -50,7 +50,8 @@ func TestExplainSaysThatARecordIsIncomplete(t *testing.T) {
 		for _, args := range []string{"DIR", "DIR/cut", "DIR/cut/timeline.jsonl", "DIR cluster/prod"} {
 			out, status := explainSaved(t, map[string]string{"cut/timeline.jsonl": record}, args)
 			reassures := strings.Contains(out, "Nothing is stuck") || strings.Contains(out, "has gone")
-			if status != 3 || reassures || !strings.Contains(out, "incomplete") || !strings.Contains(out, "cut/timeline.jsonl") {
+			warns := strings.Contains(out, "incomplete") && strings.Contains(out, "cut/timeline.jsonl")
+			if status != 3 || reassures || !warns {
 				t.Errorf("%s, explain %s: exit %d, %q", damage, args, status, out)
 			}
 		}
@@ -75,8 +76,11 @@ func TestExplainShowsWhatAnIncompleteRecordHas(t *testing.T) {
 		Trees      []struct{ Object string }
 		Incomplete []string
 	}
-	if err := json.Unmarshal([]byte(out), &answer); err != nil || status != 3 || len(answer.Trees) != 1 || len(answer.Incomplete) != 1 {
-		t.Errorf("exit %d, %v, %s", status, err, out)
+	if err := json.Unmarshal([]byte(out), &answer); err != nil {
+		t.Fatalf("%v in %s", err, out)
+	}
+	if status != 3 || len(answer.Trees) != 1 || len(answer.Incomplete) != 1 {
+		t.Errorf("exit %d, %s", status, out)
 	}
 }
 

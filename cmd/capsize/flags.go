@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/cli/validate"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
 	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
@@ -25,56 +25,111 @@ type environmentFlags struct {
 
 func (f *environmentFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&f.options.Backend), "backend", string(framework.Local), "where the management cluster comes from: local, kind or existing")
-	flags.StringArrayVar(&f.providers, "provider", nil, "a built-in provider's `name`, or a profile's file; may be repeated (default capd-inmemory; on kind, capd-docker)")
-	flags.StringVar(&f.config, "config", "", "an e2e config `file` in Cluster API's format, for intervals and variables")
-	flags.StringVar(&f.options.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` of an existing management cluster")
-	flags.StringVar(&f.options.Artifacts, "artifacts", "_artifacts", "the `folder` for reports and logs")
-	flags.BoolVar(&f.options.AllowSharedFaults, "allow-shared-faults", false, "with your own provider, run scenarios whose faults reach beyond their namespace")
-	flags.BoolVar(&f.options.AllowStranding, "allow-stranding", false, "with your own provider, run scenarios that may leave real machines behind")
-	flags.StringVar(&f.options.Defect, "defect", "", "switch on the bug with this `name` in vsphere-sim; separate several with commas")
-	flags.StringVar(&f.options.Binaries, "binaries", os.Getenv("CAPSIZE_BINARIES"), "a `folder` of programs to use in place of the pinned ones")
+	flags.StringVar((*string)(&f.options.Backend), "backend", string(framework.Local),
+		"where the management cluster comes from: local, kind or existing")
+	flags.StringArrayVar(&f.providers, "provider", nil,
+		"a built-in provider's `name`, or a profile's file; may be repeated "+
+			"(default capd-inmemory; on kind, capd-docker)")
+	flags.StringVar(&f.config, "config", "",
+		"an e2e config `file` in Cluster API's format, for intervals and variables")
+	flags.StringVar(&f.options.Kubeconfig, "kubeconfig", "",
+		"the kubeconfig `file` of an existing management cluster")
+	flags.StringVar(&f.options.Artifacts, "artifacts", "_artifacts",
+		"the `folder` for reports and logs")
+	flags.BoolVar(&f.options.AllowSharedFaults, "allow-shared-faults", false,
+		"with your own provider, run scenarios whose faults reach beyond their namespace")
+	flags.BoolVar(&f.options.AllowStranding, "allow-stranding", false,
+		"with your own provider, run scenarios that may leave real machines behind")
+	flags.StringVar(&f.options.Defect, "defect", "",
+		"switch on the bug with this `name` in vsphere-sim; separate several with commas")
+	flags.StringVar(&f.options.Binaries, "binaries", os.Getenv("CAPSIZE_BINARIES"),
+		"a `folder` of programs to use in place of the pinned ones")
 }
 
-func (f *environmentFlags) load(cmd *cobra.Command) (options framework.Options, err error) {
-	options = f.options
+// load reads the files that the flags name.
+func (f *environmentFlags) load(cmd *cobra.Command) (framework.Options, error) {
+	options := f.options
 	if f.config != "" {
-		if options.Config, err = framework.LoadConfig(f.config); err != nil {
+		config, err := framework.LoadConfig(f.config)
+		if err != nil {
 			return options, err
 		}
+		options.Config = config
 	}
-	if len(f.providers) == 0 {
-		f.providers = []string{map[bool]string{true: "capd-docker", false: "capd-inmemory"}[options.Backend == framework.Kind]}
-	}
-	for _, name := range f.providers {
+	for _, name := range f.providerNames() {
 		provider, err := framework.LoadProvider(name)
 		if err != nil {
 			return options, err
 		}
 		options.Providers = append(options.Providers, provider)
 	}
-	if options.Executable, err = os.Executable(); err != nil {
+	executable, err := os.Executable()
+	if err != nil {
 		return options, fmt.Errorf("finding this program: %w", err)
 	}
+	options.Executable = executable
+	options.Progress = timedPrinter(cmd)
+	return options, nil
+}
+
+// loadToStart is load for a command that starts a management cluster. It refuses a folder of programs that
+// no run on the backend could use. The host, which knows what this run installs, looks more closely.
+func (f *environmentFlags) loadToStart(cmd *cobra.Command) (framework.Options, error) {
+	options, err := f.load(cmd)
+	if err != nil {
+		return options, err
+	}
+	if options.Binaries == "" || options.Backend == framework.Existing {
+		return options, nil
+	}
+	programs := assets.LocalPrograms()
+	if options.Backend == framework.Kind {
+		programs = assets.NodePrograms()
+	}
+	_, err = assets.CheckFolder(options.Binaries, assets.FileNames(programs, assets.Managers()))
+	return options, err
+}
+
+func (f *environmentFlags) providerNames() []string {
+	switch {
+	case len(f.providers) > 0:
+		return f.providers
+	case f.options.Backend == framework.Kind:
+		return []string{"capd-docker"}
+	default:
+		return []string{"capd-inmemory"}
+	}
+}
+
+// timedPrinter returns a function that prints a line on standard error, with the seconds since now.
+// It is safe for concurrent use.
+func timedPrinter(cmd *cobra.Command) func(string) {
 	var mu sync.Mutex
 	started := time.Now()
-	options.Progress = func(text string) {
+	return func(text string) {
 		mu.Lock()
 		defer mu.Unlock()
 		cmd.PrintErrf("%4.0fs  %s\n", time.Since(started).Seconds(), report.Plain(text))
 	}
-	return options, nil
 }
 
 // selectCases is framework.Select, with what the e2e config's providers lack in the same error.
 // It prints the profiles' warnings.
-func (f *environmentFlags) selectCases(cmd *cobra.Command, options framework.Options, selectors []string) ([]framework.Case, error) {
+func (f *environmentFlags) selectCases(
+	cmd *cobra.Command, options framework.Options, selectors []string,
+) ([]framework.Case, error) {
 	var missing yamlfile.Missing
-	cases, err := framework.Select(options, selectors...)
-	if err = missing.Absorb(err); err == nil && options.Backend == framework.Kind && f.config != "" {
-		err = missing.Absorb(validate.Needs(cmd.Context(), f.config, f.providers))
+	cases, selectErr := framework.Select(options, selectors...)
+	if err := missing.Absorb(selectErr); err != nil {
+		return nil, err
 	}
-	if err := cmp.Or(err, missing.Err()); err != nil {
+	if options.Backend == framework.Kind && f.config != "" {
+		needsErr := validate.Needs(cmd.Context(), f.config, f.providerNames())
+		if err := missing.Absorb(needsErr); err != nil {
+			return nil, err
+		}
+	}
+	if err := missing.Err(); err != nil {
 		return nil, err
 	}
 	return cases, warnOfProfiles(options, cases)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/capsize-e2e/capsize/framework"
@@ -28,7 +27,7 @@ func TestAFolderOfProgramsThatWouldNotBeUsedIsRefused(t *testing.T) {
 		"run in.yaml --backend existing --kubeconfig in.yaml": "starts no program",
 	} {
 		_, err := capsize(t, skipped, args+" --binaries "+folder)
-		if _, otherStatus := errors.AsType[exitError](err); err == nil || otherStatus || !strings.Contains(err.Error(), want) {
+		if !isBadInput(err, want) {
 			t.Errorf("%s: got %v", args, err)
 		}
 	}
@@ -37,7 +36,10 @@ func TestAFolderOfProgramsThatWouldNotBeUsedIsRefused(t *testing.T) {
 func TestACommandThatIsRefusedLeavesNoEarlierReport(t *testing.T) {
 	for _, args := range []string{"run no/such", "explore --budget 0s", "report absent"} {
 		dir := t.TempDir()
-		earlier := report.Report{Merged: args == "report absent", Results: []framework.Result{{Scenario: "earlier/one", Verdict: framework.Pass}}}
+		earlier := report.Report{
+			Merged:  args == "report absent",
+			Results: []framework.Result{{Scenario: "earlier/one", Verdict: framework.Pass}},
+		}
 		if err := errors.Join(earlier.Write(dir), earlier.WriteJUnit(dir)); err != nil {
 			t.Fatal(err)
 		}
@@ -45,7 +47,8 @@ func TestACommandThatIsRefusedLeavesNoEarlierReport(t *testing.T) {
 			t.Fatalf("%s was not refused", args)
 		}
 		for _, name := range reportFiles {
-			if data, err := os.ReadFile(filepath.Join(dir, name)); err != nil || bytes.Contains(data, []byte("earlier")) {
+			data, err := os.ReadFile(filepath.Join(dir, name))
+			if err != nil || bytes.Contains(data, []byte("earlier")) {
 				t.Errorf("after %s, %s is still the earlier one: %v", args, name, err)
 			}
 		}
@@ -60,7 +63,7 @@ func TestAUsersFileWithTheNameOfAReportIsKept(t *testing.T) {
 		}
 	}
 	for range 2 {
-		if _, err := capsize(t, skipped, "run in.yaml --artifacts "+dir); err == nil || !strings.Contains(err.Error(), "skipped") {
+		if _, err := capsize(t, skipped, "run in.yaml --artifacts "+dir); !errorSays(err, "skipped") {
 			t.Fatalf("got %v", err)
 		}
 	}
@@ -80,7 +83,7 @@ func TestAReportPastTheLimitIsRefused(t *testing.T) {
 	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 100<<20)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := capsize(t, "", "report "+filepath.Dir(path)); err == nil || !strings.Contains(err.Error(), "over the limit of 64 MiB") {
+	if _, err := capsize(t, "", "report "+filepath.Dir(path)); !errorSays(err, "over the limit of 64 MiB") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"text/tabwriter"
 
@@ -25,18 +26,23 @@ func newList() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "SCENARIO\tPROVIDER\tDESCRIPTION")
-			for _, c := range cases {
-				description := c.Scenario.Description
-				if c.Skip != "" {
-					description = "skipped: " + c.Skip
-				}
-				fmt.Fprintf(table, "%s\t%s\t%s\n", c.Scenario.Name, c.Provider.Name, report.Plain(strings.Join(strings.Fields(description), " ")))
-			}
-			return table.Flush()
+			return printCases(cmd.OutOrStdout(), cases)
 		},
 	}
 	flags.register(cmd)
 	return cmd
+}
+
+func printCases(out io.Writer, cases []framework.Case) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SCENARIO\tPROVIDER\tDESCRIPTION")
+	for _, c := range cases {
+		description := c.Scenario.Description
+		if c.Skip != "" {
+			description = "skipped: " + c.Skip
+		}
+		oneLine := strings.Join(strings.Fields(description), " ")
+		fmt.Fprintf(table, "%s\t%s\t%s\n", c.Scenario.Name, c.Provider.Name, report.Plain(oneLine))
+	}
+	return table.Flush()
 }

@@ -26,6 +26,14 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 
+// inconclusive marks an error as not the input's fault. It returns nil for nil.
+func inconclusive(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{status: report.ExitInconclusive, cause: err}
+}
+
 func main() { os.Exit(execute()) }
 
 func execute() int {
@@ -56,7 +64,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
-			// Only the stand-ins, which run as hidden commands, have a log to write to.
+			// Only the simulated providers, which run as hidden commands, have a log to write to.
 			logger := logr.Discard()
 			if cmd.Hidden {
 				logger = klog.Background()
@@ -64,7 +72,19 @@ func newRoot() *cobra.Command {
 			log.SetLogger(logger)
 		},
 	}
-	root.AddCommand(newRun(), newList(), newValidate(), newUp(), newExplain(), newExplore(), newReport(), newDoctor(), newClean(), newOfflineImages(), newVersion())
-	root.AddCommand(internalCommands()...)
+	root.AddCommand(
+		newRun(),
+		newList(),
+		newValidate(),
+		newUp(),
+		newExplain(),
+		newExplore(),
+		newReport(),
+		newDoctor(),
+		newClean(),
+		newOfflineImages(),
+		newVersion(),
+	)
+	root.AddCommand(hiddenCommands()...)
 	return root
 }

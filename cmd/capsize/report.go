@@ -11,12 +11,13 @@ func newReport() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Judge saved runs again, with no cluster, and merge them",
-		Long:  "Judge every run that is saved under the folders again, with no cluster, and merge them.\nThe exit status is as for run.",
-		Args:  cobra.MinimumNArgs(1),
+		Long: `Judge every run that is saved under the folders again, with no cluster, and merge them.
+The exit status is as for run.`,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			merged, err := report.Merge(out, dirs...)
 			if err != nil {
-				return refuse(cmd, out, true, err)
+				return refuseMerge(cmd, out, err)
 			}
 			folder, err := report.Hold(out, printer(cmd))
 			if err != nil {

@@ -31,7 +31,8 @@ func TestAVariableMayStandForLinesOfATemplate(t *testing.T) {
 	} {
 		t.Run(place, func(t *testing.T) {
 			out, err := capsize(t, configMap+text, "validate in.yaml")
-			if err != nil || !strings.Contains(out, "a valid cluster template\n  warning: variables without values: MORE\n") {
+			const want = "a valid cluster template\n  warning: variables without values: MORE\n"
+			if err != nil || !strings.Contains(out, want) {
 				t.Errorf("got %q, %v", out, err)
 			}
 		})
@@ -40,7 +41,7 @@ func TestAVariableMayStandForLinesOfATemplate(t *testing.T) {
 
 func TestAVariableForLinesHidesNoMistake(t *testing.T) {
 	_, err := capsize(t, configMap+"${MORE}\na: b\na: c\n", "validate in.yaml")
-	if err == nil || !strings.Contains(err.Error(), `line 5: mapping key "a" already defined`) {
+	if !errorSays(err, `line 5: mapping key "a" already defined`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -52,7 +53,7 @@ func TestLinesThatHaveAValueAreChecked(t *testing.T) {
 		t.Errorf("a sound value: got %q, %v", out, err)
 	}
 	t.Setenv("MORE", "  - c")
-	if _, err := capsize(t, template, "validate in.yaml"); err == nil || !strings.Contains(err.Error(), "with the value of MORE") {
+	if _, err := capsize(t, template, "validate in.yaml"); !errorSays(err, "with the value of MORE") {
 		t.Errorf("a value that does not fit: got %v", err)
 	}
 }
@@ -60,16 +61,18 @@ func TestLinesThatHaveAValueAreChecked(t *testing.T) {
 func TestAProfilesVariablesFillItsTemplate(t *testing.T) {
 	template := saveFile(t, "template.yaml", configMap+"data:\n  a: b\n${MORE}\n")
 	own := profile + "templates: {default: " + template + "}\n"
-	if out, err := capsize(t, own, "validate in.yaml"); err != nil || !strings.Contains(out, "in the default template: MORE") {
+	out, err := capsize(t, own, "validate in.yaml")
+	if err != nil || !strings.Contains(out, "in the default template: MORE") {
 		t.Errorf("no value: got %q, %v", out, err)
 	}
-	if out, err := capsize(t, own+"variables: {MORE: '  c: d'}", "validate in.yaml"); err != nil || strings.Contains(out, "warning") {
+	out, err = capsize(t, own+"variables: {MORE: '  c: d'}", "validate in.yaml")
+	if err != nil || strings.Contains(out, "warning") {
 		t.Errorf("a sound value: got %q, %v", out, err)
 	}
 	if _, err := capsize(t, own+"variables: {MORE: '  - c'}", "validate in.yaml"); err == nil {
 		t.Error("a value that does not fit was accepted")
 	}
-	if _, err := capsize(t, own, "run --provider in.yaml"); err == nil || !strings.Contains(err.Error(), "variables without values: MORE") {
+	if _, err := capsize(t, own, "run --provider in.yaml"); !errorSays(err, "variables without values: MORE") {
 		t.Errorf("a run: got %v", err)
 	}
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
-	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
 )
 
@@ -38,10 +38,7 @@ func newUp() *cobra.Command {
 			if err := makeRoomFor(out); err != nil {
 				return err
 			}
-			if err := up(cmd.Context(), options, out); err != nil {
-				return exitError{status: report.ExitInconclusive, cause: err}
-			}
-			return nil
+			return inconclusive(up(cmd.Context(), options, out))
 		},
 	}
 	flags.register(cmd)
@@ -56,13 +53,23 @@ func makeRoomFor(path string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return os.MkdirAll(filepath.Dir(path), 0o755)
 	}
-	if err == nil {
-		info, statErr := os.Stat(path)
-		if host, _ := hostapi.HostOf(config); statErr == nil && info.Mode().IsRegular() && (info.Size() == 0 || host != nil && len(config.Clusters) == 1) {
-			return os.Remove(path)
-		}
+	if err != nil || !isOurKubeconfig(path, config) {
+		return fmt.Errorf("%s exists and is not a kubeconfig of Capsize's; name a new file", path)
 	}
-	return fmt.Errorf("%s exists and is not a kubeconfig of Capsize's; name a new file", path)
+	return os.Remove(path)
+}
+
+// isOurKubeconfig reports whether a file is empty, or leads to a cluster of Capsize's and to no other.
+func isOurKubeconfig(path string, config *clientcmdapi.Config) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	if info.Size() == 0 {
+		return true
+	}
+	host, _ := hostapi.HostOf(config)
+	return host != nil && len(config.Clusters) == 1
 }
 
 func up(ctx context.Context, options framework.Options, out string) (err error) {

@@ -25,7 +25,8 @@ func newValidate() *cobra.Command {
 			var errs []error
 			for _, path := range paths {
 				finding, err := files.Check(path)
-				if errs = append(errs, err); err != nil {
+				if err != nil {
+					errs = append(errs, err)
 					continue
 				}
 				fmt.Fprintln(cmd.OutOrStdout(), report.Plain(path+": a valid "+finding.Kind))

@@ -11,16 +11,23 @@ import (
 )
 
 func TestValidateTellsKindsApart(t *testing.T) {
-	for file, want := range map[string]string{
-		scenario:                                "a valid scenario",
-		strings.ReplaceAll(profile, "\n", "\r"): "a valid profile",
-		profile:                                 "a valid profile",
-		"\ufeffvariables: {COUNT: 3}\r\n":       "a valid fragment of an e2e config",
-		"providers: [{name: a, files: [{sourcePath: made.yaml}]}]":            "a valid e2e config\n  warning: absent files, which may be generated: made.yaml",
-		"---\n---\n{apiVersion: v1, kind: X, a: ${B}, c: ${ A }, d: ${D:=1}}": "a valid cluster template\n  warning: variables without values: A, B\n",
-	} {
-		if out, err := capsize(t, file, "validate in.yaml"); err != nil || !strings.Contains(out, want) {
-			t.Errorf("%q: got %q, %v", file, out, err)
+	tests := []struct{ file, want string }{
+		{file: scenario, want: "a valid scenario"},
+		{file: profile, want: "a valid profile"},
+		{file: strings.ReplaceAll(profile, "\n", "\r"), want: "a valid profile"},
+		{file: "\ufeffvariables: {COUNT: 3}\r\n", want: "a valid fragment of an e2e config"},
+		{
+			file: "providers: [{name: a, files: [{sourcePath: made.yaml}]}]",
+			want: "a valid e2e config\n  warning: absent files, which may be generated: made.yaml",
+		},
+		{
+			file: "---\n---\n{apiVersion: v1, kind: X, a: ${B}, c: ${ A }, d: ${D:=1}}",
+			want: "a valid cluster template\n  warning: variables without values: A, B\n",
+		},
+	}
+	for _, test := range tests {
+		if out, err := capsize(t, test.file, "validate in.yaml"); err != nil || !strings.Contains(out, test.want) {
+			t.Errorf("%q: got %q, %v", test.file, out, err)
 		}
 	}
 }
@@ -52,9 +59,13 @@ func TestValidateReadsAFileHoweverItIsSaved(t *testing.T) {
 
 func TestValidateAcceptsTheExamples(t *testing.T) {
 	examples, err := filepath.Abs("../../examples")
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, name := range []string{"capv-supervisor", "shoebox"} {
-		if out, validateErr := capsize(t, "", "validate "+filepath.Join(examples, name, "capsize.yaml")); err != nil || validateErr != nil || !strings.Contains(out, "a valid profile") {
-			t.Errorf("%s: got %q, %v", name, out, validateErr)
+		out, err := capsize(t, "", "validate "+filepath.Join(examples, name, "capsize.yaml"))
+		if err != nil || !strings.Contains(out, "a valid profile") {
+			t.Errorf("%s: got %q, %v", name, out, err)
 		}
 	}
 }
@@ -66,13 +77,14 @@ func TestValidateAcceptsRealProvidersFiles(t *testing.T) {
 	}
 	checked := 0
 	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		if err == nil && filepath.Ext(path) == ".yaml" {
-			checked++
-			if _, err := capsize(t, "", "validate "+path); err != nil {
-				t.Error(err)
-			}
+		if err != nil || filepath.Ext(path) != ".yaml" {
+			return err
 		}
-		return err
+		checked++
+		if _, err := capsize(t, "", "validate "+path); err != nil {
+			t.Error(err)
+		}
+		return nil
 	})
 	if err != nil || checked == 0 {
 		t.Errorf("checked %d files: %v", checked, err)

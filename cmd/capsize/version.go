@@ -19,7 +19,11 @@ func newVersion() *cobra.Command {
 			if info, ok := debug.ReadBuildInfo(); ok {
 				version = info.Main.Version
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "capsize %s\ncluster-api %s\nkubernetes %s\netcd %s\n", version, assets.ClusterAPIVersion, assets.KubernetesVersion, assets.EtcdVersion)
+			out := cmd.OutOrStdout()
+			fmt.Fprintln(out, "capsize", version)
+			fmt.Fprintln(out, "cluster-api", assets.ClusterAPIVersion)
+			fmt.Fprintln(out, "kubernetes", assets.KubernetesVersion)
+			fmt.Fprintln(out, "etcd", assets.EtcdVersion)
 		},
 	}
 }

@@ -1,21 +1,9 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
-
-// saveFile writes a file in a folder of its own, and returns its path.
-func saveFile(t *testing.T, name, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
 
 func waiverFor(scenarios string) string {
 	return "waivers:\n  - invariant: order\n    reason: because\n    scenarios: " + scenarios + "\n"
@@ -35,7 +23,7 @@ func warnedBy(t *testing.T, policy, scenarioFile string) map[string]string {
 		t.Fatal(err)
 	}
 	ran, err := capsize(t, file, "run --provider in.yaml teardown/paused "+scenarioFile)
-	if err == nil || !strings.Contains(err.Error(), "nothing ran") {
+	if !errorSays(err, "nothing ran") {
 		t.Fatalf("got %v", err)
 	}
 	return map[string]string{"validate": validated, "run": ran}
@@ -43,22 +31,33 @@ func warnedBy(t *testing.T, policy, scenarioFile string) map[string]string {
 
 func TestAnEntryThatMatchesNoScenarioIsPointedOut(t *testing.T) {
 	own := saveFile(t, "own.yaml", scenario)
-	for _, test := range []struct{ policy, entry, want string }{
-		{waiverFor("[order/namspace]"), "waiver of order", `the nearest is "order/namespace"`},
-		{waiverFor("[order/namespace, volme/*]"), "waiver of order", `the nearest is "volume/*"`},
-		{waiverFor("[order/fore*]"), "waiver of order", `the nearest is "order/foreground"`},
-		{waiverFor("[namespace]"), "waiver of order", `the nearest is "order/namespace"`},
-		{waiverFor("[Teardown/Paused]"), "waiver of order", `the nearest is "teardown/paused"`},
-		{waiverFor("[teardown/clean/plian]"), "waiver of order", `the nearest is "teardown/clean/plain"`},
-		{waiverFor("[my/tset]"), "waiver of order", `the nearest is "my/test"`},
-		{waiverFor("[explor/*]"), "waiver of order", `the nearest is "explore/*"`},
-		{issueFor("[cloud/outgae]"), "known issue bug-1", `the nearest is "cloud/outage"`},
-		{waiverFor("[]"), "waiver of order", "waives nothing"},
-		{waiverFor("\n      # - order/namespace"), "waiver of order", "waives nothing"},
-	} {
+	const waiver = "waiver of order"
+	tests := []struct{ policy, entry, want string }{
+		{policy: waiverFor("[order/namspace]"), entry: waiver, want: `the nearest is "order/namespace"`},
+		{
+			policy: waiverFor("[order/namespace, volme/*]"),
+			entry:  waiver,
+			want:   `the nearest is "volume/*"`,
+		},
+		{policy: waiverFor("[order/fore*]"), entry: waiver, want: `the nearest is "order/foreground"`},
+		{policy: waiverFor("[namespace]"), entry: waiver, want: `the nearest is "order/namespace"`},
+		{policy: waiverFor("[Teardown/Paused]"), entry: waiver, want: `the nearest is "teardown/paused"`},
+		{
+			policy: waiverFor("[teardown/clean/plian]"),
+			entry:  waiver,
+			want:   `the nearest is "teardown/clean/plain"`,
+		},
+		{policy: waiverFor("[my/tset]"), entry: waiver, want: `the nearest is "my/test"`},
+		{policy: waiverFor("[explor/*]"), entry: waiver, want: `the nearest is "explore/*"`},
+		{policy: issueFor("[cloud/outgae]"), entry: "known issue bug-1", want: `the nearest is "cloud/outage"`},
+		{policy: waiverFor("[]"), entry: waiver, want: "waives nothing"},
+		{policy: waiverFor("\n      # - order/namespace"), entry: waiver, want: "waives nothing"},
+	}
+	for _, test := range tests {
 		t.Run(test.want, func(t *testing.T) {
 			for command, out := range warnedBy(t, test.policy, own) {
-				if strings.Count(out, "warning") != 1 || !strings.Contains(out, test.entry) || !strings.Contains(out, test.want) {
+				pointedOut := strings.Contains(out, test.entry) && strings.Contains(out, test.want)
+				if strings.Count(out, "warning") != 1 || !pointedOut {
 					t.Errorf("%s: got %q", command, out)
 				}
 			}
@@ -68,8 +67,10 @@ func TestAnEntryThatMatchesNoScenarioIsPointedOut(t *testing.T) {
 
 func TestAnEntryThatCanMatchGetsNoWarning(t *testing.T) {
 	own := saveFile(t, "own.yaml", scenario)
-	const names = "['*', order, order/*, teardown/clean, teardown/clean/plain, my/test, my/*, explore/some-plan, suite/leftovers]"
-	for _, policy := range []string{waiverFor(names), issueFor(names), "waivers: [{invariant: order, reason: everywhere}]"} {
+	const names = "['*', order, order/*, teardown/clean, teardown/clean/plain, " +
+		"my/test, my/*, explore/some-plan, suite/leftovers]"
+	policies := []string{waiverFor(names), issueFor(names), "waivers: [{invariant: order, reason: everywhere}]"}
+	for _, policy := range policies {
 		for command, out := range warnedBy(t, policy, own) {
 			if strings.Contains(out, "warning") {
 				t.Errorf("%s: got %q", command, out)

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capsize-e2e/capsize/internal/host"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+)
+
+func newOfflineImages() *cobra.Command {
+	return &cobra.Command{
+		Use:   "offline-images",
+		Short: "Build the kind backend's images from Debian's packages and the pinned programs",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			store, err := assets.NewStore(os.Getenv("CAPSIZE_BINARIES"), printer(cmd))
+			if err != nil {
+				return inconclusive(err)
+			}
+			return inconclusive(host.PrepareOffline(cmd.Context(), store))
+		},
+	}
+}
