@@ -12,34 +12,18 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/kube/template"
 )
 
-func (r *invocation) client() client.Client {
-	r.awaitOutput("ready;")
-	config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(r.dir, "out"))
-	check(r.T, err)
-	config.WarningHandler = rest.NoWarnings{}
-	c, err := client.New(config, client.Options{})
-	check(r.T, err)
-	return client.WithFieldValidation(c, metav1.FieldValidationStrict)
-}
-
-func (r *invocation) interrupt() {
-	check(r.T, r.cmd.Process.Signal(os.Interrupt))
-	r.expectExit(0)
-}
-
 func TestTheStandInsConformToTheRealCRDs(t *testing.T) {
-	crds, _ := filepath.Glob(filepath.Join(os.Getenv("CAPSIZE_UPSTREAM_CRDS"), "*", "*.yaml"))
-	if os.Getenv("CAPSIZE_UPSTREAM_CRDS") == "" {
+	dir := os.Getenv("CAPSIZE_UPSTREAM_CRDS")
+	if dir == "" {
 		t.Skip("CAPSIZE_UPSTREAM_CRDS does not name a folder with CAPV's and vm-operator's CRDs")
 	}
+	crds, _ := filepath.Glob(filepath.Join(dir, "*", "*.yaml"))
 	simulated := prepare(t, nil, "up", "--provider=vsphere-sim", "--kubeconfig-out=out").start()
 	defer simulated.interrupt()
 	plain := prepare(t, nil, "up", "--kubeconfig-out=out").start()
@@ -80,13 +64,27 @@ func apply(t *testing.T, c client.Client, o *unstructured.Unstructured) error {
 
 // writtenByStandIns returns the objects of the bystander cluster, once it has a running machine.
 func writtenByStandIns(t *testing.T, c client.Client) (objects []*unstructured.Unstructured) {
-	const capv, vmop = "vmware.infrastructure.cluster.x-k8s.io/v1beta2", "vmoperator.vmware.com/v1alpha5"
-	for _, kind := range [][2]string{{capv, "VSphereMachine"}, {capv, "VSphereCluster"}, {vmop, "VirtualMachine"}, {vmop, "VirtualMachineService"}} {
+	const (
+		capv = "vmware.infrastructure.cluster.x-k8s.io/v1beta2"
+		vmop = "vmoperator.vmware.com/v1alpha5"
+	)
+	for _, want := range []metav1.TypeMeta{
+		{APIVersion: capv, Kind: "VSphereMachine"},
+		{APIVersion: capv, Kind: "VSphereCluster"},
+		{APIVersion: vmop, Kind: "VirtualMachine"},
+		{APIVersion: vmop, Kind: "VirtualMachineService"},
+	} {
 		eventually(t, 2*time.Minute, func() error {
-			list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": kind[0], "kind": kind[1] + "List"}}
+			list := &unstructured.UnstructuredList{}
+			list.SetAPIVersion(want.APIVersion)
+			list.SetKind(want.Kind + "List")
 			err := c.List(t.Context(), list)
-			if len(list.Items) == 0 || kind[1] == "VSphereMachine" && kube.String(&list.Items[0], "status", "phase") != "Ready" {
-				return errors.Join(err, errors.New("no ready "+kind[1]))
+			notReady := errors.Join(err, errors.New("no ready "+want.Kind))
+			if len(list.Items) == 0 {
+				return notReady
+			}
+			if want.Kind == "VSphereMachine" && kube.String(&list.Items[0], "status", "phase") != "Ready" {
+				return notReady
 			}
 			objects = append(objects, &list.Items[0])
 			return nil

@@ -4,8 +4,7 @@ package acceptance
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
 	"regexp"
 	"strings"
 	"syscall"
@@ -21,7 +20,7 @@ import (
 func TestExitsAreListedUnlessAFaultCausedThem(t *testing.T) {
 	r := prepare(t, nil, "up", "--kubeconfig-out=out").start()
 	r.awaitOutput("ready;")
-	env, _, err := runner.Open(t.Context(), filepath.Join(r.dir, "out"), "", func(string) {})
+	env, _, err := runner.Open(t.Context(), r.kubeconfig(), "", func(string) {})
 	check(t, err)
 
 	since := time.Now()
@@ -37,7 +36,7 @@ func TestExitsAreListedUnlessAFaultCausedThem(t *testing.T) {
 		for _, crash := range found {
 			exits[crash.Component] = crash.Exit
 		}
-		if len(found) != len(want) || fmt.Sprint(exits) != fmt.Sprint(want) {
+		if len(found) != len(want) || !maps.Equal(exits, want) {
 			return fmt.Errorf("got %+v", found)
 		}
 		return nil
@@ -52,16 +51,22 @@ func TestExitsAreListedUnlessAFaultCausedThem(t *testing.T) {
 // CAPD's in-memory backend writes to a DevCluster's annotations without making the map.
 func TestVerdictsBlameARealPanicOnItsOwnScenario(t *testing.T) {
 	t.Parallel()
-	template, err := os.ReadFile("../../fixtures/templates/capd-inmemory.yaml")
-	check(t, err)
-	r := prepare(t, map[string]string{
-		"bare.yaml": regexp.MustCompile(`(?m)^  annotations:\n(    .*\n)+`).ReplaceAllString(string(template), ""),
-		"mine.yaml": "{formatVersion: 1, kind: Profile, name: mine, base: capd-inmemory, templates: {bare: bare.yaml}}",
-		"panics.yaml": `{formatVersion: 1, kind: Scenario, name: test/panics, cluster: {flavor: bare},
-  steps: [{create: Manifest}, {when: InfraCluster reconciled, hold: wait-hold}]}`,
-	}, "run", "--provider=mine.yaml", "panics.yaml", "teardown/while-provisioning/machine-created").start()
+	template := readFile(t, "../../fixtures/templates/capd-inmemory.yaml")
+	annotations := regexp.MustCompile(`(?m)^  annotations:\n(    .*\n)+`)
+	files := testdata(t, "panics.yaml")
+	files["bare.yaml"] = annotations.ReplaceAllString(template, "")
+	files["mine.yaml"] = `
+formatVersion: 1
+kind: Profile
+name: mine
+base: capd-inmemory
+templates: {bare: bare.yaml}
+`
+	r := prepare(t, files,
+		"run", "--provider=mine.yaml", "panics.yaml", "teardown/while-provisioning/machine-created").start()
 	r.expectExit(1)
-	if result := r.result("test/panics"); !strings.Contains(result.Reason, "nil map, in inmemory.(*ClusterBackendReconciler).ReconcileNormal") {
+	const want = "nil map, in inmemory.(*ClusterBackendReconciler).ReconcileNormal"
+	if result := r.result("test/panics"); !strings.Contains(result.Reason, want) {
 		t.Error(report.Details(result))
 	}
 	if result := r.result("teardown/while-provisioning/machine-created"); result.Verdict != framework.Pass {

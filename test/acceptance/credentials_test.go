@@ -17,16 +17,30 @@ import (
 
 // The provider repeats the password and the Secret's value in its conditions, its errors and its log.
 func TestAdoptionLeavesNoCredentialInTheArtifacts(t *testing.T) {
-	const password, fromEnvironment, inSecret = "planted-in-a-variable", "planted-in-the-environment", "planted-in-a-secret"
+	const (
+		password        = "planted-in-a-variable"
+		fromEnvironment = "planted-in-the-environment"
+		inSecret        = "planted-in-a-secret"
+	)
 	encoded := base64.StdEncoding.EncodeToString([]byte("user:" + password))
-	template, err := os.ReadFile("../../fixtures/templates/vsphere-sim.yaml")
-	check(t, err)
-	r := prepare(t, map[string]string{
-		"template.yaml": strings.Replace(string(template), "ubuntu-kube", "${VSPHERE_PASSWORD}.${CLOUD_TOKEN}."+inSecret+"."+encoded, 1) +
-			"---\n{apiVersion: v1, kind: Secret, metadata: {name: identity}, stringData: {value: " + inSecret + "}}\n",
-		"profile.yaml": "{formatVersion: 1, kind: Profile, name: leaky, base: vsphere-sim, templates: {default: template.yaml}, " +
-			"variables: {VSPHERE_PASSWORD: " + password + "}, intervals: {default/wait-cluster: [25s], default/wait-delete-cluster: [20s]}}",
-	}, "run", "--provider=profile.yaml", "--defect=bad-spec-blocks-delete", "teardown/clean/plain").start("CLOUD_TOKEN=" + fromEnvironment)
+	image := "${VSPHERE_PASSWORD}.${CLOUD_TOKEN}." + inSecret + "." + encoded
+	template := strings.Replace(readFile(t, "../../fixtures/templates/vsphere-sim.yaml"), "ubuntu-kube", image, 1)
+	const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: identity}, stringData: {value: " +
+		inSecret + "}}\n"
+	const profile = `
+formatVersion: 1
+kind: Profile
+name: leaky
+base: vsphere-sim
+templates: {default: template.yaml}
+variables: {VSPHERE_PASSWORD: ` + password + `}
+intervals:
+  default/wait-cluster: [25s]
+  default/wait-delete-cluster: [20s]
+`
+	files := map[string]string{"template.yaml": template + secret, "profile.yaml": profile}
+	r := prepare(t, files, "run", "--provider=profile.yaml", "--defect=bad-spec-blocks-delete", "teardown/clean/plain")
+	r.start("CLOUD_TOKEN=" + fromEnvironment)
 	r.expectExit(1)
 
 	var hidden []string
@@ -43,7 +57,9 @@ func TestAdoptionLeavesNoCredentialInTheArtifacts(t *testing.T) {
 		}
 		return err
 	}))
-	for _, name := range []string{"report.json", "report.html", "summary.md", "junit.e2e_suite.1.xml", timeline.File, "vsphere-sim-cloud.log"} {
+	for _, name := range []string{
+		"report.json", "report.html", "summary.md", "junit.e2e_suite.1.xml", timeline.File, "vsphere-sim-cloud.log",
+	} {
 		if !slices.Contains(hidden, name) {
 			t.Errorf("the values never got as far as %s, only to %s", name, hidden)
 		}
@@ -51,9 +67,21 @@ func TestAdoptionLeavesNoCredentialInTheArtifacts(t *testing.T) {
 }
 
 func TestAdoptionKeepsTheStandInFromRealCRDs(t *testing.T) {
-	crd := "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: virtualmachines.vmoperator.vmware.com}}"
-	r := prepare(t, map[string]string{"real.yaml": crd,
-		"profile.yaml": "{formatVersion: 1, kind: Profile, name: capv, base: vsphere-sim, managers: [{binary: real.yaml, manifests: real.yaml}]}"}, "run", "--provider=profile.yaml").start()
+	const crd = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: virtualmachines.vmoperator.vmware.com}
+`
+	const profile = `
+formatVersion: 1
+kind: Profile
+name: capv
+base: vsphere-sim
+managers:
+  - {binary: real.yaml, manifests: real.yaml}
+`
+	files := map[string]string{"real.yaml": crd, "profile.yaml": profile}
+	r := prepare(t, files, "run", "--provider=profile.yaml").start()
 	r.expectExit(3)
-	expectOutput(r, "infrastructure-capv has the real CRD virtualmachines.vmoperator.vmware.com")
+	r.expectOutput("infrastructure-capv has the real CRD virtualmachines.vmoperator.vmware.com")
 }

@@ -20,7 +20,8 @@ type symptom struct {
 	breaks chaos.Invariant
 	// reason is left out where root names the cause more finely.
 	reason string
-	// pattern is looked for in the violation's object and message. It shows that the invariant broke for the defect's own reason.
+	// pattern is looked for in the violation's object and message.
+	// It shows that the invariant broke for the defect's own reason.
 	pattern string
 	// root is the cause that the diagnosis of a hang must name, and no other.
 	root rootCause
@@ -39,63 +40,178 @@ type defectRun struct {
 }
 
 var defectRuns = map[string]defectRun{
-	"endpoint-not-reconciled": {scenarios: []string{"endpoint/deleted"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.EndpointNotReconciled: {breaks: chaos.Recovers, pattern: "connection refused",
-			root: rootCause{"VSphereCluster", "LossUnnoticed", "has left the inventory"}},
-	}},
-	"endpoint-new-address": {scenarios: []string{"endpoint/deleted"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.EndpointNewAddress: {breaks: chaos.SameEndpoint, reason: "AddressChanged", pattern: `address changed from 127\.`},
-	}},
+	"endpoint-not-reconciled": {
+		scenarios: []string{"endpoint/deleted"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.EndpointNotReconciled: {
+				breaks:  chaos.Recovers,
+				pattern: "connection refused",
+				root:    rootCause{kind: "VSphereCluster", reason: "LossUnnoticed", text: "has left the inventory"},
+			},
+		},
+	},
+	"endpoint-new-address": {
+		scenarios: []string{"endpoint/deleted"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.EndpointNewAddress: {
+				breaks:  chaos.SameEndpoint,
+				reason:  "AddressChanged",
+				pattern: `address changed from 127\.`,
+			},
+		},
+	},
 	// Its hang begins late in the bound, after a wait for the volume, so on a busy machine it reads as starvation.
-	"disk-blocks-delete": {alone: true, scenarios: []string{"volume/hung-kubelet", "volume/broken-csi", "volume/cluster-delete"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.DiskBlocksDelete: {breaks: chaos.Terminates, pattern: "is still attached",
-			root: rootCause{"VirtualMachine", "ControllerError", "is still attached"}},
-	}},
-	"replaced-machine": {scenarios: []string{"volume/hung-kubelet"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.DiskDestroyed: {breaks: chaos.NoCollateral, reason: "UserDataDestroyed", pattern: "held a user's data"},
-		vspheresim.NodeLeak:      {breaks: chaos.NoLeak, reason: "NodeLeft", pattern: `Node c-\w+-md-`},
-	}},
-	"shared-objects": {scenarios: []string{"leak/shared-configmap"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.ConfigMapLeak:       entryLeft(`ConfigMap vsphere-sim-system/service-accounts .*system\.serviceaccount\.`),
-		vspheresim.StatusEntryLeak:     entryLeft(`Ingress vsphere-sim-system/gateway .*status\.loadBalancer`),
-		vspheresim.ListItemLeak:        entryLeft(`RoleBinding vsphere-sim-system/image-readers .*subjects`),
-		vspheresim.StringItemLeak:      entryLeft(`ConfigMap vsphere-sim-system/proxy .*no_proxy`),
-		vspheresim.UIDKeyLeak:          entryLeft(`ConfigMap vsphere-sim-system/quota .*[0-9a-f]{8}-[0-9a-f]{4}-`),
-		vspheresim.AddressKeyLeak:      entryLeft(`ConfigMap vsphere-sim-system/address-pool .*127\.64\.`),
-		vspheresim.AnonymousObjectLeak: {breaks: chaos.NoLeak, reason: "ObjectLeft", pattern: "ConfigMap vsphere-sim-system/firewall-", on: "suite/leftovers"},
-	}},
-	"infra-deleted-early": {scenarios: []string{"order/infra-first"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.InfraDeletedEarly: {breaks: chaos.Terminates, pattern: "its infrastructure cluster, VSphereCluster",
-			root: rootCause{"VSphereMachine", "InfraClusterGone", "VSphereCluster"}},
-	}},
+	"disk-blocks-delete": {
+		alone:     true,
+		scenarios: []string{"volume/hung-kubelet", "volume/broken-csi", "volume/cluster-delete"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.DiskBlocksDelete: {
+				breaks:  chaos.Terminates,
+				pattern: "is still attached",
+				root:    rootCause{kind: "VirtualMachine", reason: "ControllerError", text: "is still attached"},
+			},
+		},
+	},
+	"replaced-machine": {
+		scenarios: []string{"volume/hung-kubelet"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.DiskDestroyed: {
+				breaks:  chaos.NoCollateral,
+				reason:  "UserDataDestroyed",
+				pattern: "held a user's data",
+			},
+			vspheresim.NodeLeak: {
+				breaks:  chaos.NoLeak,
+				reason:  "NodeLeft",
+				pattern: `Node c-\w+-md-`,
+			},
+		},
+	},
+	"shared-objects": {
+		scenarios: []string{"leak/shared-configmap"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.ConfigMapLeak: entryLeft(
+				`ConfigMap vsphere-sim-system/service-accounts .*system\.serviceaccount\.`,
+			),
+			vspheresim.StatusEntryLeak: entryLeft(`Ingress vsphere-sim-system/gateway .*status\.loadBalancer`),
+			vspheresim.ListItemLeak:    entryLeft(`RoleBinding vsphere-sim-system/image-readers .*subjects`),
+			vspheresim.StringItemLeak:  entryLeft(`ConfigMap vsphere-sim-system/proxy .*no_proxy`),
+			vspheresim.UIDKeyLeak:      entryLeft(`ConfigMap vsphere-sim-system/quota .*[0-9a-f]{8}-[0-9a-f]{4}-`),
+			vspheresim.AddressKeyLeak:  entryLeft(`ConfigMap vsphere-sim-system/address-pool .*127\.64\.`),
+			vspheresim.AnonymousObjectLeak: {
+				breaks:  chaos.NoLeak,
+				reason:  "ObjectLeft",
+				pattern: "ConfigMap vsphere-sim-system/firewall-",
+				on:      "suite/leftovers",
+			},
+		},
+	},
+	"infra-deleted-early": {
+		scenarios: []string{"order/infra-first"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.InfraDeletedEarly: {
+				breaks:  chaos.Terminates,
+				pattern: "its infrastructure cluster, VSphereCluster",
+				root:    rootCause{kind: "VSphereMachine", reason: "InfraClusterGone", text: "VSphereCluster"},
+			},
+		},
+	},
 	// No other leak may be here. It would keep the search going until the late object had come.
-	"untidy-teardown": {scenarios: []string{"order/infra-first"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.EndpointRemovedEarly: {breaks: chaos.Order, reason: "EndpointWentFirst", pattern: "stopped answering"},
-		vspheresim.LateObjectLeak:       {breaks: chaos.NoLeak, reason: "ObjectLeft", pattern: "ConfigMap vsphere-sim-system/usage-c-"},
-		vspheresim.PanicOnDelete:        {breaks: chaos.NoCrash, reason: "Panicked", pattern: "vsphere-sim-controller-manager.*nil pointer"},
-		vspheresim.ExitOnDelete:         {breaks: chaos.NoCrash, reason: "Exited", pattern: "vsphere-sim-controller-manager"},
-	}},
-	"paused-cluster": {scenarios: []string{"teardown/paused"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.WritesWhilePaused:  {breaks: chaos.NoCollateral, reason: "ActedWhilePaused", pattern: `VirtualMachine \S+-cp-.*overdue`},
-		vspheresim.DeletesWhilePaused: {breaks: chaos.NoCollateral, reason: "DestroyedMeanwhile", pattern: `VirtualMachine \S+-md-`},
-		vspheresim.EditsOtherClusters: {breaks: chaos.NoCollateral, reason: "BystanderChanged", pattern: "VirtualMachineService bystander-.*draining"},
-		vspheresim.HotLoop:            {breaks: chaos.Settles, reason: "Restless", pattern: "VSphereCluster .*Synced"},
-		vspheresim.FlappingCondition:  {breaks: chaos.Settles, reason: "Restless", pattern: "VSphereMachine .*GuestHeartbeat"},
-	}},
-	"vm-leak": {scenarios: []string{"teardown/while-provisioning/slow-create"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.VMLeak: {breaks: chaos.NoLeak, reason: "ResourceLeft", pattern: "VM c-"},
-	}},
-	"bad-spec-blocks-delete": {scenarios: []string{"infraref/bad-spec"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.BadSpecBlocksDelete: {breaks: chaos.Terminates, pattern: "no-such-image",
-			root: rootCause{"VirtualMachine", "ControllerError", "no-such-image"}},
-	}},
-	"duplicate-vm": {scenarios: []string{"cloud/lost-reply"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.DuplicateVM: {breaks: chaos.AtMostOne, reason: "Duplicate", pattern: "backed by both"},
-	}},
-	"missing-vm-blocks-delete": {scenarios: []string{"cloud/vm-vanished"}, symptoms: map[vspheresim.Defect]symptom{
-		vspheresim.MissingVMBlocksDelete: {breaks: chaos.Terminates, pattern: "not found in vCenter",
-			root: rootCause{"VirtualMachine", "ControllerError", "not found in vCenter"}},
-	}},
+	"untidy-teardown": {
+		scenarios: []string{"order/infra-first"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.EndpointRemovedEarly: {
+				breaks:  chaos.Order,
+				reason:  "EndpointWentFirst",
+				pattern: "stopped answering",
+			},
+			vspheresim.LateObjectLeak: {
+				breaks:  chaos.NoLeak,
+				reason:  "ObjectLeft",
+				pattern: "ConfigMap vsphere-sim-system/usage-c-",
+			},
+			vspheresim.PanicOnDelete: {
+				breaks:  chaos.NoCrash,
+				reason:  "Panicked",
+				pattern: "vsphere-sim-controller-manager.*nil pointer",
+			},
+			vspheresim.ExitOnDelete: {
+				breaks:  chaos.NoCrash,
+				reason:  "Exited",
+				pattern: "vsphere-sim-controller-manager",
+			},
+		},
+	},
+	"paused-cluster": {
+		scenarios: []string{"teardown/paused"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.WritesWhilePaused: {
+				breaks:  chaos.NoCollateral,
+				reason:  "ActedWhilePaused",
+				pattern: `VirtualMachine \S+-cp-.*overdue`,
+			},
+			vspheresim.DeletesWhilePaused: {
+				breaks:  chaos.NoCollateral,
+				reason:  "DestroyedMeanwhile",
+				pattern: `VirtualMachine \S+-md-`,
+			},
+			vspheresim.EditsOtherClusters: {
+				breaks:  chaos.NoCollateral,
+				reason:  "BystanderChanged",
+				pattern: "VirtualMachineService bystander-.*draining",
+			},
+			vspheresim.HotLoop: {
+				breaks:  chaos.Settles,
+				reason:  "Restless",
+				pattern: "VSphereCluster .*Synced",
+			},
+			vspheresim.FlappingCondition: {
+				breaks:  chaos.Settles,
+				reason:  "Restless",
+				pattern: "VSphereMachine .*GuestHeartbeat",
+			},
+		},
+	},
+	"vm-leak": {
+		scenarios: []string{"teardown/while-provisioning/slow-create"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.VMLeak: {
+				breaks:  chaos.NoLeak,
+				reason:  "ResourceLeft",
+				pattern: "VM c-",
+			},
+		},
+	},
+	"bad-spec-blocks-delete": {
+		scenarios: []string{"infraref/bad-spec"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.BadSpecBlocksDelete: {
+				breaks:  chaos.Terminates,
+				pattern: "no-such-image",
+				root:    rootCause{kind: "VirtualMachine", reason: "ControllerError", text: "no-such-image"},
+			},
+		},
+	},
+	"duplicate-vm": {
+		scenarios: []string{"cloud/lost-reply"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.DuplicateVM: {
+				breaks:  chaos.AtMostOne,
+				reason:  "Duplicate",
+				pattern: "backed by both",
+			},
+		},
+	},
+	"missing-vm-blocks-delete": {
+		scenarios: []string{"cloud/vm-vanished"},
+		symptoms: map[vspheresim.Defect]symptom{
+			vspheresim.MissingVMBlocksDelete: {
+				breaks:  chaos.Terminates,
+				pattern: "not found in vCenter",
+				root:    rootCause{kind: "VirtualMachine", reason: "ControllerError", text: "not found in vCenter"},
+			},
+		},
+	},
 }
 
 func entryLeft(pattern string) symptom {
@@ -149,7 +265,10 @@ func (run defectRun) test(t *testing.T) {
 }
 
 func (s symptom) fits(v framework.Violation) bool {
-	if v.Invariant != s.breaks || s.reason != "" && v.Reason != s.reason {
+	if v.Invariant != s.breaks {
+		return false
+	}
+	if s.reason != "" && v.Reason != s.reason {
 		return false
 	}
 	return regexp.MustCompile(s.pattern).MatchString(v.Object + " " + v.Message)
@@ -162,7 +281,8 @@ func (s symptom) String() string {
 // The bystander lives to the end of the run, and so does the object that it holds.
 func testWhatIsRightlyHeld(t *testing.T) {
 	t.Parallel()
-	r := prepare(t, nil, "run", "--provider=vsphere-sim", "--defect="+string(vspheresim.HoldsAnonymousObject), "teardown/clean/plain").start()
+	defect := "--defect=" + string(vspheresim.HoldsAnonymousObject)
+	r := prepare(t, nil, "run", "--provider=vsphere-sim", defect, "teardown/clean/plain").start()
 	r.expectExit(0)
 	for _, result := range r.report().Results {
 		if result.Verdict != framework.Pass {

@@ -19,30 +19,65 @@ func TestVerdictsRestOnEvidenceFromAfterTheStep(t *testing.T) {
 		verdict        framework.Verdict
 		text           string
 	}{
-		"last-api-server": {"{workerMachines: 0}", `
+		"last-api-server": {
+			cluster: "{workerMachines: 0}",
+			steps: `
   - {inject: destroy-machine, with: {target: ControlPlaneMachine}}
-  - {expect: recovers, of: Endpoint, within: wait-visible}`, framework.Fail, "recovers (NotRecovered)"},
-		"unwatched-worker": {"{}", `
+  - {expect: recovers, of: Endpoint, within: wait-visible}`,
+			verdict: framework.Fail,
+			text:    "recovers (NotRecovered)",
+		},
+		"unwatched-worker": {
+			cluster: "{}",
+			steps: `
   - inject: destroy-machine
-  - {expect: recovers, of: Cluster, within: wait-visible}`, framework.Fail, "the inventory has no resource for Machine"},
-		"lost-vm-counted": {"{}", `
+  - {expect: recovers, of: Cluster, within: wait-visible}`,
+			verdict: framework.Fail,
+			text:    "the inventory has no resource for Machine",
+		},
+		"lost-vm-counted": {
+			cluster: "{}",
+			steps: `
   - inject: destroy-machine
-  - {expect: same-state, counts: {inventory/VM: 2}, within: wait-visible}`, framework.Fail, "1 of inventory/VM where 2"},
-		"gone-once": {"{}", `
+  - {expect: same-state, counts: {inventory/VM: 2}, within: wait-visible}`,
+			verdict: framework.Fail,
+			text:    "1 of inventory/VM where 2",
+		},
+		"gone-once": {
+			cluster: "{}",
+			steps: `
   - delete: WorkerMachine
   - {expect: recovers, of: WorkerMachine, within: wait-machine-remediation}
   - inject: hang-kubelet
-  - {expect: terminates, of: WorkerMachine, within: wait-machine-deleted}`, framework.Inconclusive, "no WorkerMachine is being deleted"},
-		"control-plane-going": {"{workerMachines: 0}", `
+  - {expect: terminates, of: WorkerMachine, within: wait-machine-deleted}`,
+			verdict: framework.Inconclusive,
+			text:    "no WorkerMachine is being deleted",
+		},
+		"control-plane-going": {
+			cluster: "{workerMachines: 0}",
+			steps: `
   - delete: ControlPlane
-  - {expect: recovers, of: Endpoint, within: wait-endpoint}`, framework.Fail, "recovers (NotRecovered)"},
-		"first-of-two": {"{count: 2}", `
+  - {expect: recovers, of: Endpoint, within: wait-endpoint}`,
+			verdict: framework.Fail,
+			text:    "recovers (NotRecovered)",
+		},
+		"first-of-two": {
+			cluster: "{count: 2}",
+			steps: `
   - inject: destroy-endpoint
   - {expect: recovers, of: Endpoint, within: wait-endpoint}
   - inject: destroy-machine
-  - {expect: recovers, of: Cluster, within: wait-visible}`, framework.Fail, "no resource for Machine test-first-of-two"},
-		"no-such-kind": {"{}", `
-  - {expect: same-state, counts: {MachineSets: 0}, within: wait-visible}`, framework.Inconclusive, `the nearest is "MachineSet"`},
+  - {expect: recovers, of: Cluster, within: wait-visible}`,
+			verdict: framework.Fail,
+			text:    "no resource for Machine test-first-of-two",
+		},
+		"no-such-kind": {
+			cluster: "{}",
+			steps: `
+  - {expect: same-state, counts: {MachineSets: 0}, within: wait-visible}`,
+			verdict: framework.Inconclusive,
+			text:    `the nearest is "MachineSet"`,
+		},
 	}
 	files := map[string]string{}
 	args := []string{"run", "--provider=vsphere-sim"}
@@ -61,7 +96,8 @@ steps:
 	r.expectExit(1)
 	for name, test := range tests {
 		result := r.result("test/" + name)
-		if details := report.Details(result); result.Verdict != test.verdict || !strings.Contains(details, test.text) {
+		details := report.Details(result)
+		if result.Verdict != test.verdict || !strings.Contains(details, test.text) {
 			t.Errorf("want %s with %q, got:\n%s", test.verdict, test.text, details)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +15,16 @@ import (
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
+
+// inMemoryProfile returns a profile of CAPD's in-memory template that has no base.
+func inMemoryProfile(t *testing.T) string {
+	return fmt.Sprintf(`
+formatVersion: 1
+kind: Profile
+name: mine
+templates: {default: %q}
+`, absolute(t, "../../fixtures/templates/capd-inmemory.yaml"))
+}
 
 // The profile has no base, so it is treated as anyone's provider would be.
 func TestAProfileOnAnExistingCluster(t *testing.T) {
@@ -32,11 +41,11 @@ func TestAProfileOnAnExistingCluster(t *testing.T) {
 	}
 	before := strings.Join(namespaces(), " ")
 
-	template, err := filepath.Abs("../../fixtures/templates/capd-inmemory.yaml")
-	check(t, err)
-	run := func(profile string, args ...string) *invocation {
-		files := map[string]string{"mine.yaml": fmt.Sprintf("{formatVersion: 1, kind: Profile, name: mine, templates: {default: %q}, %s}", template, profile)}
-		return prepare(t, files, append([]string{"run", "--backend=existing", "--kubeconfig=" + filepath.Join(cluster.dir, "out"), "--provider=mine.yaml"}, args...)...).start()
+	kubeconfig := "--kubeconfig=" + cluster.kubeconfig()
+	run := func(moreOfProfile string, scenarios ...string) *invocation {
+		files := map[string]string{"mine.yaml": inMemoryProfile(t) + moreOfProfile}
+		args := []string{"run", "--backend=existing", kubeconfig, "--provider=mine.yaml"}
+		return prepare(t, files, append(args, scenarios...)...).start()
 	}
 	plain := run("", "teardown/while-provisioning/machine-created", "order/namespace")
 	blind := run("inventory: {command: [echo, '[]']}", "teardown/while-provisioning/machine-created")
@@ -44,16 +53,16 @@ func TestAProfileOnAnExistingCluster(t *testing.T) {
 	interrupted.awaitOutput("deleted Cluster")
 	check(t, interrupted.cmd.Process.Signal(os.Interrupt))
 
-	standIn := prepare(t, nil, "run", "--backend=existing", "--kubeconfig="+filepath.Join(cluster.dir, "out"), "--provider=vsphere-sim").start()
+	standIn := prepare(t, nil, "run", "--backend=existing", kubeconfig, "--provider=vsphere-sim").start()
 	standIn.expectExit(3)
-	expectOutput(standIn, "does not run vsphere-sim")
+	standIn.expectOutput("does not run vsphere-sim")
 	plain.expectExit(0)
-	expectOutput(plain, "using the management cluster at https://127.0.0.1:")
+	plain.expectOutput("using the management cluster at https://127.0.0.1:")
 	if result := plain.result("order/namespace"); result.Verdict != framework.Skipped {
 		t.Error(report.Details(result))
 	}
 	blind.expectExit(3)
-	expectOutput(blind, "the inventory never listed")
+	blind.expectOutput("the inventory never listed")
 	interrupted.expectExit(3)
 	eventually(t, time.Minute, func() error {
 		if after := strings.Join(namespaces(), " "); after != before {

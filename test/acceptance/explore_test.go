@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/cli/explore"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
@@ -23,24 +22,31 @@ var hiddenDefects = map[vspheresim.Defect]string{
 func TestExploreFindsTheHiddenDefects(t *testing.T) {
 	for defect, violation := range hiddenDefects {
 		t.Run(string(defect), func(t *testing.T) {
-			search := prepare(t, nil, "explore", "--provider=vsphere-sim", "--budget=15m", "--defect="+string(defect)).start()
+			withDefect := "--defect=" + string(defect)
+			search := prepare(t, nil, "explore", "--provider=vsphere-sim", "--budget=15m", withDefect).start()
 			search.expectExit(1)
 			t.Log(search.text())
 			dir := filepath.Join(search.dir, "_artifacts")
 			state, err := explore.LoadState(dir, vspheresim.Provider, string(defect))
 			check(t, err)
-			if len(state.Findings) != 1 || state.Findings[0].Violation != violation || len(state.Findings[0].Plan) > 2 {
+			findings := state.Findings
+			if len(findings) != 1 || findings[0].Violation != violation || len(findings[0].Plan) > 2 {
 				t.Fatalf("want only %s, with at most two faults", violation)
 			}
-			replay := func(want framework.Verdict, args ...string) {
-				r := prepare(t, nil, append([]string{"run", "--provider=vsphere-sim", "--repeat=10", filepath.Join(dir, state.Findings[0].File)}, args...)...).start()
-				if _ = r.cmd.Wait(); r.report().Count(want) != 10 {
-					t.Errorf("want %s 10 times of 10:\n%s", want, r.report().Summary())
-				}
-			}
-			replay(framework.Fail, "--defect="+string(defect))
-			replay(framework.Pass)
+			file := filepath.Join(dir, findings[0].File)
+			expectEveryReplay(t, framework.Fail, file, withDefect)
+			expectEveryReplay(t, framework.Pass, file)
 		})
+	}
+}
+
+func expectEveryReplay(t *testing.T, want framework.Verdict, file string, flags ...string) {
+	t.Helper()
+	args := []string{"run", "--provider=vsphere-sim", "--repeat=10", file}
+	r := prepare(t, nil, append(args, flags...)...).start()
+	_ = r.cmd.Wait()
+	if saved := r.report(); saved.Count(want) != 10 {
+		t.Errorf("want %s 10 times of 10:\n%s", want, saved.Summary())
 	}
 }
 
@@ -50,34 +56,36 @@ func TestExploreIsNeededForTheHiddenDefects(t *testing.T) {
 	}
 }
 
-// These go by the names of the plans that found the issues. The first waits for the write that its plan
-// only races with, and the second tries the workaround.
-var foundInClusterAPI = map[string]string{
-	"early.yaml": `{formatVersion: 1, kind: Scenario, name: explore/delete-cluster-patch-cluster-cluster-add-finalizer, steps: [
-  {inject: hold-write, with: {write: patch Cluster cluster +finalizer}}, {create: Manifest}, {confirm: hold-write},
-  {when: Write patch MachineDeployment cluster +finalizer, delete: Cluster}, {when: Cluster gone, lift: hold-write}]}`,
-	"parts.yaml": `{formatVersion: 1, kind: Scenario, name: explore/lose-write-reply-create-machine-worker, steps: [
-  {inject: lose-write-reply, with: {write: create Machine worker}}, {create: Manifest}, {expect: recovers, of: Cluster, within: wait-cluster-recovery},
-  {delete: WorkerMachine}, {expect: recovers, of: Cluster, within: wait-cluster-recovery}]}`,
-	"orphan.yaml": `{formatVersion: 1, kind: Scenario, name: explore/lose-write-reply-create-devmachine-control-plane, steps: [
-  {inject: lose-write-reply, with: {write: create DevMachine control-plane}}, {create: Manifest},
-  {when: Cluster ready, expect: same-state, counts: {DevMachine: 2}, within: wait-no-leak}]}`,
-}
-
+// The scenarios go by the names of the plans that found the issues in Cluster API.
 func TestExploreHasItsKnownIssuesExplained(t *testing.T) {
-	r := prepare(t, foundInClusterAPI, "run", "early.yaml", "parts.yaml", "orphan.yaml").start()
+	files := testdata(t, "early.yaml", "parts.yaml", "orphan.yaml")
+	r := prepare(t, files, "run", "early.yaml", "parts.yaml", "orphan.yaml").start()
 	r.expectExit(0)
 	for _, test := range []struct{ scenario, kind, reason, text string }{
-		{"delete-cluster-patch-cluster-cluster-add-finalizer", "MachineDeployment", "ClusterGone", "is gone"},
-		{"lose-write-reply-create-machine-worker", "Machine", "InfraMachineGone", "its DevMachine"},
-		{"lose-write-reply-create-devmachine-control-plane", "Cluster", "StateDiffers", "3 of DevMachine"},
+		{
+			scenario: "delete-cluster-patch-cluster-cluster-add-finalizer",
+			kind:     "MachineDeployment",
+			reason:   "ClusterGone",
+			text:     "is gone",
+		},
+		{
+			scenario: "lose-write-reply-create-machine-worker",
+			kind:     "Machine",
+			reason:   "InfraMachineGone",
+			text:     "its DevMachine",
+		},
+		{
+			scenario: "lose-write-reply-create-devmachine-control-plane",
+			kind:     "Cluster",
+			reason:   "StateDiffers",
+			text:     "3 of DevMachine",
+		},
 	} {
 		result := r.result("explore/" + test.scenario)
 		if result.Verdict != framework.Known {
 			t.Fatalf("want a known issue:\n%s", r.report().Summary())
 		}
-		trees := result.Diagnosis.Trees
-		expectRoot(t, &diagnosis.Diagnosis{Trees: trees[len(trees)-1:]}, test.kind, test.reason, test.text)
+		expectRoot(t, lastTree(result.Diagnosis), test.kind, test.reason, test.text)
 	}
 }
 
@@ -95,12 +103,23 @@ steps:
 `
 
 func TestWritesAreFaultsAndTriggers(t *testing.T) {
-	r := prepare(t, map[string]string{"writes.yaml": killedAtAWrite}, "run", "--provider=vsphere-sim", "writes.yaml").start()
+	files := map[string]string{"writes.yaml": killedAtAWrite}
+	r := prepare(t, files, "run", "--provider=vsphere-sim", "writes.yaml").start()
 	r.expectExit(0)
-	for log, want := range map[string]string{"capi-kubeadm-control-plane-system/capi-kubeadm-control-plane-controller-manager": "Starting manager", "vsphere-sim-system/vsphere-sim-cloud": "capsize refused this write"} {
-		text, err := os.ReadFile(filepath.Join(r.dir, "_artifacts/clusters/bootstrap/logs", log+".log"))
-		if times := map[bool]int{true: 2, false: 1}[want == "Starting manager"]; err != nil || strings.Count(string(text), want) != times {
-			t.Errorf("want %q %d times in the log of %s: %v", want, times, log, err)
+	for _, want := range []struct {
+		log, text string
+		times     int
+	}{
+		{
+			log:   "capi-kubeadm-control-plane-system/capi-kubeadm-control-plane-controller-manager",
+			text:  "Starting manager",
+			times: 2,
+		},
+		{log: "vsphere-sim-system/vsphere-sim-cloud", text: "capsize refused this write", times: 1},
+	} {
+		text, err := os.ReadFile(filepath.Join(r.dir, "_artifacts/clusters/bootstrap/logs", want.log+".log"))
+		if err != nil || strings.Count(string(text), want.text) != want.times {
+			t.Errorf("want %q %d times in the log of %s: %v", want.text, want.times, want.log, err)
 		}
 	}
 }

@@ -3,25 +3,16 @@
 package acceptance
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/host/assets"
 )
-
-// terminate sends SIGTERM. The limit is loose, since a run that ignores it goes on for minutes.
-func (r *invocation) terminate() {
-	r.Helper()
-	check(r.T, r.cmd.Process.Signal(syscall.SIGTERM))
-	kill := time.AfterFunc(20*time.Second, func() { _ = r.cmd.Process.Kill() })
-	defer kill.Stop()
-	r.expectExit(3)
-}
 
 func TestALongRunHoldsItsFolderAndEndsOnSIGTERM(t *testing.T) {
 	t.Parallel()
@@ -33,25 +24,35 @@ func TestALongRunHoldsItsFolderAndEndsOnSIGTERM(t *testing.T) {
 	artifacts := "--artifacts=" + filepath.Join(r.dir, "_artifacts")
 	second := prepare(t, nil, "run", artifacts).start()
 	second.expectExit(2)
-	expectOutput(second, "another run is using")
+	second.expectOutput("another run is using")
 	up := prepare(t, nil, "up", "--kubeconfig-out=out", artifacts).start()
 	up.expectExit(3)
-	expectOutput(up, "another run is using")
+	up.expectOutput("another run is using")
 
 	r.terminate()
 	saved := r.report()
 	core := framework.Manager{Component: "cluster-api", Version: assets.ClusterAPIVersion, Source: "pinned"}
-	if !strings.Contains(saved.Error, "of 100000 runs began") || len(saved.Results) < 2 || !slices.Contains(saved.Managers, core) {
+	cutShort := strings.Contains(saved.Error, "of 100000 runs began")
+	if !cutShort || len(saved.Results) < 2 || !slices.Contains(saved.Managers, core) {
 		t.Errorf("got %+v", saved)
 	}
 }
 
+func profileWithInventory(command string) string {
+	return fmt.Sprintf(`
+formatVersion: 1
+kind: Profile
+name: mine
+base: capd-inmemory
+inventory: {command: %s}
+`, command)
+}
+
 func TestSIGTERMDoesNotWaitForACleanUpThatHangs(t *testing.T) {
 	t.Parallel()
-	r := prepare(t, map[string]string{
-		// Its own inventory makes the provider one whose machines may be real, and so must be cleaned up.
-		"profile.yaml": "{formatVersion: 1, kind: Profile, name: mine, base: capd-inmemory, inventory: {command: [echo, '[]']}}",
-	}, "run", "--provider=profile.yaml", "teardown/clean/plain").start()
+	// Its own inventory makes the provider one whose machines may be real, and so must be cleaned up.
+	files := map[string]string{"profile.yaml": profileWithInventory("[echo, '[]']")}
+	r := prepare(t, files, "run", "--provider=profile.yaml", "teardown/clean/plain").start()
 	r.awaitOutput("created Manifest")
 	processes := r.descendants()
 	r.signal("capi-manager", syscall.SIGSTOP)
@@ -65,11 +66,12 @@ func TestSIGTERMDoesNotWaitForACleanUpThatHangs(t *testing.T) {
 func TestAHugeInventoryIsRefusedBeforeAnyScenario(t *testing.T) {
 	t.Parallel()
 	r := prepare(t, map[string]string{
-		"profile.yaml": "{formatVersion: 1, kind: Profile, name: mine, base: capd-inmemory, inventory: {command: [./list]}}",
+		"profile.yaml": profileWithInventory("[./list]"),
 		"list":         "#!/bin/sh\necho [\nyes '{\"kind\": \"VM\", \"id\": \"1\"},' | head -c 100000000",
 	}, "run", "--provider=profile.yaml", "teardown/clean/plain").start()
 	r.expectExit(3)
-	if saved := r.report(); !strings.Contains(saved.Error, "over the limit of 16 MiB") || strings.Contains(r.text(), "created Manifest") {
+	saved := r.report()
+	if !strings.Contains(saved.Error, "over the limit of 16 MiB") || strings.Contains(r.text(), "created Manifest") {
 		t.Errorf("got %+v", saved)
 	}
 }
@@ -77,5 +79,5 @@ func TestAHugeInventoryIsRefusedBeforeAnyScenario(t *testing.T) {
 func TestAManagerThatTheRunDoesNotInstallIsRefused(t *testing.T) {
 	r := prepare(t, map[string]string{"capd-manager": ""}, "run", "--provider=vsphere-sim", "--binaries=.").start()
 	r.expectExit(3)
-	expectOutput(r, "holds nothing that this run uses", "capd-manager is not used")
+	r.expectOutput("holds nothing that this run uses", "capd-manager is not used")
 }

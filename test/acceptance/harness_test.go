@@ -4,25 +4,25 @@ package acceptance
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/capsize-e2e/capsize/internal/kube"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
-
-const patience = 10 * time.Minute
 
 // An invocation is bin/capsize, running in a folder of its own, which is also its TMPDIR.
 type invocation struct {
@@ -34,19 +34,6 @@ type invocation struct {
 	output bytes.Buffer
 }
 
-func binary(t *testing.T) string {
-	path, err := filepath.Abs("../../bin/capsize")
-	check(t, err)
-	return path
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // prepare makes an invocation with some files beside it.
 func prepare(t *testing.T, files map[string]string, args ...string) *invocation {
 	r := &invocation{T: t, dir: t.TempDir(), cmd: exec.CommandContext(t.Context(), binary(t), args...)}
@@ -56,8 +43,11 @@ func prepare(t *testing.T, files map[string]string, args ...string) *invocation 
 	// Whatever opened the user's kubeconfig would block on this pipe for ever.
 	trap := filepath.Join(t.TempDir(), "kubeconfig")
 	check(t, syscall.Mkfifo(trap, 0o600))
-	r.cmd.Dir, r.cmd.Env = r.dir, append(os.Environ(), "TMPDIR="+r.dir, "KUBECONFIG="+trap)
-	r.cmd.Stdout, r.cmd.Stderr, r.cmd.WaitDelay = r, r, time.Second
+	r.cmd.Dir = r.dir
+	r.cmd.Env = append(os.Environ(), "TMPDIR="+r.dir, "KUBECONFIG="+trap)
+	r.cmd.Stdout = r
+	r.cmd.Stderr = r
+	r.cmd.WaitDelay = time.Second
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(r.text())
@@ -84,19 +74,13 @@ func (r *invocation) text() string {
 	return r.output.String()
 }
 
-func eventually(t *testing.T, limit time.Duration, attempt func() error) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), limit)
-	defer cancel()
-	check(t, kube.Poll(ctx, 50*time.Millisecond, func(context.Context) error { return attempt() }))
-}
-
 func (r *invocation) awaitOutput(text string) {
 	r.Helper()
 	eventually(r.T, patience, func() error {
 		if strings.Contains(r.text(), text) {
 			return nil
 		}
+		// It may have printed the text, and ended, since the look above.
 		if !alive(r.cmd.Process.Pid) && !strings.Contains(r.text(), text) {
 			r.Fatalf("it ended without printing %q", text)
 		}
@@ -120,54 +104,62 @@ func (r *invocation) report() (saved report.Report) {
 	return saved
 }
 
-// descendants maps the IDs of all that the runner started to their programs' names.
-func (r *invocation) descendants() map[int]string {
-	found := map[int]string{}
-	for queue := []int{r.cmd.Process.Pid}; len(queue) > 0; queue = queue[1:] {
-		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", queue[0]))
-		for _, list := range lists {
-			children, _ := os.ReadFile(list)
-			for field := range strings.FieldsSeq(string(children)) {
-				pid, _ := strconv.Atoi(field)
-				program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
-				found[pid], queue = filepath.Base(program), append(queue, pid)
-			}
-		}
-	}
-	return found
+// kubeconfig is the file that `up --kubeconfig-out=out` writes.
+func (r *invocation) kubeconfig() string { return filepath.Join(r.dir, "out") }
+
+// client waits for the cluster of `up`, and connects to it.
+func (r *invocation) client() client.Client {
+	r.awaitOutput("ready;")
+	config, err := clientcmd.BuildConfigFromFlags("", r.kubeconfig())
+	check(r.T, err)
+	config.WarningHandler = rest.NoWarnings{}
+	c, err := client.New(config, client.Options{})
+	check(r.T, err)
+	return client.WithFieldValidation(c, metav1.FieldValidationStrict)
 }
 
-func (r *invocation) signal(program string, signal syscall.Signal) {
+func (r *invocation) interrupt() {
+	check(r.T, r.cmd.Process.Signal(os.Interrupt))
+	r.expectExit(0)
+}
+
+// terminate sends SIGTERM. The limit is loose, since a run that ignores it goes on for minutes.
+func (r *invocation) terminate() {
 	r.Helper()
-	for pid, name := range r.descendants() {
-		if name == program {
-			check(r.T, syscall.Kill(pid, signal))
-			return
-		}
-	}
-	r.Fatalf("%s is not running", program)
+	check(r.T, r.cmd.Process.Signal(syscall.SIGTERM))
+	kill := time.AfterFunc(20*time.Second, func() { _ = r.cmd.Process.Kill() })
+	defer kill.Stop()
+	r.expectExit(3)
 }
 
-func alive(pid int) bool {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	return err == nil && !strings.Contains(string(stat), ") Z ")
-}
-
-func (r *invocation) expectGone(processes map[int]string) {
+func (r *invocation) expectOutput(texts ...string) {
 	r.Helper()
-	if len(processes) < 9 {
-		r.Fatalf("too few processes were running: %v", processes)
+	for _, text := range texts {
+		if !strings.Contains(r.text(), text) {
+			r.Errorf("%q was not printed", text)
+		}
 	}
-	eventually(r.T, 30*time.Second, func() error {
-		var errs []error
-		for pid, name := range processes {
-			if alive(pid) {
-				errs = append(errs, fmt.Errorf("%s is still running", name))
-			}
+}
+
+// result returns the first result of a scenario, with any provider unless one is named.
+func (r *invocation) result(scenario string, provider ...string) framework.Result {
+	r.Helper()
+	for _, result := range r.report().Results {
+		if result.Scenario == scenario && (len(provider) == 0 || result.Provider == provider[0]) {
+			return result
 		}
-		if left, _ := filepath.Glob(filepath.Join(r.dir, "capsize-*", "kubeconfig")); len(left) > 0 {
-			errs = append(errs, fmt.Errorf("%s is still there", left))
+	}
+	r.Fatalf("%s has no result", scenario)
+	return framework.Result{}
+}
+
+// expectVerdicts is given, for each scenario, how its "VERDICT REASON" must begin.
+func (r *invocation) expectVerdicts(want map[string]string) {
+	r.Helper()
+	for scenario, text := range want {
+		result := r.result(scenario)
+		if !strings.HasPrefix(string(result.Verdict)+" "+result.Reason, text) {
+			r.Errorf("want %q, got %s", text, report.Details(result))
 		}
-		return errors.Join(errs...)
-	})
+	}
 }

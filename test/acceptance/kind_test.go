@@ -4,7 +4,6 @@ package acceptance
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/sys/docker"
 )
@@ -30,8 +28,13 @@ func sealedEngine(t *testing.T) docker.Engine {
 	return engine
 }
 
-func holdings(t *testing.T, engine docker.Engine) (names []string) {
-	for _, list := range []string{"ps --all --format {{.Names}}", "volume ls --quiet", "network ls --filter type=custom --format {{.Name}}"} {
+// dockerObjects names all that the engine has but images, starting with the containers.
+func dockerObjects(t *testing.T, engine docker.Engine) (names []string) {
+	for _, list := range []string{
+		"ps --all --format {{.Names}}",
+		"volume ls --quiet",
+		"network ls --filter type=custom --format {{.Name}}",
+	} {
 		out, err := engine.Run(t.Context(), strings.Fields(list)...)
 		check(t, err)
 		names = append(names, strings.Fields(out)...)
@@ -41,17 +44,8 @@ func holdings(t *testing.T, engine docker.Engine) (names []string) {
 
 func expectEmpty(t *testing.T, engine docker.Engine) {
 	t.Helper()
-	if left := holdings(t, engine); len(left) > 0 {
+	if left := dockerObjects(t, engine); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
-	}
-}
-
-func expectOutput(r *invocation, texts ...string) {
-	r.Helper()
-	for _, text := range texts {
-		if !strings.Contains(r.text(), text) {
-			r.Errorf("%q was not printed", text)
-		}
 	}
 }
 
@@ -63,17 +57,23 @@ func TestKindEndsEarlyWithTheCause(t *testing.T) {
 	} {
 		r := prepare(t, nil, "run", "--backend=kind", "teardown/clean/plain").start(env)
 		r.expectExit(3)
-		expectOutput(r, cause)
+		r.expectOutput(cause)
 	}
 
-	template, err := os.ReadFile("../../fixtures/templates/capd-docker.yaml")
-	check(t, err)
+	template := readFile(t, "../../fixtures/templates/capd-docker.yaml")
+	const profile = `
+formatVersion: 1
+kind: Profile
+name: broken
+base: capd-docker
+templates: {default: template.yaml}
+`
 	r := prepare(t, map[string]string{
-		"template.yaml": strings.Replace(string(template), "addon/coredns", "no-such-phase", 1),
-		"profile.yaml":  "{formatVersion: 1, kind: Profile, name: broken, base: capd-docker, templates: {default: template.yaml}}",
+		"template.yaml": strings.Replace(template, "addon/coredns", "no-such-phase", 1),
+		"profile.yaml":  profile,
 	}, "run", "--backend=kind", "--provider=profile.yaml", "teardown/clean/plain").start()
 	r.expectExit(3)
-	expectOutput(r, "BootstrapCompleted=False/Failed", "no-such-phase")
+	r.expectOutput("BootstrapCompleted=False/Failed", "no-such-phase")
 	expectEmpty(t, engine)
 }
 
@@ -88,7 +88,8 @@ func TestKindInterruptedWhileStarting(t *testing.T) {
 
 func awaitContainer(t *testing.T, engine docker.Engine, part string) {
 	eventually(t, patience, func() error {
-		if containers, _ := engine.Containers(t.Context()); len(containers) > 0 && strings.Contains(strings.Join(holdings(t, engine), " "), part) {
+		containers, _ := engine.Containers(t.Context())
+		if len(containers) > 0 && strings.Contains(strings.Join(dockerObjects(t, engine), " "), part) {
 			return nil
 		}
 		return errors.New("no container's name has " + part)
@@ -100,7 +101,7 @@ func TestKindHoldsNoLostLeaseAgainstAManager(t *testing.T) {
 	engine := sealedEngine(t)
 	r := prepare(t, nil, "run", "--backend=kind", "--provider=vsphere-sim", "teardown/clean/plain").start()
 	r.awaitOutput("deleted Cluster")
-	node := holdings(t, engine)[0]
+	node := dockerObjects(t, engine)[0]
 	signalAPIServer := func(signal string) {
 		_, err := engine.Run(t.Context(), "exec", node, "sh", "-c", "kill -"+signal+" $(pidof kube-apiserver)")
 		check(t, err)
@@ -112,7 +113,8 @@ func TestKindHoldsNoLostLeaseAgainstAManager(t *testing.T) {
 	})
 	signalAPIServer("CONT")
 	r.expectExit(0)
-	if details := report.Details(r.result("teardown/clean/plain")); !strings.Contains(details, "it lost its leader lease") {
+	details := report.Details(r.result("teardown/clean/plain"))
+	if !strings.Contains(details, "it lost its leader lease") {
 		t.Error(details)
 	}
 	expectEmpty(t, engine)
@@ -139,7 +141,10 @@ providers:
     type: InfrastructureProvider
     versions:
       - {name: "{go://example.com/third@v0.1}", type: url, value: absent.yaml}
-      - {name: v0.2.99, type: url, value: components.yaml, replacements: [{old: PLACE.*ER, new: registry.k8s.io/pause}]}
+      - name: v0.2.99
+        type: url
+        value: components.yaml
+        replacements: [{old: PLACE.*ER, new: registry.k8s.io/pause}]
 `
 
 func TestKindInstallsAThirdPartyAndIsCleanedAfterAKill(t *testing.T) {
@@ -155,7 +160,8 @@ func TestKindInstallsAThirdPartyAndIsCleanedAfterAKill(t *testing.T) {
 
 	image, err := engine.Run(t.Context(), "images", "--quiet", "capsize.local/haproxy")
 	check(t, err)
-	_, err = engine.Run(t.Context(), "create", "--name", "someone-elses", "--label", "io.x-k8s.kind.cluster=capsize-theirs", image, "true")
+	_, err = engine.Run(t.Context(), "create", "--name", "someone-elses",
+		"--label", "io.x-k8s.kind.cluster=capsize-theirs", image, "true")
 	check(t, err)
 	alongside := prepare(t, nil, "clean").start()
 	alongside.expectExit(0)
@@ -167,29 +173,47 @@ func TestKindInstallsAThirdPartyAndIsCleanedAfterAKill(t *testing.T) {
 	r.expectExit(3)
 	clean := prepare(t, nil, "clean").start()
 	clean.expectExit(0)
-	expectOutput(clean, "removed container capsize-", "removed container bystander-")
+	clean.expectOutput("removed container capsize-", "removed container bystander-")
 	_, err = engine.Run(t.Context(), "rm", "someone-elses") // It fails if clean took that too.
 	check(t, err)
 	expectEmpty(t, engine)
 }
+
+const dockerProfile = `
+formatVersion: 1
+kind: Profile
+name: docker
+base: capd-docker
+backends: [existing]
+`
+
+const killCore = `
+formatVersion: 1
+kind: Scenario
+name: test/kill
+steps:
+  - inject: kill-controller
+  - create: Manifest
+`
 
 // The kubeconfig has no word of Capsize's host, so the cluster is as anyone's would be, and logs come from pods.
 func TestKindExplainsAndKillsThroughTheAPIAlone(t *testing.T) {
 	cluster := prepare(t, nil, "up", "--backend=kind", "--kubeconfig-out=out").start()
 	defer cluster.interrupt()
 	cluster.awaitOutput("ready;")
-	o := newOperator(t, filepath.Join(cluster.dir, "out"))
-	kept := prepare(t, map[string]string{"docker.yaml": "{formatVersion: 1, kind: Profile, name: docker, base: capd-docker, backends: [existing]}"},
-		"run", "--backend=existing", "--kubeconfig="+o.kubeconfig, "--provider=docker.yaml", "--skip-cleanup", "endpoint/*").start("CAPSIZE_CACHE_DIR=" + t.TempDir())
+	o := newOperator(t, cluster.kubeconfig())
+	files := map[string]string{"docker.yaml": dockerProfile}
+	kept := prepare(t, files, "run", "--backend=existing", "--kubeconfig="+o.kubeconfig,
+		"--provider=docker.yaml", "--skip-cleanup", "endpoint/*")
+	kept.start("CAPSIZE_CACHE_DIR=" + t.TempDir())
 	kept.expectExit(0)
 	for _, scenario := range []string{"endpoint/deleted", "endpoint/deleted-then-teardown"} {
 		result := kept.result(scenario)
 		t.Log(report.Details(result))
-		trees := result.Diagnosis.Trees
 		if scenario == "endpoint/deleted" {
 			expectRoot(t, hang(result.Diagnosis), "DevCluster", "LossUnnoticed", "has left the inventory")
 		}
-		expectRoot(t, &diagnosis.Diagnosis{Trees: trees[len(trees)-1:]}, "DevMachine", "ControllerError", "load balancer")
+		expectRoot(t, lastTree(result.Diagnosis), "DevMachine", "ControllerError", "load balancer")
 		o.follow(result.Diagnosis, namespaceOf(t, kept, result), true)
 	}
 
@@ -200,8 +224,10 @@ func TestKindExplainsAndKillsThroughTheAPIAlone(t *testing.T) {
 	check(t, clientcmd.WriteToFile(*config, plain))
 	pods := func() string { return o.run("kubectl", "-n", "capi-system", "get", "pods", "-o", "name") }
 	before := pods()
-	killer := prepare(t, map[string]string{"kill.yaml": killCore, "mine.yaml": fmt.Sprintf("{formatVersion: 1, kind: Profile, name: mine, templates: {default: %q}}",
-		absolute(t, "../../fixtures/templates/capd-inmemory.yaml"))}, "run", "--backend=existing", "--kubeconfig="+plain, "--provider=mine.yaml", "--allow-shared-faults", "kill.yaml").start("CAPSIZE_CACHE_DIR=" + t.TempDir())
+	files = map[string]string{"kill.yaml": killCore, "mine.yaml": inMemoryProfile(t)}
+	killer := prepare(t, files, "run", "--backend=existing", "--kubeconfig="+plain,
+		"--provider=mine.yaml", "--allow-shared-faults", "kill.yaml")
+	killer.start("CAPSIZE_CACHE_DIR=" + t.TempDir())
 	killer.awaitOutput("proved kill-controller")
 	if pods() == before {
 		t.Error("core's pod is still " + before)
@@ -212,9 +238,8 @@ func TestKindExplainsAndKillsThroughTheAPIAlone(t *testing.T) {
 	o.run("kubectl", "-n", "capd-system", "scale", "deployment", "--all", "--replicas=0")
 	namespace := strings.Fields(o.run("kubectl", "get", "devmachines", "--all-namespaces", "--no-headers"))[0]
 	o.run("kubectl", "-n", namespace, "delete", "devmachines", "--all", "--wait=false")
-	if d := o.explain("--kubeconfig="+plain, "-A"); !strings.Contains(d.String(), "capd-system/capd-controller-manager, is not running: it is scaled to 0") {
+	d := o.explain("--kubeconfig="+plain, "-A")
+	if !strings.Contains(d.String(), "capd-system/capd-controller-manager, is not running: it is scaled to 0") {
 		t.Error(d)
 	}
 }
-
-const killCore = `{formatVersion: 1, kind: Scenario, name: test/kill, steps: [{inject: kill-controller}, {create: Manifest}]}`

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,8 +18,14 @@ import (
 )
 
 func TestNothingOutlivesTheRunner(t *testing.T) {
-	// SIGABRT ends a Go program as an unrecovered panic does: at once, with no deferred call run.
-	for signal, status := range map[syscall.Signal]int{syscall.SIGINT: 3, syscall.SIGTERM: 3, syscall.SIGABRT: 2, syscall.SIGKILL: -1} {
+	exitStatuses := map[syscall.Signal]int{
+		syscall.SIGINT:  3,
+		syscall.SIGTERM: 3,
+		// SIGABRT ends a Go program as an unrecovered panic does: at once, with no deferred call run.
+		syscall.SIGABRT: 2,
+		syscall.SIGKILL: -1,
+	}
+	for signal, status := range exitStatuses {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
 			r := prepare(t, nil, "run", "teardown/clean/plain").start()
@@ -45,7 +50,9 @@ func TestADeadControlPlaneEndsTheRun(t *testing.T) {
 			r.signal(program, syscall.SIGKILL)
 			r.expectExit(3)
 			for _, result := range r.report().Results {
-				if result.Verdict != framework.Inconclusive || !strings.Contains(result.Reason, program+" died") || !strings.Contains(result.Reason, program+".log, ends:") {
+				namesProgram := strings.Contains(result.Reason, program+" died")
+				quotesLog := strings.Contains(result.Reason, program+".log, ends:")
+				if result.Verdict != framework.Inconclusive || !namesProgram || !quotesLog {
 					t.Errorf("got %+v", result)
 				}
 			}
@@ -66,16 +73,18 @@ func TestListenersAreOnLoopbackBehindCredentials(t *testing.T) {
 	own, err := os.Readlink("/proc/self/ns/net")
 	check(t, err)
 	for pid, name := range r.descendants() {
-		if namespace, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/net", pid)); name != "capsize" && namespace == own {
+		namespace, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/net", pid))
+		if name != "capsize" && namespace == own {
 			t.Errorf("%s shares the machine's network", name)
 		}
 	}
-	config, err := clientcmd.LoadFromFile(filepath.Join(r.dir, "out"))
+	config, err := clientcmd.LoadFromFile(r.kubeconfig())
 	check(t, err)
 	host, err := hostapi.HostOf(config)
 	check(t, err)
 	stranger := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
-	for _, url := range []string{config.Clusters["capsize"].Server + "/api", "http://" + host.Address + "/manager-crashes"} {
+	urls := []string{config.Clusters["capsize"].Server + "/api", "http://" + host.Address + "/manager-crashes"}
+	for _, url := range urls {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
 		check(t, err)
 		response, err := stranger.RoundTrip(request)
@@ -91,18 +100,16 @@ func TestListenersAreOnLoopbackBehindCredentials(t *testing.T) {
 
 // The runs share a network namespace made here, so that their wide-open listeners stay inside it.
 func TestWithoutContainmentASecondRunNamesThePort(t *testing.T) {
-	r := prepare(t, nil)
-	r.cmd.Path, r.cmd.Args = "/bin/sh", []string{"sh", "-c", `exec unshare --map-root-user --net sh -c '
+	const script = `exec unshare --map-root-user --net sh -c '
 		ip link set lo up
 		(until [ -e first ]; do sleep 0.1; done; "$0" run --artifacts=second teardown/clean; echo "second exited $?") &
-		exec "$0" up --kubeconfig-out=first' "$0"`, binary(t)}
+		exec "$0" up --kubeconfig-out=first' "$0"`
+	r := prepare(t, nil)
+	r.cmd.Path = "/bin/sh"
+	r.cmd.Args = []string{"sh", "-c", script, binary(t)}
 	r.start("CAPSIZE_CONTAINMENT=off")
 	r.awaitOutput("second exited")
-	for _, want := range []string{"listen on every interface", "port 19000 is in use", "second exited 3"} {
-		if !strings.Contains(r.text(), want) {
-			t.Errorf("%q was not printed", want)
-		}
-	}
+	r.expectOutput("listen on every interface", "port 19000 is in use", "second exited 3")
 	processes := r.descendants()
 	check(t, r.cmd.Process.Kill())
 	r.expectExit(-1)
@@ -119,7 +126,8 @@ func TestAStarvedScenarioKeepsItsClusterAndGetsMoreTime(t *testing.T) {
 	r.signal("kube-apiserver", syscall.SIGCONT)
 	r.expectExit(0)
 	results := r.report().Results
-	if notes := strings.Join(results[0].Notes, " "); len(results) != 1 || !strings.Contains(notes, "starved, so terminates was given") {
+	notes := strings.Join(results[0].Notes, " ")
+	if len(results) != 1 || !strings.Contains(notes, "starved, so terminates was given") {
 		t.Errorf("got %+v", results)
 	}
 	if created := strings.Count(r.text(), "created Manifest"); created != 1 {

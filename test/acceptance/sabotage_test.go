@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
@@ -73,23 +75,40 @@ func subtestName(expectation string) string {
 
 func lastStep(s chaos.Scenario) chaos.Step { return s.Steps[len(s.Steps)-1] }
 
-// startShortened starts a management cluster that has the short bounds and knows every sabotage.
-func startShortened(t *testing.T, defect vspheresim.Defect) (run func(*testing.T, chaos.Scenario) framework.Result) {
-	provider, err := framework.LoadProvider(vspheresim.Provider)
-	check(t, err)
-	sabotages := map[*sabotage]bool{}
+type runFunc func(*testing.T, chaos.Scenario) framework.Result
+
+// sabotageFaults defines, once each, the sabotages that downfalls uses.
+func sabotageFaults() []chaos.Definition {
+	used := sets.New[*sabotage]()
 	for _, d := range downfalls {
 		if d.sabotage != nil {
-			sabotages[d.sabotage] = true
+			used.Insert(d.sabotage)
 		}
 	}
-	for s := range sabotages {
-		provider.Faults = append(provider.Faults, chaos.Definition{Name: s.name, Armed: s.armed,
-			New: func(map[string]string) chaos.Fault { return s.Funcs }})
+	var definitions []chaos.Definition
+	for s := range used {
+		definitions = append(definitions, chaos.Definition{
+			Name:  s.name,
+			Armed: s.armed,
+			New:   func(map[string]string) chaos.Fault { return s.Funcs },
+		})
 	}
+	return definitions
+}
+
+// startShortened starts a management cluster that has the short bounds and knows every sabotage.
+func startShortened(t *testing.T, defect vspheresim.Defect) runFunc {
+	provider, err := framework.LoadProvider(vspheresim.Provider)
+	check(t, err)
+	provider.Faults = append(provider.Faults, sabotageFaults()...)
 	ctx := context.WithoutCancel(t.Context()) // The test's own ends before its clean-up.
-	env, err := framework.Start(ctx, framework.Options{Providers: []*framework.Provider{provider}, Defect: string(defect),
-		Executable: binary(t), Artifacts: t.ArtifactDir(), Config: framework.Config{Intervals: shortBounds}})
+	env, err := framework.Start(ctx, framework.Options{
+		Providers:  []*framework.Provider{provider},
+		Defect:     string(defect),
+		Executable: binary(t),
+		Artifacts:  t.ArtifactDir(),
+		Config:     framework.Config{Intervals: shortBounds},
+	})
 	check(t, err)
 	t.Cleanup(func() { check(t, env.Close(ctx)) })
 	return func(t *testing.T, scenario chaos.Scenario) framework.Result {
@@ -130,9 +149,10 @@ func (d downfall) expectIn(t *testing.T, scenario chaos.Scenario, result framewo
 		t.Errorf("the verdict is %s, want %s", result.Verdict, verdict)
 	}
 	invariant := lastStep(scenario).Expect
-	if !slices.ContainsFunc(result.Violations, func(v framework.Violation) bool {
+	isWanted := func(v framework.Violation) bool {
 		return v.Invariant == invariant && v.Reason == d.reason && strings.Contains(v.Object+" "+v.Message, d.text)
-	}) {
+	}
+	if !slices.ContainsFunc(result.Violations, isWanted) {
 		t.Errorf("want %s to break with the reason %s and %q", invariant, d.reason, d.text)
 	}
 	// no-collateral is not measured, but only its step gives the reason DestroyedMeanwhile.
@@ -144,7 +164,17 @@ func (d downfall) expectIn(t *testing.T, scenario chaos.Scenario, result framewo
 // missedLastStep tells the step's own measurement from those of earlier steps, and of the teardown that follows.
 func missedLastStep(scenario chaos.Scenario, result framework.Result) bool {
 	invariant := lastStep(scenario).Expect
-	steps := slices.DeleteFunc(slices.Clone(scenario.Steps), func(s chaos.Step) bool { return s.Expect != invariant })
-	measurements := slices.DeleteFunc(slices.Clone(result.Measurements), func(m framework.Measurement) bool { return m.Invariant != invariant })
-	return len(measurements) >= len(steps) && !measurements[len(steps)-1].Met
+	steps := 0
+	for _, step := range scenario.Steps {
+		if step.Expect == invariant {
+			steps++
+		}
+	}
+	var measurements []framework.Measurement
+	for _, measurement := range result.Measurements {
+		if measurement.Invariant == invariant {
+			measurements = append(measurements, measurement)
+		}
+	}
+	return len(measurements) >= steps && !measurements[steps-1].Met
 }

@@ -101,8 +101,8 @@ var loseBalancer = sabotage{name: "lose-balancer", before: faults.DestroyMachine
 // silenceCluster stops core and erases the Cluster's conditions, once there is something for them to tell.
 var silenceCluster = sabotage{name: "silence-cluster", armed: true, Funcs: faults.Funcs{
 	OnVerify: func(ctx context.Context, t chaos.Target) error {
-		err := t.Await(ctx, func() bool { return t.Holds(chaos.Trigger{Role: chaos.InfraCluster, State: chaos.Deleting}) })
-		if err != nil {
+		deleting := chaos.Trigger{Role: chaos.InfraCluster, State: chaos.Deleting}
+		if err := t.Await(ctx, func() bool { return t.Holds(deleting) }); err != nil {
 			return err
 		}
 		if err := pauseRole(ctx, t, chaos.Cluster); err != nil {

@@ -4,7 +4,6 @@ package acceptance
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,9 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,34 +25,38 @@ import (
 // shoeboxProfile builds the example against this checkout, in a folder of its own.
 func shoeboxProfile(t *testing.T) string {
 	dir := copyOfShoebox(t)
-	shell{T: t, dir: "../../examples/shoebox", env: []string{"GOWORK=" + absolute(t, "../../tools/example.work")}}.run("go", "build", "-o", filepath.Join(dir, "bin", "shoebox"), ".")
-	return filepath.Join(dir, "capsize.yaml")
-}
-
-func (r *invocation) expectVerdicts(want map[string]string) {
-	r.Helper()
-	for scenario, text := range want {
-		if result := r.result(scenario); !strings.HasPrefix(string(result.Verdict)+" "+result.Reason, text) {
-			r.Errorf("want %q, got %s", text, report.Details(result))
-		}
+	source := shell{
+		T:   t,
+		dir: "../../examples/shoebox",
+		env: []string{"GOWORK=" + absolute(t, "../../tools/example.work")},
 	}
+	source.run("go", "build", "-o", filepath.Join(dir, "bin", "shoebox"), ".")
+	return filepath.Join(dir, "capsize.yaml")
 }
 
 func TestShapeWithAMachinePoolAndNoMachines(t *testing.T) {
 	t.Parallel()
 	profile := shoeboxProfile(t)
-	shell{T: t, dir: filepath.Dir(profile)}.run("cp", "templates/cluster-template-machinepool.yaml", "templates/cluster-template.yaml")
-	r := prepare(t, nil, "run", "--provider="+profile, "--allow-stranding", "teardown/*", "order/orphaned-machine", "cloud/vm-vanished").start()
+	example := shell{T: t, dir: filepath.Dir(profile)}
+	example.run("cp", "templates/cluster-template-machinepool.yaml", "templates/cluster-template.yaml")
+	r := prepare(t, nil, "run", "--provider="+profile, "--allow-stranding",
+		"teardown/*", "order/orphaned-machine", "cloud/vm-vanished").start()
 	r.expectExit(0)
 	r.expectVerdicts(map[string]string{
-		"teardown/clean/plain": "pass", "teardown/paused": "pass", "teardown/while-provisioning/control-plane-initialized": "pass",
+		"teardown/clean/plain": "pass",
+		"teardown/paused":      "pass",
+		"teardown/while-provisioning/control-plane-initialized": "pass",
+
 		"teardown/while-provisioning/machine-created": "skipped the clusters of shoebox have no Machines",
-		"order/orphaned-machine":                      "skipped the clusters of shoebox have no",
-		"cloud/vm-vanished":                           "skipped the clusters of shoebox have no worker Machines",
+
+		"order/orphaned-machine": "skipped the clusters of shoebox have no",
+		"cloud/vm-vanished":      "skipped the clusters of shoebox have no worker Machines",
 	})
 	// The pool's VM shows that the cluster counted as ready only with it.
-	record, err := os.ReadFile(filepath.Join(r.dir, "_artifacts", r.result("teardown/clean/plain").Folder, timeline.File))
-	if beforeReady, _, _ := strings.Cut(string(record), `"Cluster ready"`); err != nil || !strings.Contains(beforeReady, `"kind":"VM"`) {
+	folder := r.result("teardown/clean/plain").Folder
+	record, err := os.ReadFile(filepath.Join(r.dir, "_artifacts", folder, timeline.File))
+	beforeReady, _, _ := strings.Cut(string(record), `"Cluster ready"`)
+	if err != nil || !strings.Contains(beforeReady, `"kind":"VM"`) {
 		t.Errorf("the pool had no VM when the cluster was ready: %v", err)
 	}
 }
@@ -89,22 +90,26 @@ const twoIdentities = `---
 // The provider is on the v1beta1 contract, and its control plane has no machines.
 func TestShapeOnSomeoneElsesCluster(t *testing.T) {
 	t.Parallel()
-	profile, cache := shoeboxProfile(t), "CAPSIZE_CACHE_DIR="+t.TempDir()
+	profile := shoeboxProfile(t)
+	cache := "CAPSIZE_CACHE_DIR=" + t.TempDir()
 	cluster := prepare(t, nil, "up", "--provider="+profile, "--kubeconfig-out=out").start()
 	defer cluster.interrupt()
-	management, kubeconfig := cluster.client(), filepath.Join(cluster.dir, "out")
-	check(t, management.Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "their-identity"}}))
+	management := cluster.client()
+	kubeconfig := cluster.kubeconfig()
+	theirIdentity := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "their-identity"}}
+	check(t, management.Create(t.Context(), theirIdentity))
 	check(t, management.Create(t.Context(), configMap("theirs", "key")))
 	// The bystander of `up` is the Cluster that is not the runs'. Its owner's mark would say otherwise.
-	var theirs corev1.NamespaceList
-	check(t, management.List(t.Context(), &theirs, client.HasLabels{kube.OwnedLabel}))
-	delete(theirs.Items[0].Labels, kube.OwnedLabel)
-	check(t, management.Update(t.Context(), &theirs.Items[0]))
+	var owned corev1.NamespaceList
+	check(t, management.List(t.Context(), &owned, client.HasLabels{kube.OwnedLabel}))
+	theirs := &owned.Items[0]
+	delete(theirs.Labels, kube.OwnedLabel)
+	check(t, management.Update(t.Context(), theirs))
 	defer func() {
-		theirs.Items[0].Labels[kube.OwnedLabel] = "true"
-		check(t, management.Update(context.WithoutCancel(t.Context()), &theirs.Items[0]))
+		theirs.Labels[kube.OwnedLabel] = "true"
+		check(t, management.Update(context.WithoutCancel(t.Context()), theirs))
 	}()
-	awaitAvailable(t, management, theirs.Items[0].Name)
+	awaitAvailable(t, management, theirs.Name)
 	before := everything(t, kubeconfig)
 	expectAsBefore := func() {
 		t.Helper()
@@ -116,10 +121,13 @@ func TestShapeOnSomeoneElsesCluster(t *testing.T) {
 		}
 	}
 	template := filepath.Join(filepath.Dir(profile), "templates", "cluster-template.yaml")
-	text, err := os.ReadFile(template)
-	check(t, errors.Join(err, os.WriteFile(template, append(text, twoIdentities...), 0o600)))
-	run := func(args ...string) *invocation {
-		return prepare(t, nil, append([]string{"run", "--backend=existing", "--kubeconfig=" + kubeconfig, "--provider=" + profile, "--allow-shared-faults", "--allow-stranding"}, args...)...).start(cache)
+	check(t, os.WriteFile(template, []byte(readFile(t, template)+twoIdentities), 0o600))
+	run := func(scenarios ...string) *invocation {
+		args := []string{
+			"run", "--backend=existing", "--kubeconfig=" + kubeconfig, "--provider=" + profile,
+			"--allow-shared-faults", "--allow-stranding",
+		}
+		return prepare(t, nil, append(args, scenarios...)...).start(cache)
 	}
 
 	killed := run("infraref/delete-forbidden", "infraref/stuck-finalizer", "teardown/paused")
@@ -131,7 +139,7 @@ func TestShapeOnSomeoneElsesCluster(t *testing.T) {
 	clean := prepare(t, nil, "clean").start(cache)
 	clean.expectExit(0)
 	for _, fault := range []string{"deny-delete", "hold-finalizer", "pause"} {
-		expectOutput(clean, "lifted "+fault)
+		clean.expectOutput("lifted " + fault)
 	}
 	expectAsBefore()
 
@@ -139,25 +147,21 @@ func TestShapeOnSomeoneElsesCluster(t *testing.T) {
 	full := run()
 	_ = full.cmd.Wait()
 	full.expectVerdicts(map[string]string{
-		"teardown/clean/plain": "pass", "endpoint/deleted": "pass", "cloud/vm-vanished": "pass", "order/infra-first": "pass", "order/orphaned-machine": "known",
-		"infraref/unknown-kind": "skipped Cluster API refuses an unknown kind",
-		"controller/restart":    "skipped the clusters of shoebox have no control plane Machines",
+		"teardown/clean/plain":   "pass",
+		"endpoint/deleted":       "pass",
+		"cloud/vm-vanished":      "pass",
+		"order/infra-first":      "pass",
+		"order/orphaned-machine": "known",
+		"infraref/unknown-kind":  "skipped Cluster API refuses an unknown kind",
+		"controller/restart":     "skipped the clusters of shoebox have no control plane Machines",
 	})
-	if saved := full.report(); saved.ExitStatus() != report.ExitPass || !strings.Contains(report.Details(full.result("order/orphaned-machine")), "left in place") {
+	saved := full.report()
+	orphaned := report.Details(full.result("order/orphaned-machine"))
+	if saved.ExitStatus() != report.ExitPass || !strings.Contains(orphaned, "left in place") {
 		t.Error(saved.Summary())
 	}
 	forced := prepare(t, nil, "clean", "--force-cleanup").start(cache)
 	forced.expectExit(0)
-	expectOutput(forced, "forced: stripped the finalizers of ")
+	forced.expectOutput("forced: stripped the finalizers of ")
 	expectAsBefore()
-}
-
-func awaitAvailable(t *testing.T, management client.Client, name string) {
-	cluster := &unstructured.Unstructured{Object: map[string]any{"apiVersion": kube.CoreGroup + "/v1beta2", "kind": "Cluster"}}
-	eventually(t, patience, func() error {
-		if err := management.Get(t.Context(), client.ObjectKey{Namespace: name, Name: name}, cluster); err != nil || !meta.IsStatusConditionTrue(kube.Conditions(cluster), "Available") {
-			return errors.Join(err, errors.New("the Cluster is not available"))
-		}
-		return nil
-	})
 }

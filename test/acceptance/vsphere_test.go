@@ -7,20 +7,8 @@ import (
 	"testing"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
-
-func (r *invocation) result(scenario string, provider ...string) framework.Result {
-	r.Helper()
-	for _, result := range r.report().Results {
-		if result.Scenario == scenario && (len(provider) == 0 || result.Provider == provider[0]) {
-			return result
-		}
-	}
-	r.Fatalf("%s has no result", scenario)
-	return framework.Result{}
-}
 
 const threeReplicas = `
 formatVersion: 1
@@ -33,10 +21,19 @@ steps:
   - when: Cluster ready
 `
 
+// policyProfile is named after its policy.
+const policyProfile = `
+formatVersion: 1
+kind: Profile
+name: %s
+base: vsphere-sim
+endpointPolicy: %[1]s
+`
+
 func TestTheStandInsOtherWays(t *testing.T) {
 	files := map[string]string{"three.yaml": threeReplicas}
 	for _, policy := range []string{"report", "block"} {
-		files[policy+".yaml"] = fmt.Sprintf("{formatVersion: 1, kind: Profile, name: %s, base: vsphere-sim, endpointPolicy: %[1]s}", policy)
+		files[policy+".yaml"] = fmt.Sprintf(policyProfile, policy)
 	}
 	policies := prepare(t, files, "run", "--provider=report.yaml", "--provider=block.yaml", "endpoint/*").start()
 	replicas := prepare(t, files, "run", "--provider=vsphere-sim", "three.yaml").start()
@@ -44,7 +41,8 @@ func TestTheStandInsOtherWays(t *testing.T) {
 	replicas.expectExit(0)
 
 	reported := policies.result("endpoint/deleted", "report")
-	if reported.Measurements[0].Invariant != chaos.Visible || len(reported.Outages) != 1 || reported.Outages[0].Recovered {
+	stayedDown := len(reported.Outages) == 1 && !reported.Outages[0].Recovered
+	if reported.Measurements[0].Invariant != chaos.Visible || !stayedDown {
 		t.Error(report.Details(reported))
 	}
 	if blocked := policies.result("endpoint/deleted", "block"); len(blocked.Faults) != 1 || len(blocked.Outages) != 0 {
