@@ -22,7 +22,8 @@ type Rules struct {
 // Validate returns a scenario's first mistake as an yamlfile.FieldError.
 func (r Rules) Validate(s chaos.Scenario) error {
 	if !scenarioName.MatchString(s.Name) {
-		return yamlfile.At(fmt.Errorf("the name %q must be lower-case words joined by - and /, such as \"teardown/clean\"", s.Name), "name")
+		err := fmt.Errorf(`the name %q must be lower-case words joined by - and /, such as "teardown/clean"`, s.Name)
+		return yamlfile.At(err, "name")
 	}
 	if err := validateShape(s.Cluster); err != nil {
 		return yamlfile.At(err, "cluster")
