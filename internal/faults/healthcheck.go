@@ -39,7 +39,9 @@ func healthCheck() Definition {
 			Name:    "health-check",
 			Params:  targets(chaos.WorkerMachine, chaos.ControlPlaneMachine),
 			Fixture: true,
-			New:     func(params map[string]string) chaos.Fault { return &machineHealthCheck{role: targetRole(params)} },
+			New: func(params map[string]string) chaos.Fault {
+				return &machineHealthCheck{role: targetRole(params)}
+			},
 		},
 	}
 }

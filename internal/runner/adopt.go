@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/kube"
@@ -23,24 +23,26 @@ func (e *Env) TearDown(ctx context.Context, job Job) Outcome {
 	r, observing, stop := e.begin(ctx, job)
 	defer stop()
 	r.adopted = true
-	return r.record(ctx, func() error {
-		// Before any condition that could quote one of them is recorded.
-		secrets, err := r.secretsIn(ctx, r.Namespace)
-		if err != nil {
-			return err
-		}
-		r.redactor.Add(secrets...)
-		if err := r.observe(ctx, observing); err != nil {
-			return err
-		}
-		if err := r.adopt(ctx); err != nil {
-			return err
-		}
-		if err := r.tearDown(ctx); err != nil {
-			return err
-		}
-		return r.recordCrashes(ctx)
-	})
+	return r.record(ctx, func() error { return r.playAdopted(ctx, observing) })
+}
+
+func (r *run) playAdopted(ctx, observing context.Context) error {
+	// This comes before any condition that could quote one of them is recorded.
+	secrets, err := r.secretsIn(ctx, r.Namespace)
+	if err != nil {
+		return err
+	}
+	r.redactor.Add(secrets...)
+	if err := r.observe(ctx, observing); err != nil {
+		return err
+	}
+	if err := r.adopt(ctx); err != nil {
+		return err
+	}
+	if err := r.tearDown(ctx); err != nil {
+		return err
+	}
+	return r.recordCrashes(ctx)
 }
 
 // adopt records as the template's those objects that were applied by whoever applied the Cluster.
@@ -49,18 +51,22 @@ func (r *run) adopt(ctx context.Context) error {
 	if len(clusters) == 0 {
 		return fmt.Errorf("there is no Cluster %s/%s", r.Namespace, r.Token)
 	}
+	cluster := clusters[0]
 	snapshot, err := r.Scan(ctx)
 	if err != nil {
 		return fmt.Errorf("listing what the management cluster holds: %w", err)
 	}
-	authors := appliers(clusters[0], snapshot)
+	authors := appliers(cluster, snapshot)
 	applied := timeline.Action{Verb: timeline.Created, Subject: string(chaos.Manifest)}
 	for _, o := range snapshot {
-		if o.GetKind() == "Cluster" && o.GetUID() != clusters[0].GetUID() && strings.Contains(o.GetName(), r.Token) {
-			return fmt.Errorf("leftovers are found by the cluster's name, and the name of %s holds it too", kube.Name(o))
+		namedAfterCluster := strings.Contains(o.GetName(), r.Token)
+		otherCluster := o.GetKind() == "Cluster" && o.GetUID() != cluster.GetUID()
+		if otherCluster && namedAfterCluster {
+			return fmt.Errorf("leftovers are found by the cluster's name, and the name of %s holds it too",
+				kube.Name(o))
 		}
-		if (o.GetNamespace() == r.Namespace || strings.Contains(o.GetName(), r.Token)) &&
-			slices.ContainsFunc(o.GetManagedFields(), func(f metav1.ManagedFieldsEntry) bool { return slices.Contains(authors, f.Manager) }) {
+		related := o.GetNamespace() == r.Namespace || namedAfterCluster
+		if related && writtenByAny(o, authors) {
 			applied.UIDs = append(applied.UIDs, string(o.GetUID()))
 		}
 	}
@@ -72,20 +78,46 @@ func (r *run) adopt(ctx context.Context) error {
 	return nil
 }
 
-// appliers names the field managers that say what a Cluster is made of, and that are no controllers: those write statuses.
-func appliers(cluster *unstructured.Unstructured, all leakscan.Snapshot) (names []string) {
-	controllers := map[string]bool{"capi-topology": true}
-	for _, o := range all {
-		for _, f := range o.GetManagedFields() {
-			controllers[f.Manager] = controllers[f.Manager] || f.Subresource == "status"
+func writtenByAny(o *unstructured.Unstructured, managers []string) bool {
+	for _, entry := range o.GetManagedFields() {
+		if slices.Contains(managers, entry.Manager) {
+			return true
 		}
 	}
-	for _, f := range cluster.GetManagedFields() {
-		if f.FieldsV1 != nil && definition.Match(f.FieldsV1.GetRawBytes()) && !controllers[f.Manager] {
-			names = append(names, f.Manager)
+	return false
+}
+
+// definingFields matches, in managedFields, those that say what a Cluster is made of.
+var definingFields = regexp.MustCompile(`"f:(infrastructureRef|controlPlaneRef|topology)"`)
+
+// appliers names the field managers that defined a Cluster, and that are no controllers: those write statuses.
+func appliers(cluster *unstructured.Unstructured, all leakscan.Snapshot) []string {
+	controllers := sets.New("capi-topology")
+	for _, o := range all {
+		for _, entry := range o.GetManagedFields() {
+			if entry.Subresource == "status" {
+				controllers.Insert(entry.Manager)
+			}
+		}
+	}
+	var names []string
+	for _, entry := range cluster.GetManagedFields() {
+		defines := entry.FieldsV1 != nil && definingFields.Match(entry.FieldsV1.GetRawBytes())
+		if defines && !controllers.Has(entry.Manager) {
+			names = append(names, entry.Manager)
 		}
 	}
 	return names
 }
 
-var definition = regexp.MustCompile(`"f:(infrastructureRef|controlPlaneRef|topology)"`)
+// belongsToOtherCluster holds for what shares its namespace with an adopted cluster, and is another's.
+func (r *run) belongsToOtherCluster(o *unstructured.Unstructured) bool {
+	if !r.adopted {
+		return false
+	}
+	cluster := o.GetLabels()[kube.ClusterNameLabel]
+	if qualifiedKind(o) == "Cluster."+kube.CoreGroup {
+		cluster = o.GetName()
+	}
+	return cluster != "" && cluster != r.ClusterNames[0]
+}

@@ -12,11 +12,20 @@ import (
 
 func TestOnlyWhoeverMadeAClusterIsItsApplier(t *testing.T) {
 	wrote := func(manager, subresource, fields string) metav1.ManagedFieldsEntry {
-		return metav1.ManagedFieldsEntry{Manager: manager, Subresource: subresource, FieldsV1: metav1.NewFieldsV1(fields)}
+		return metav1.ManagedFieldsEntry{
+			Manager:     manager,
+			Subresource: subresource,
+			FieldsV1:    metav1.NewFieldsV1(fields),
+		}
 	}
-	cluster, machine := &unstructured.Unstructured{}, &unstructured.Unstructured{}
-	cluster.SetManagedFields([]metav1.ManagedFieldsEntry{wrote("e2e.test", "", `{"f:spec":{"f:topology":{}}}`), wrote("capi-topology", "", `{"f:spec":{"f:infrastructureRef":{}}}`),
-		wrote("annotator", "", `{"f:metadata":{}}`), wrote("provider", "", `{"f:spec":{"f:controlPlaneRef":{}}}`)})
+	cluster := &unstructured.Unstructured{}
+	cluster.SetManagedFields([]metav1.ManagedFieldsEntry{
+		wrote("e2e.test", "", `{"f:spec":{"f:topology":{}}}`),
+		wrote("capi-topology", "", `{"f:spec":{"f:infrastructureRef":{}}}`),
+		wrote("annotator", "", `{"f:metadata":{}}`),
+		wrote("provider", "", `{"f:spec":{"f:controlPlaneRef":{}}}`),
+	})
+	machine := &unstructured.Unstructured{}
 	machine.SetManagedFields([]metav1.ManagedFieldsEntry{wrote("provider", "status", `{}`)})
 	if got := appliers(cluster, leakscan.Snapshot{cluster, machine}); !slices.Equal(got, []string{"e2e.test"}) {
 		t.Errorf("got %q", got)

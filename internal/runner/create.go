@@ -17,82 +17,122 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
+	"github.com/capsize-e2e/capsize/internal/sys/redact"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// createNamespace first has the host write down the clusters that it will hold.
-func (r *run) createNamespace(ctx context.Context) error {
+// prepare renders the manifest and makes its namespace.
+func (r *run) prepare(ctx context.Context) error {
+	manifest, err := r.Provider.Render(r.Scenario.Cluster, r.Namespace, r.ClusterNames)
+	if err != nil {
+		return err
+	}
+	r.manifest = manifest
+	r.redactor.Add(redact.SecretData(manifest...)...)
+	if err := r.announceClusters(ctx); err != nil {
+		return err
+	}
+	return r.createNamespace(ctx)
+}
+
+// announceClusters has the host write down the clusters that it will hold.
+func (r *run) announceClusters(ctx context.Context) error {
+	if r.Host == nil {
+		return nil
+	}
 	for _, cluster := range r.ClusterNames {
-		if r.Host == nil {
-			break
-		}
 		if err := r.Host.Announce(ctx, cluster); err != nil {
 			return fmt.Errorf("recording the cluster %s: %w", cluster, err)
 		}
 	}
-	if err := r.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: map[string]string{kube.OwnedLabel: "true"}}}); err != nil {
+	return nil
+}
+
+func (r *run) createNamespace(ctx context.Context) error {
+	namespace := &corev1.Namespace{
+		ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: map[string]string{kube.OwnedLabel: "true"}},
+	}
+	if err := r.Client.Create(ctx, namespace); err != nil {
 		return fmt.Errorf("creating the namespace %s: %w", r.Namespace, err)
 	}
 	if r.NamespaceCreated == nil {
 		return nil
 	}
-	if err := guarded(func() error { return r.NamespaceCreated(ctx, r.Namespace) }); err != nil {
+	if err := catchPanic(func() error { return r.NamespaceCreated(ctx, r.Namespace) }); err != nil {
 		return fmt.Errorf("preparing the namespace %s: %w", r.Namespace, err)
 	}
-	traces, err := r.traces(ctx)
-	r.recorder.Record(timeline.Event{Scan: &timeline.Scan{Leftovers: traces, Prepared: true}})
+	// What the user has just set up is not a cluster's to remove.
+	prepared, err := r.scanForLeftovers(ctx)
+	r.recorder.Record(timeline.Event{Scan: &timeline.Scan{Leftovers: prepared, Prepared: true}})
 	return err
 }
 
 // CreateManifest implements steps.Runner.
 func (r *run) CreateManifest(ctx context.Context) ([]*unstructured.Unstructured, error) {
-	if err := r.createManifest(ctx); err != nil {
+	if err := r.createObjects(ctx); err != nil {
 		return nil, err
 	}
 	for _, o := range r.manifest {
 		// What is not watched is recorded here, so that every later step can see the whole manifest.
 		if !r.isWatched(o) {
-			r.saw(o, false)
+			r.recordObject(o, false)
 		}
 	}
 	return r.manifest, nil
 }
 
-// createManifest leaves in the manifest only what it made. An object outside the namespace, such as an identity, may be there already.
-func (r *run) createManifest(ctx context.Context) error {
+// createObjects leaves in the manifest only what it made.
+func (r *run) createObjects(ctx context.Context) error {
 	var made []*unstructured.Unstructured
 	for _, o := range r.manifest {
-		namespaced, err := r.Client.IsObjectNamespaced(o)
-		if !namespaced {
-			o.SetNamespace("")
+		err := r.createObject(ctx, o)
+		// An object outside the namespace, such as an identity, may be there already.
+		if apierrors.IsAlreadyExists(err) && o.GetNamespace() != r.Namespace {
+			continue
 		}
-		outside := o.GetNamespace() != r.Namespace
-		if err == nil && outside {
-			err = r.claimOutside(o)
-		}
-		if err == nil {
-			err = pastWebhooks(ctx, func() error { return r.Client.Create(ctx, o, client.FieldValidation(metav1.FieldValidationStrict)) })
-		}
-		if err == nil {
-			made = append(made, o)
-		} else if !outside || !apierrors.IsAlreadyExists(err) {
+		if err != nil {
 			return fmt.Errorf("creating %s: %w", kube.Name(o), err)
 		}
+		made = append(made, o)
 	}
 	r.manifest = made
 	return nil
 }
 
-func (r *run) claimOutside(o *unstructured.Unstructured) error {
-	o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{kube.OwnedLabel: r.Namespace}))
-	r.outside = append(r.outside, journal.Object{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()})
-	return r.Journal.Note(func(h *journal.WorkloadEntries) { h.Outside = r.outside })
+func (r *run) createObject(ctx context.Context, o *unstructured.Unstructured) error {
+	namespaced, err := r.Client.IsObjectNamespaced(o)
+	if !namespaced {
+		o.SetNamespace("")
+	}
+	if err != nil {
+		return err
+	}
+	if o.GetNamespace() != r.Namespace {
+		if err := r.noteOutside(o); err != nil {
+			return err
+		}
+	}
+	strict := client.FieldValidation(metav1.FieldValidationStrict)
+	return retryPastWebhooks(ctx, func() error { return r.Client.Create(ctx, o, strict) })
 }
 
-// pastWebhooks repeats a write while a webhook cannot be reached: a Service follows its pod by a
+// noteOutside labels and writes down an object that will not go with the namespace.
+func (r *run) noteOutside(o *unstructured.Unstructured) error {
+	o.SetLabels(labels.Merge(o.GetLabels(), labels.Set{kube.OwnedLabel: r.Namespace}))
+	r.outside = append(r.outside, journal.Object{
+		APIVersion: o.GetAPIVersion(),
+		Kind:       o.GetKind(),
+		Namespace:  o.GetNamespace(),
+		Name:       o.GetName(),
+	})
+	return r.Journal.Note(func(entries *journal.WorkloadEntries) { entries.Outside = r.outside })
+}
+
+// retryPastWebhooks repeats a write while a webhook cannot be reached: a Service follows its pod by a
 // moment, and a killed manager takes some to come back.
-func pastWebhooks(ctx context.Context, write func() error) error {
-	return retry.OnError(wait.Backoff{Steps: 30, Duration: time.Second}, func(err error) bool {
+func retryPastWebhooks(ctx context.Context, write func() error) error {
+	unreachable := func(err error) bool {
 		return ctx.Err() == nil && strings.Contains(err.Error(), "failed calling webhook")
-	}, write)
+	}
+	return retry.OnError(wait.Backoff{Steps: 30, Duration: time.Second}, unreachable, write)
 }

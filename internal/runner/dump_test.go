@@ -29,7 +29,8 @@ spec:
 		t.Fatal(err)
 	}
 	for _, saved := range []any{conceal(objects[0].Object, false, redact.New()), timeline.Summarize(objects[1])} {
-		if text, _ := json.Marshal(saved); strings.Contains(string(text), "planted") || !strings.Contains(string(text), "kept") {
+		text, _ := json.Marshal(saved)
+		if strings.Contains(string(text), "planted") || !strings.Contains(string(text), "kept") {
 			t.Errorf("saved %s", text)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -15,62 +16,93 @@ import (
 
 const inventoryEvery = 2 * time.Second
 
-// SampleInventory records the resources of the scenario's clusters and the bystander.
+// An inventorySampler holds what one listing passes on to the next.
+type inventorySampler struct {
+	// The lock is held for a whole listing, or an older one could be recorded after a newer one.
+	sync.Mutex
+	// owners maps resources to the job's token or the bystander's name.
+	owners map[string]string
+	// callsRecorded counts the calls to the cloud that are in the record.
+	callsRecorded int
+}
+
+// SampleInventory implements steps.Runner.
 func (r *run) SampleInventory(ctx context.Context) {
 	if r.Provider.Inventory != nil {
 		_, _ = r.Inventory(ctx) // A failure is in the record.
 	}
 }
 
-// Inventory implements chaos.Target.
+// Inventory implements chaos.Target. It also records the listing, with the bystander's resources.
 func (r *run) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 	if r.Provider.Inventory == nil {
 		return nil, errors.New("the profile has no inventory")
 	}
-	// One at a time, or an older listing could be recorded after a newer one.
-	r.sampling.Lock()
-	defer r.sampling.Unlock()
+	r.inventory.Lock()
+	defer r.inventory.Unlock()
 	listing, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
+
 	began := r.recorder.Now()
-	callsErr := r.sampleCalls(listing)
-	all, err := r.Provider.List(listing)
-	if err = errors.Join(err, callsErr); err != nil {
+	callsErr := r.recordCalls(listing)
+	all, listErr := r.Provider.List(listing)
+	if err := errors.Join(listErr, callsErr); err != nil {
 		if ctx.Err() == nil {
 			r.recorder.Record(timeline.Event{Inventory: &timeline.Inventory{Error: err.Error()}})
 		}
 		return nil, fmt.Errorf("the inventory failed: %w", err)
 	}
-	var recorded, own []chaos.Resource
+
+	var own, withBystanders []chaos.Resource
 	for _, resource := range all {
-		switch r.ownerOf(resource) {
-		case r.Token:
-			recorded, own = append(recorded, resource), append(own, resource)
-		case "":
-		default:
-			resource.Cluster = r.Bystander
-			recorded = append(recorded, resource)
+		owner := r.ownerOf(resource)
+		if owner == "" {
+			continue
 		}
+		if owner == r.Token {
+			own = append(own, resource)
+		} else {
+			resource.Cluster = r.Bystander
+		}
+		withBystanders = append(withBystanders, resource)
 	}
-	news := timeline.Read(r.recorder, func(s *timeline.State) bool { return !s.ListedAnew() || !slices.Equal(s.Resources, recorded) })
-	if news {
-		r.recorder.Record(timeline.Event{Inventory: &timeline.Inventory{Resources: recorded, Began: began}})
+	isNews := r.stateIs(func(s *timeline.State) bool {
+		return !s.ListedAnew() || !slices.Equal(s.Resources, withBystanders)
+	})
+	if isNews {
+		r.recorder.Record(timeline.Event{Inventory: &timeline.Inventory{Resources: withBystanders, Began: began}})
 	}
 	return own, nil
 }
 
 // ownerOf returns the token, the bystander's name, or "". A resource stays its owner's when it loses its tags.
-// The caller holds r.sampling.
 func (r *run) ownerOf(resource chaos.Resource) string {
+	owners := r.inventory.owners
 	key := resource.Kind + " " + resource.ID
 	names := strings.Join([]string{resource.Cluster, resource.Name, resource.ID, resource.Machine}, " ")
 	switch {
 	case strings.Contains(names, r.Token):
-		r.owners[key] = r.Token
+		owners[key] = r.Token
 	case r.Bystander != "" && strings.Contains(names, r.Bystander):
-		r.owners[key] = r.Bystander
+		owners[key] = r.Bystander
 	case resource.Cluster != "":
-		delete(r.owners, key) // Another cluster has it now, as can happen to a pooled host or address.
+		delete(owners, key) // Another cluster has it now, as can happen to a pooled host or address.
 	}
-	return r.owners[key]
+	return owners[key]
+}
+
+// recordCalls records the calls to the cloud that are new.
+func (r *run) recordCalls(ctx context.Context) error {
+	if r.Provider.Calls == nil || !r.needsProxy() {
+		return nil
+	}
+	methods, err := r.Provider.Calls(ctx, r.ClusterNames[0])
+	if err != nil {
+		return fmt.Errorf("listing the calls to the cloud: %w", err)
+	}
+	for r.inventory.callsRecorded < len(methods) {
+		r.recorder.Record(timeline.Event{Call: methods[r.inventory.callsRecorded]})
+		r.inventory.callsRecorded++
+	}
+	return nil
 }

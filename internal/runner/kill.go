@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,11 +20,11 @@ func (r *run) KillController(ctx context.Context, name string) error {
 		return r.Host.Kill(ctx, name)
 	}
 	pods, err := r.managerPods(ctx, name)
-	if err == nil && len(pods) == 0 {
-		err = fmt.Errorf("no pod has the label %s of the %s controller", kube.ProviderLabel, name)
-	}
 	if err != nil {
 		return err
+	}
+	if len(pods) == 0 {
+		return fmt.Errorf("no pod has the label %s of the %s controller", kube.ProviderLabel, name)
 	}
 	for _, pod := range pods {
 		// With a grace period of 0 the object would go before the process had.
@@ -33,30 +32,42 @@ func (r *run) KillController(ctx context.Context, name string) error {
 			return fmt.Errorf("deleting the pod %s: %w", pod.Name, err)
 		}
 	}
-	return kube.Poll(ctx, time.Second/2, func(ctx context.Context) error { return r.succeeded(ctx, name, pods) })
+	return kube.Poll(ctx, time.Second/2, func(ctx context.Context) error { return r.checkReplaced(ctx, name, pods) })
 }
 
 func (r *run) managerPods(ctx context.Context, name string) ([]corev1.Pod, error) {
-	var pods corev1.PodList
-	if err := r.Client.List(ctx, &pods, client.HasLabels{kube.ProviderLabel}); err != nil {
+	var list corev1.PodList
+	if err := r.Client.List(ctx, &list, client.HasLabels{kube.ProviderLabel}); err != nil {
 		return nil, fmt.Errorf("listing the controllers' pods: %w", err)
 	}
-	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
-		component := pod.Labels[kube.ProviderLabel]
+	var pods []corev1.Pod
+	for _, pod := range list.Items {
 		// One that nothing would start again is left alone.
-		return metav1.GetControllerOf(&pod) == nil || !strings.HasPrefix(component, name+"-") && (name != "core" || component != "cluster-api")
-	}), nil
+		willBeReplaced := metav1.GetControllerOf(&pod) != nil
+		if willBeReplaced && isComponentOf(name, pod.Labels[kube.ProviderLabel]) {
+			pods = append(pods, pod)
+		}
+	}
+	return pods, nil
 }
 
-// succeeded returns nil once killed pods have ready successors, and hold no lease. Until then the fault has not lifted.
-func (r *run) succeeded(ctx context.Context, name string, killed []corev1.Pod) error {
+// isComponentOf matches a scenario's name for a controller with clusterctl's, such as bootstrap-kubeadm.
+func isComponentOf(controller, component string) bool {
+	if controller == "core" && component == "cluster-api" {
+		return true
+	}
+	return strings.HasPrefix(component, controller+"-")
+}
+
+// checkReplaced returns nil once killed pods have ready successors, and hold no lease.
+// Until then the fault has not lifted.
+func (r *run) checkReplaced(ctx context.Context, name string, killed []corev1.Pod) error {
 	pods, err := r.managerPods(ctx, name)
 	if err != nil {
 		return err
 	}
 	for _, old := range killed {
-		if slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.UID == old.UID }) ||
-			!slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Namespace == old.Namespace && kube.PodReady(&pod) }) {
+		if !hasReadySuccessor(old, pods) {
 			return fmt.Errorf("the pod %s has no ready successor", old.Name)
 		}
 		leases, err := r.Clientset.CoordinationV1().Leases(old.Namespace).List(ctx, metav1.ListOptions{})
@@ -70,4 +81,17 @@ func (r *run) succeeded(ctx context.Context, name string, killed []corev1.Pod) e
 		}
 	}
 	return nil
+}
+
+func hasReadySuccessor(old corev1.Pod, pods []corev1.Pod) bool {
+	ready := false
+	for _, pod := range pods {
+		if pod.UID == old.UID {
+			return false
+		}
+		if pod.Namespace == old.Namespace && kube.PodReady(&pod) {
+			ready = true
+		}
+	}
+	return ready
 }

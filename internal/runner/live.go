@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
@@ -18,19 +19,21 @@ import (
 // checkLiveCluster judges what only a cluster that is still up can show, before the next action disturbs it.
 func (r *run) checkLiveCluster(ctx context.Context) error {
 	// Actions with no wait between them are meant to come together.
-	if timeline.Read(r.recorder, func(s *timeline.State) bool { return s.Acted > s.Waited }) {
+	if r.stateIs(func(s *timeline.State) bool { return s.Acted > s.Waited }) {
 		return nil
 	}
 	if err := r.awaitNodesGone(ctx); err != nil {
 		return err
 	}
-	return r.awaitSettled(ctx, false)
+	return r.awaitSettled(ctx, timeline.Window{})
 }
 
-// awaitSettled waits for the writes to a cluster at rest to stop: the bystander, or the scenario's own.
-func (r *run) awaitSettled(ctx context.Context, bystander bool) error {
-	w := timeline.Window{Invariant: chaos.Settles, Bystander: bystander, From: r.recorder.Now(), Bound: r.Bound(e2econfig.WaitSettle)}
-	if timeline.Read(r.recorder, func(s *timeline.State) bool { return check.Satisfied(s, w) }) {
+// awaitSettled waits for the writes to a cluster at rest to stop. The window says only whether that is the bystander.
+func (r *run) awaitSettled(ctx context.Context, w timeline.Window) error {
+	w.Invariant = chaos.Settles
+	w.From = r.recorder.Now()
+	w.Bound = r.Bound(e2econfig.WaitSettle)
+	if r.satisfied(w) {
 		return nil
 	}
 	return r.AwaitWindow(ctx, w)
@@ -38,42 +41,48 @@ func (r *run) awaitSettled(ctx context.Context, bystander bool) error {
 
 // awaitNodesGone looks for the Nodes of Machines that have gone, in each cluster whose endpoint answers.
 func (r *run) awaitNodesGone(ctx context.Context) error {
-	w := timeline.Window{Invariant: chaos.NoLeak, Of: chaos.Machine}
-	var lastWent time.Duration
-	clusters := timeline.Read(r.recorder, func(s *timeline.State) (clusters []string) {
-		for _, m := range check.NodesDue(s) {
-			probe, probed := s.Probes[m.Cluster]
-			if probed && probe.Error == "" && !slices.Contains(r.nodesSought, m.UID) {
-				w.UIDs, clusters = append(w.UIDs, m.UID), append(clusters, m.Cluster)
-				lastWent = max(lastWent, m.GoneSince)
-			}
-		}
-		return clusters
-	})
-	if len(clusters) == 0 {
+	machines := timeline.Read(r.recorder, r.machinesWithNodesDue)
+	if len(machines) == 0 {
 		return nil
 	}
+	w := timeline.Window{Invariant: chaos.NoLeak, Of: chaos.Machine}
+	clusters := sets.New[string]()
+	var lastWent time.Duration
+	for _, machine := range machines {
+		w.UIDs = append(w.UIDs, machine.UID)
+		clusters.Insert(machine.Cluster)
+		lastWent = max(lastWent, machine.GoneSince)
+	}
 	// A kubelet that still runs registers its Node again.
-	if err := pause(ctx, lastWent+r.Bound(e2econfig.WaitLate)-r.recorder.Now()); err != nil {
+	if err := letPass(ctx, lastWent+r.Bound(e2econfig.WaitLate)-r.recorder.Now()); err != nil {
 		return err
 	}
 	r.nodesSought = append(r.nodesSought, w.UIDs...)
-	slices.Sort(clusters)
-	_, err := r.search(ctx, w, func() error {
-		for _, cluster := range slices.Compact(slices.Clone(clusters)) {
-			if err := r.listNodes(ctx, cluster); err != nil {
+	_, err := r.lookUntilClean(ctx, w, func() error {
+		for _, cluster := range sets.List(clusters) {
+			if err := r.recordNodes(ctx, cluster); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	if err != nil {
-		r.problem(ctx, err, false) // The teardown can still be judged.
+		r.recordProblem(ctx, err) // The teardown can still be judged.
 	}
 	return context.Cause(ctx)
 }
 
-func (r *run) listNodes(ctx context.Context, cluster string) error {
+func (r *run) machinesWithNodesDue(s *timeline.State) []timeline.Tracked {
+	var machines []timeline.Tracked
+	for _, machine := range check.NodesDue(s) {
+		if answers(s, machine.Cluster) && !slices.Contains(r.nodesSought, machine.UID) {
+			machines = append(machines, *machine)
+		}
+	}
+	return machines
+}
+
+func (r *run) recordNodes(ctx context.Context, cluster string) error {
 	ctx, cancel := r.Within(ctx, e2econfig.WaitNoLeak)
 	defer cancel()
 	var nodes corev1.NodeList

@@ -3,16 +3,14 @@ package runner
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/prometheus/procfs"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capsize-e2e/capsize/internal/sys/process"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -25,7 +23,7 @@ const (
 // A loadMeter remembers the last sample.
 type loadMeter struct {
 	sync.Mutex
-	at, waited time.Duration
+	at, cpuWaited time.Duration
 }
 
 // sampleLoad records the evidence by which a starved machine is told from a stuck cluster.
@@ -35,43 +33,32 @@ func (r *run) sampleLoad(ctx context.Context) {
 	reading, cancel := context.WithTimeout(ctx, loadLimit)
 	defer cancel()
 	err := r.Client.Get(reading, client.ObjectKey{Name: r.Namespace}, &corev1.Namespace{})
-	now, waited := r.recorder.Now(), cpuWaited()
-	if elapsed := now - r.load.at; r.load.at > 0 && ctx.Err() == nil {
-		load := timeline.Load{Lag: max(elapsed-loadEvery, 0)}
-		if r.cores > 0 {
-			load.Pressure = min(float64(waited-r.load.waited)/float64(elapsed), 1)
-			load.Runnable = float64(runnableThreads()) / float64(r.cores)
-		}
-		if client.IgnoreNotFound(err) != nil {
-			load.Lag = max(elapsed, 2*loadEvery) // With no answer, the watches are blind too.
-		}
-		r.recorder.Record(timeline.Event{Load: &load})
+	answered := client.IgnoreNotFound(err) == nil
+
+	now := r.recorder.Now()
+	waited := process.CPUWaited()
+	isFirst := r.load.at == 0
+	elapsed := now - r.load.at
+	waitedSince := waited - r.load.cpuWaited
+	r.load.at = now
+	r.load.cpuWaited = waited
+	if isFirst || ctx.Err() != nil {
+		return
 	}
-	r.load.at, r.load.waited = now, waited
-}
 
-// cpuWaited returns for how long, so far, some task has waited for a CPU. It is 0 off Linux.
-func cpuWaited() time.Duration {
-	for _, path := range []string{"/sys/fs/cgroup/cpu.pressure", "/proc/pressure/cpu"} {
-		text, _ := os.ReadFile(path)
-		_, total, _ := strings.Cut(string(text), "total=")
-		var microseconds time.Duration
-		if _, err := fmt.Sscanf(total, "%d", &microseconds); err == nil {
-			return microseconds * time.Microsecond
-		}
+	load := timeline.Load{Lag: max(elapsed-loadEvery, 0)}
+	if !answered {
+		load.Lag = max(elapsed, 2*loadEvery) // With no answer, the watches are blind too.
 	}
-	return 0
+	if r.cores > 0 {
+		load.Pressure = min(float64(waitedSince)/float64(elapsed), 1)
+		load.Runnable = float64(process.RunnableThreads()) / float64(r.cores)
+	}
+	r.recorder.Record(timeline.Event{Load: &load})
 }
 
-// runnableThreads counts those of the whole machine.
-func runnableThreads() (runnable int) {
-	text, _ := os.ReadFile("/proc/loadavg")
-	var average float64
-	_, _ = fmt.Sscanf(string(text), "%f %f %f %d/", &average, &average, &average, &runnable)
-	return runnable
-}
-
-// locateControllers learns whether the controllers run on this machine. If they do not, its load says nothing about them.
+// locateControllers learns whether the controllers run on this machine.
+// If they do not, its load says nothing about them.
 func (e *Env) locateControllers(ctx context.Context) error {
 	var nodes corev1.NodeList
 	if err := e.Client.List(ctx, &nodes); err != nil {
@@ -79,24 +66,17 @@ func (e *Env) locateControllers(ctx context.Context) error {
 	}
 	// The local backend has no Nodes.
 	e.Proxied = e.Host != nil && len(nodes.Items) == 0
-	bootID, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // Off Linux there is no load to read either.
-	if e.Proxied || sharesKernel(nodes.Items, strings.TrimSpace(string(bootID))) {
-		e.cores = machineCores()
+	if e.Proxied || sharesKernel(nodes.Items) {
+		e.cores = process.MachineCores()
 	}
 	return nil
 }
 
 // sharesKernel holds if Nodes are containers on this machine, as kind's are.
-func sharesKernel(nodes []corev1.Node, bootID string) bool {
-	return bootID != "" && slices.ContainsFunc(nodes, func(node corev1.Node) bool { return node.Status.NodeInfo.BootID == bootID })
-}
-
-// machineCores counts all the machine's CPUs, as its count of threads does, and not only those that this process may use.
-func machineCores() int {
-	proc, err := procfs.NewDefaultFS()
-	if err != nil {
-		return 0
+func sharesKernel(nodes []corev1.Node) bool {
+	bootID := process.BootID()
+	if bootID == "" {
+		return false
 	}
-	stat, _ := proc.Stat()
-	return len(stat.CPU)
+	return slices.ContainsFunc(nodes, func(node corev1.Node) bool { return node.Status.NodeInfo.BootID == bootID })
 }

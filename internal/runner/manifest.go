@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -24,29 +25,33 @@ const DefaultFlavor = "default"
 // ClassPrefix starts the key of a template that holds a ClusterClass, as it starts the name of clusterctl's file.
 const ClassPrefix = "clusterclass-"
 
+// sampleCluster names the cluster of a template that is rendered only to be looked at.
+const sampleCluster = "cluster"
+
 // Render returns the objects that make some clusters of one shape. Those that they share, such as a
-// ClusterClass, appear once. Variables without values are an *yamlfile.Missing.
-func (p *Provider) Render(shape chaos.Shape, namespace string, clusters []string) ([]*unstructured.Unstructured, error) {
+// ClusterClass, appear once. Variables without values are a *yamlfile.Missing.
+func (p *Provider) Render(
+	shape chaos.Shape, namespace string, clusters []string,
+) ([]*unstructured.Unstructured, error) {
 	flavor := cmp.Or(shape.Flavor, DefaultFlavor)
 	var all []*unstructured.Unstructured
+	seen := sets.New[string]()
 	for _, name := range clusters {
-		objects, err := p.renderCluster(flavor, map[string]string{
+		r := &rendering{provider: p, fixed: map[string]string{
 			"CLUSTER_NAME":                name,
 			"CAPSIZE_ENDPOINT_POLICY":     cmp.Or(p.Policy.Endpoint, policy.Recover),
 			"NAMESPACE":                   namespace,
 			"CONTROL_PLANE_MACHINE_COUNT": strconv.Itoa(ptr.Deref(shape.ControlPlaneMachines, 1)),
 			"WORKER_MACHINE_COUNT":        strconv.Itoa(ptr.Deref(shape.WorkerMachines, 1)),
-		})
-		if err != nil {
+		}}
+		objects, err := r.cluster(flavor, name)
+		// Missing variables and files come first, since they may be the cause of any other error.
+		if err := cmp.Or(r.missing.Err(), err); err != nil {
 			return nil, fmt.Errorf("the %s template of %s: %w", flavor, p.Name, err)
 		}
-		// Templates often name a namespace and rely on clusterctl to replace it.
-		ours := []string{"", metav1.NamespaceDefault, find(objects, "Cluster", name).GetNamespace()}
-		for _, o := range objects {
-			if slices.Contains(ours, o.GetNamespace()) {
-				o.SetNamespace(namespace)
-			}
-			if (o.GetKind() != "Namespace" || !slices.Contains(ours, o.GetName())) && !slices.ContainsFunc(all, func(earlier *unstructured.Unstructured) bool { return kube.Name(earlier) == kube.Name(o) }) {
+		for _, o := range moveInto(namespace, objects, name) {
+			if !seen.Has(kube.Name(o)) {
+				seen.Insert(kube.Name(o))
 				all = append(all, o)
 			}
 		}
@@ -54,47 +59,88 @@ func (p *Provider) Render(shape chaos.Shape, namespace string, clusters []string
 	return all, nil
 }
 
-func (p *Provider) renderCluster(flavor string, fixed map[string]string) ([]*unstructured.Unstructured, error) {
-	var missing yamlfile.Missing
-	lookup := func(variable string) (string, bool) {
-		if value, ok := fixed[variable]; ok {
-			return value, true
+func (p *Provider) renderSample(shape chaos.Shape) ([]*unstructured.Unstructured, error) {
+	return p.Render(shape, "namespace", []string{sampleCluster})
+}
+
+// moveInto puts a cluster's objects in a namespace. Templates often name one, and rely on clusterctl to replace it.
+func moveInto(namespace string, objects []*unstructured.Unstructured, cluster string) []*unstructured.Unstructured {
+	replaced := sets.New("", metav1.NamespaceDefault, find(objects, "Cluster", cluster).GetNamespace())
+	var moved []*unstructured.Unstructured
+	for _, o := range objects {
+		if o.GetKind() == "Namespace" && replaced.Has(o.GetName()) {
+			continue
 		}
-		if slices.Contains(missing.Variables, variable) {
-			return template.StandIn, true // So that the ClusterClass's variables are found too.
+		if replaced.Has(o.GetNamespace()) {
+			o.SetNamespace(namespace)
 		}
-		return p.Variables.Lookup(variable)
+		moved = append(moved, o)
 	}
-	render := func(key string) ([]*unstructured.Unstructured, error) {
-		if path := p.Absent[key]; path != "" {
-			missing.Files = append(missing.Files, path)
-		}
-		unset, err := template.Unset(p.Templates[key], lookup)
-		if missing.Variables = append(missing.Variables, unset...); err != nil {
-			return nil, err
-		}
-		return template.Render(p.Templates[key], lookup)
+	return moved
+}
+
+// A rendering makes the objects of one cluster, and gathers all that is missing so that one error can list it.
+type rendering struct {
+	provider *Provider
+	// fixed holds the variables that the scenario sets.
+	fixed   map[string]string
+	missing yamlfile.Missing
+}
+
+// cluster renders a flavor, after the ClusterClass that it names and does not hold.
+func (r *rendering) cluster(flavor, name string) ([]*unstructured.Unstructured, error) {
+	objects, err := r.render(flavor)
+	if err != nil {
+		return nil, err
 	}
-	objects, err := render(flavor)
-	cluster := find(objects, "Cluster", fixed["CLUSTER_NAME"])
-	if err == nil && cluster == nil {
-		err = errors.New("it has no Cluster named ${CLUSTER_NAME}")
+	cluster := find(objects, "Cluster", name)
+	if cluster == nil {
+		return nil, errors.New("it has no Cluster named ${CLUSTER_NAME}")
 	}
-	if err == nil && classOf(cluster) != "" && find(objects, "ClusterClass", classOf(cluster)) == nil {
-		var class []*unstructured.Unstructured
-		class, err = render(ClassPrefix + classOf(cluster))
-		objects = append(class, objects...)
+	className := classOf(cluster)
+	if className == "" || find(objects, "ClusterClass", className) != nil {
+		return objects, nil
 	}
-	return objects, cmp.Or(missing.Err(), err)
+	class, err := r.render(ClassPrefix + className)
+	return append(class, objects...), err
+}
+
+func (r *rendering) render(key string) ([]*unstructured.Unstructured, error) {
+	if path := r.provider.Absent[key]; path != "" {
+		r.missing.Files = append(r.missing.Files, path)
+	}
+	text := r.provider.Templates[key]
+	unset, err := template.Unset(text, r.lookup)
+	r.missing.Variables = append(r.missing.Variables, unset...)
+	if err != nil {
+		return nil, err
+	}
+	return template.Render(text, r.lookup)
+}
+
+func (r *rendering) lookup(variable string) (string, bool) {
+	if value, ok := r.fixed[variable]; ok {
+		return value, true
+	}
+	if slices.Contains(r.missing.Variables, variable) {
+		return template.StandIn, true // So that the ClusterClass's variables are found too.
+	}
+	return r.provider.Variables.Lookup(variable)
 }
 
 func find(objects []*unstructured.Unstructured, kind, name string) *unstructured.Unstructured {
-	if i := slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == kind && o.GetName() == name }); i >= 0 {
-		return objects[i]
+	for _, o := range objects {
+		if o.GetKind() == kind && o.GetName() == name {
+			return o
+		}
 	}
 	return nil
 }
 
+// classOf reads a Cluster on either contract.
 func classOf(cluster *unstructured.Unstructured) string {
-	return cmp.Or(kube.String(cluster, "spec", "topology", "classRef", "name"), kube.String(cluster, "spec", "topology", "class"))
+	return cmp.Or(
+		kube.String(cluster, "spec", "topology", "classRef", "name"),
+		kube.String(cluster, "spec", "topology", "class"),
+	)
 }

@@ -21,26 +21,21 @@ func (r *run) observe(ctx, observing context.Context) error {
 		}
 	}
 	r.SampleInventory(ctx)
-	r.background.Go(func() {
-		every(observing, loadEvery, func() { r.sampleLoad(observing) })
-	})
-	r.background.Go(func() {
-		every(observing, inventoryEvery, func() { r.SampleInventory(observing) })
-	})
+	r.sampleEvery(observing, loadEvery, r.sampleLoad)
+	r.sampleEvery(observing, inventoryEvery, r.SampleInventory)
 	for _, name := range r.ClusterNames {
-		r.background.Go(func() { r.keepProbing(observing, name) })
+		r.observers.Go(func() { r.keepProbing(observing, name) })
 	}
-	for _, namespace := range []string{r.Namespace, r.Bystander} {
-		if r.Proxied && namespace != "" && !r.adopted {
-			r.background.Go(func() { r.keepTally(observing, namespace) })
+	if r.Proxied && !r.adopted {
+		r.observers.Go(func() { r.tallyWrites(observing, r.Namespace) })
+		if r.Bystander != "" {
+			r.observers.Go(func() { r.tallyWrites(observing, r.Bystander) })
 		}
 	}
 	return nil
 }
 
-// every calls sample after each interval until ctx ends.
-func every(ctx context.Context, interval time.Duration, sample func()) {
-	for pause(ctx, interval) == nil {
-		sample()
-	}
+func (r *run) sampleEvery(ctx context.Context, interval time.Duration, sample func(context.Context)) {
+	sampleOnce := func() { sample(ctx) }
+	r.observers.Go(func() { every(ctx, interval, sampleOnce) })
 }

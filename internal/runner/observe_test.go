@@ -48,7 +48,8 @@ func forbid(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusF
 
 func reply(w http.ResponseWriter, kind, items string) {
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = fmt.Fprintf(w, `{"apiVersion": "v1", "kind": %q, "metadata": {"resourceVersion": "7"}, "items": [%s]}`, kind, items)
+	const list = `{"apiVersion": "v1", "kind": %q, "metadata": {"resourceVersion": "7"}, "items": [%s]}`
+	_, _ = fmt.Fprintf(w, list, kind, items)
 }
 
 func TestThisMachinesLoadCountsOnlyIfTheControllersRunOnIt(t *testing.T) {
@@ -84,7 +85,8 @@ func TestABrokenWatchIsInTheRecordUntilItListsAgain(t *testing.T) {
 			reply(w, "SecretList", "")
 		}
 	})
-	if _, err := r.startWatch(observing, watch{resource: corev1.SchemeGroupVersion.WithResource("secrets"), saw: r.informed}); err != nil {
+	secrets := watch{resource: corev1.SchemeGroupVersion.WithResource("secrets"), onEvent: r.recordEvent}
+	if _, err := r.startWatch(observing, secrets); err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := r.Within(t.Context(), e2econfig.WaitFault)
@@ -123,7 +125,9 @@ func TestAListingThatFailsIsAnError(t *testing.T) {
 	r.Provider.Inventory = func(context.Context) ([]chaos.Resource, error) { return nil, nil }
 	r.Provider.Calls = func(context.Context, string) ([]string, error) { return nil, failure }
 	_, err := r.Inventory(t.Context())
-	recorded := slices.ContainsFunc(r.recorder.SoFar().Events, func(e timeline.Event) bool { return e.Inventory.Error != "" })
+	recorded := slices.ContainsFunc(r.recorder.SoFar().Events, func(e timeline.Event) bool {
+		return e.Inventory.Error != ""
+	})
 	if !errors.Is(err, failure) || !recorded {
 		t.Errorf("for the calls to the cloud: got %v, recorded %t", err, recorded)
 	}
@@ -133,7 +137,7 @@ func TestACountOfAnUnknownKindNamesTheNearest(t *testing.T) {
 	r, _ := runAgainst(t, forbid)
 	r.Kinds = []kube.Kind{{Name: "Machine", Namespaced: true}, {Name: "ConfigMap", Namespaced: true}}
 	r.Scenario.Steps = []chaos.Step{{Counts: map[string]int{"ConfigMap": 0, "total": 0, "inventory/VM": 0}}}
-	if err := r.checkCounts(); err != nil || !r.watches(r.Kinds[1]) {
+	if err := r.checkCounts(); err != nil || !r.watchesInScenario(r.Kinds[1]) {
 		t.Errorf("a kind that is counted must be watched: %v", err)
 	}
 	r.Scenario.Steps[0].Counts["finalized/Mashine"] = 0

@@ -13,69 +13,108 @@ import (
 
 // A shape says what a template's clusters are made of.
 type shape struct {
-	// lacks maps the roles that no object will have to what a message calls them.
-	lacks map[chaos.Role]string
+	infraCluster, controlPlane, controlPlaneMachines, machineDeployment, workers bool
 	// managed means that a ClusterClass makes the Cluster's objects, and reverts changes to them.
 	managed bool
+	// version is the API version in which the Cluster is written.
+	version string
 }
 
 // SkipReason says why a scenario does not apply to the clusters of its template, if it does not.
 func (p *Provider) SkipReason(s chaos.Scenario) string {
-	objects, err := p.Render(s.Cluster, "namespace", []string{"cluster"})
+	objects, err := p.renderSample(s.Cluster)
 	if err != nil {
 		return "" // That is bad input, and no reason to skip.
 	}
-	sh := shapeOf(objects, s.Cluster)
+	cluster := shapeOf(objects, s.Cluster)
+	needsConversion := p.CoreVersion != "" && cluster.version != p.CoreVersion
 	for _, traits := range steps.Traits(p.Catalog, s) {
 		for _, role := range traits.NeedsRoles {
-			if what := sh.lacks[role]; what != "" {
+			if what, present := cluster.has(role); !present {
 				return fmt.Sprintf("the clusters of %s have no %s", p.Name, what)
 			}
 		}
-		if version := find(objects, "Cluster", "cluster").GroupVersionKind().Version; traits.BreaksConversion && p.CoreVersion != "" && version != p.CoreVersion && !sh.managed {
-			return fmt.Sprintf("Cluster API refuses an unknown kind in a Cluster that is written as %s, as that of %s is", version, p.Name)
+		if traits.BreaksConversion && needsConversion && !cluster.managed {
+			return fmt.Sprintf(
+				"Cluster API refuses an unknown kind in a Cluster that is written as %s, as that of %s is",
+				cluster.version, p.Name)
 		}
-		if traits.EditsTemplate && sh.managed {
+		if traits.EditsTemplate && cluster.managed {
 			return "it changes or deletes objects that the template of " + p.Name + " leaves to a ClusterClass"
 		}
 	}
 	return ""
 }
 
+// has reports whether any object will have a role, and what a message calls such objects.
+func (s shape) has(role chaos.Role) (what string, present bool) {
+	switch role {
+	case chaos.InfraCluster:
+		return "infrastructure cluster", s.infraCluster
+	case chaos.ControlPlane:
+		return "control plane object", s.controlPlane
+	case chaos.ControlPlaneMachine:
+		return "control plane Machines", s.controlPlaneMachines
+	case chaos.MachineDeployment, chaos.MachineSet:
+		return "MachineDeployment", s.machineDeployment
+	case chaos.WorkerMachine:
+		return "worker Machines outside a MachinePool", s.workers
+	case chaos.Machine, chaos.InfraMachine:
+		return "Machines outside a MachinePool", s.workers || s.controlPlaneMachines
+	}
+	return "", true
+}
+
 func shapeOf(objects []*unstructured.Unstructured, asked chaos.Shape) shape {
-	cluster := find(objects, "Cluster", "cluster")
-	sh := shape{lacks: map[chaos.Role]string{}, managed: classOf(cluster) != ""}
-	infra, controlPlane := kube.Has(cluster, "spec", "infrastructureRef"), kube.Has(cluster, "spec", "controlPlaneRef")
+	cluster := find(objects, "Cluster", sampleCluster)
 	deployments, _, _ := unstructured.NestedSlice(cluster.Object, "spec", "topology", "workers", "machineDeployments")
-	deployment, workers, controlPlaneMachines := len(deployments) > 0, false, false
-	if sh.managed {
+	s := shape{
+		infraCluster:      kube.Has(cluster, "spec", "infrastructureRef"),
+		controlPlane:      kube.Has(cluster, "spec", "controlPlaneRef"),
+		machineDeployment: len(deployments) > 0,
+		managed:           classOf(cluster) != "",
+		version:           cluster.GroupVersionKind().Version,
+	}
+	if s.managed {
 		// Of a ClusterClass that is not in sight, the most is assumed.
 		class := find(objects, "ClusterClass", classOf(cluster))
-		infra, controlPlane = class == nil || kube.Has(class, "spec", "infrastructure"), true
-		controlPlaneMachines = class == nil || kube.Has(class, "spec", "controlPlane", "machineInfrastructure")
+		s.infraCluster = class == nil || kube.Has(class, "spec", "infrastructure")
+		s.controlPlane = true
+		s.controlPlaneMachines = class == nil || kube.Has(class, "spec", "controlPlane", "machineInfrastructure")
 	}
-	if o := find(objects, kube.String(cluster, "spec", "controlPlaneRef", "kind"), kube.String(cluster, "spec", "controlPlaneRef", "name")); o != nil {
-		controlPlaneMachines = kube.Has(o, "spec", "machineTemplate") || kube.Has(o, "spec", "infrastructureTemplate") || kube.Has(o, "spec", "infrastructureRef")
+	controlPlaneKind := kube.String(cluster, "spec", "controlPlaneRef", "kind")
+	controlPlaneName := kube.String(cluster, "spec", "controlPlaneRef", "name")
+	if controlPlane := find(objects, controlPlaneKind, controlPlaneName); controlPlane != nil {
+		s.controlPlaneMachines = makesMachines(controlPlane)
 	}
 	for _, o := range objects {
-		_, inControlPlane := o.GetLabels()[kube.ControlPlaneLabel]
-		deployment = deployment || o.GetKind() == "MachineDeployment"
-		workers = workers || o.GetKind() == "MachineSet" || o.GetKind() == "Machine" && !inControlPlane
-		controlPlaneMachines = controlPlaneMachines || o.GetKind() == "Machine" && inControlPlane
+		s.add(o)
 	}
-	workers = workers || deployment && ptr.Deref(asked.WorkerMachines, 1) > 0
-	unless := func(present bool, what string, roles ...chaos.Role) {
-		for _, role := range roles {
-			if !present {
-				sh.lacks[role] = what
-			}
+	if s.machineDeployment && ptr.Deref(asked.WorkerMachines, 1) > 0 {
+		s.workers = true
+	}
+	return s
+}
+
+// add notes the Machines that one object of a template is, or makes.
+func (s *shape) add(o *unstructured.Unstructured) {
+	_, inControlPlane := o.GetLabels()[kube.ControlPlaneLabel]
+	switch kind := o.GetKind(); {
+	case kind == "MachineDeployment":
+		s.machineDeployment = true
+	case kind == "Machine" && inControlPlane:
+		s.controlPlaneMachines = true
+	case kind == "Machine", kind == "MachineSet":
+		s.workers = true
+	}
+}
+
+// makesMachines tells a control plane with Machines from a hosted one, by the fields that providers use.
+func makesMachines(controlPlane *unstructured.Unstructured) bool {
+	for _, field := range []string{"machineTemplate", "infrastructureTemplate", "infrastructureRef"} {
+		if kube.Has(controlPlane, "spec", field) {
+			return true
 		}
 	}
-	unless(infra, "infrastructure cluster", chaos.InfraCluster)
-	unless(controlPlane, "control plane object", chaos.ControlPlane)
-	unless(controlPlaneMachines, "control plane Machines", chaos.ControlPlaneMachine)
-	unless(deployment, "MachineDeployment", chaos.MachineDeployment, chaos.MachineSet)
-	unless(workers, "worker Machines outside a MachinePool", chaos.WorkerMachine)
-	unless(workers || controlPlaneMachines, "Machines outside a MachinePool", chaos.Machine, chaos.InfraMachine)
-	return sh
+	return false
 }

@@ -12,15 +12,11 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-var clusterReady = chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}
-
-func describeSteps(s chaos.Scenario) []string {
-	var described []string
-	for _, step := range s.Steps {
-		described = append(described, steps.Describe(step))
-	}
-	return described
-}
+var (
+	noTrigger     = chaos.Trigger{}
+	clusterReady  = chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}
+	namespaceGone = chaos.Trigger{Role: chaos.Namespace, State: chaos.Gone}
+)
 
 func (r *run) takeSteps(ctx context.Context) error {
 	for i, step := range r.Scenario.Steps {
@@ -29,64 +25,78 @@ func (r *run) takeSteps(ctx context.Context) error {
 			return nil
 		}
 		r.hung = false
-		r.recorder.Record(timeline.Event{Step: &timeline.Step{Number: i + 1}})
-		if err := r.take(ctx, step); err != nil {
-			return fmt.Errorf("step %d: %w", i+1, err)
+		number := i + 1
+		r.recorder.Record(timeline.Event{Step: &timeline.Step{Number: number}})
+		if err := r.takeStep(ctx, step); err != nil {
+			return fmt.Errorf("step %d: %w", number, err)
 		}
-		r.recorder.Record(timeline.Event{Step: &timeline.Step{Number: i + 1, Done: true}})
+		r.recorder.Record(timeline.Event{Step: &timeline.Step{Number: number, Done: true}})
 	}
 	return r.AwaitProofs(ctx)
 }
 
-func (r *run) take(ctx context.Context, step chaos.Step) error {
-	if step.When != (chaos.Trigger{}) {
+func (r *run) takeStep(ctx context.Context, step chaos.Step) error {
+	if step.When != noTrigger {
 		if err := r.awaitTrigger(ctx, step); err != nil {
 			return err
 		}
 	}
 	// A step that races with the cluster must not be kept waiting.
-	racing := step.Before != chaos.Trigger{}
-	if !racing && steps.Disturbs(step) {
+	if step.Before != noTrigger {
+		return r.race(ctx, step)
+	}
+	if steps.Disturbs(step) {
 		if err := r.checkLiveCluster(ctx); err != nil {
 			return err
 		}
 	}
+	return steps.Run(ctx, r, step)
+}
+
+// race takes an action that must come before something else has happened.
+func (r *run) race(ctx context.Context, step chaos.Step) error {
 	cutoff := timeline.Read(r.recorder, func(s *timeline.State) time.Duration { return s.Cutoff })
-	late := func() bool {
-		return racing && timeline.Read(r.recorder, func(s *timeline.State) bool { return s.HoldsSince(step.Before, cutoff) })
-	}
-	// Asked on both sides of the action, which can itself end a state such as ready.
-	lateAlready := late()
+	happened := func(s *timeline.State) bool { return s.HoldsSince(step.Before, cutoff) }
+
+	// It is asked on both sides of the action, which can itself end a state such as ready.
+	late := r.stateIs(happened)
 	if err := steps.Run(ctx, r, step); err != nil {
 		return err
 	}
-	// A kill is over only when the controller is back, by when the cluster may rightly have moved on.
+	// A kill is over only when the manager is back, by when the cluster may rightly have moved on.
 	fault := r.Provider.Catalog.Definitions[step.Inject]
-	if lateAlready || (!fault.KillsManager || fault.Armed) && late() {
+	waitedForManager := fault.KillsManager && !fault.Armed
+	if !late && !waitedForManager {
+		late = r.stateIs(happened)
+	}
+	if late {
 		return fmt.Errorf("it came too late: %s", step.Before)
 	}
 	return nil
 }
 
 func (r *run) awaitTrigger(ctx context.Context, step chaos.Step) error {
-	t := step.When
+	trigger := step.When
 	waiting, cancel := r.Within(ctx, e2econfig.WaitCluster)
 	defer cancel()
-	if err := r.awaitSetup(waiting, func(s *timeline.State) bool { return s.HoldsSince(t, s.Cutoff) }); err != nil {
-		return fmt.Errorf("never saw %s: %w%s", t, err, timeline.Read(r.recorder, check.Complaint))
+	err := r.awaitSetup(waiting, func(s *timeline.State) bool { return s.HoldsSince(trigger, s.Cutoff) })
+	if err != nil {
+		return fmt.Errorf("never saw %s: %w%s", trigger, err, timeline.Read(r.recorder, check.Complaint))
 	}
-	if t.State == chaos.Ready {
+	if trigger.State == chaos.Ready {
 		r.SampleInventory(ctx) // What is ready is the baseline for what follows.
 	}
-	if err := r.awaitSetup(waiting, func(s *timeline.State) bool { return s.Shown(t) }); err != nil {
-		return fmt.Errorf("never saw %s borne out by the endpoint, the inventory and the watches: %w%s", t, err, timeline.Read(r.recorder, check.Complaint))
+	err = r.awaitSetup(waiting, func(s *timeline.State) bool { return s.Shown(trigger) })
+	if err != nil {
+		return fmt.Errorf("never saw %s borne out by the endpoint, the inventory and the watches: %w%s",
+			trigger, err, timeline.Read(r.recorder, check.Complaint))
 	}
-	if t == clusterReady {
+	if trigger == clusterReady {
 		r.dump()
-		if step.Before == (chaos.Trigger{}) {
+		if step.Before == noTrigger {
 			r.awaitCalmBystander(ctx)
 		}
 	}
-	r.Act(timeline.Action{Verb: timeline.Saw, Subject: t.String()})
+	r.Act(timeline.Action{Verb: timeline.Saw, Subject: trigger.String()})
 	return context.Cause(ctx)
 }

@@ -2,7 +2,7 @@ package runner
 
 import (
 	"context"
-	"fmt"
+	"net"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,16 +11,14 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
+// This file is what a fault sees of a run.
+
 var _ faults.Access = (*run)(nil)
-
-func (r *run) Recorder() *timeline.Recorder { return r.recorder }
-
-func (r *run) needsProxy() bool { return steps.Summary(r.Provider.Catalog, r.Scenario).NeedsProxy }
 
 func (r *run) Clusters() []types.NamespacedName {
 	var names []types.NamespacedName
@@ -36,82 +34,87 @@ func (r *run) Workload(ctx context.Context) (client.Client, error) {
 	return r.workloadClient(ctx, r.ClusterNames[0])
 }
 
-func (r *run) workloadClient(ctx context.Context, cluster string) (client.Client, error) {
-	config, err := r.workloadConfig(ctx, r.Namespace, cluster)
-	if err != nil {
-		return nil, err
+func (r *run) Objects(role chaos.Role) []*unstructured.Unstructured {
+	if role == chaos.Manifest {
+		return r.manifestObjects()
 	}
-	config.ContentType = "application/json" // Simulated clusters speak no protobuf.
-	workload, err := client.New(config, client.Options{})
-	if err != nil {
-		return nil, fmt.Errorf("connecting to %s: %w", cluster, err)
-	}
-	return workload, nil
+	return r.objectsIn(role, func(o *timeline.Tracked) bool { return !o.Gone })
 }
 
-func (r *run) Objects(role chaos.Role) []*unstructured.Unstructured {
-	if role == chaos.Manifest && !r.Holds(chaos.Trigger{Role: chaos.Manifest, State: chaos.Exists}) {
+// manifestObjects keeps the template's order, in which kubectl delete -f would take them.
+func (r *run) manifestObjects() []*unstructured.Unstructured {
+	if !r.Holds(chaos.Trigger{Role: chaos.Manifest, State: chaos.Exists}) {
 		return r.manifest
 	}
+	position := func(o *unstructured.Unstructured) int {
+		return slices.IndexFunc(r.manifest, func(m *unstructured.Unstructured) bool { return m.GetUID() == o.GetUID() })
+	}
+	objects := r.objectsIn(chaos.Manifest, func(o *timeline.Tracked) bool { return !o.Gone })
+	slices.SortFunc(objects, func(a, b *unstructured.Unstructured) int { return position(a) - position(b) })
+	return objects
+}
+
+func (r *run) Unharmed(role chaos.Role) []*unstructured.Unstructured {
+	return r.objectsIn(role, func(o *timeline.Tracked) bool { return !o.Leaving() && o.Struck == 0 })
+}
+
+func (r *run) objectsIn(role chaos.Role, keep func(*timeline.Tracked) bool) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured
-	for _, uid := range r.uids(role, func(o *timeline.Tracked) bool { return !o.Gone }) {
-		objects = append(objects, r.object(uid))
-	}
-	if role == chaos.Manifest {
-		// In the template's order, as kubectl delete -f would take them.
-		position := func(o *unstructured.Unstructured) int {
-			return slices.IndexFunc(r.manifest, func(m *unstructured.Unstructured) bool { return m.GetUID() == o.GetUID() })
-		}
-		slices.SortFunc(objects, func(a, b *unstructured.Unstructured) int { return position(a) - position(b) })
-	}
-	return objects
-}
-
-func (r *run) Unharmed(role chaos.Role) (objects []*unstructured.Unstructured) {
-	for _, uid := range r.uids(role, func(o *timeline.Tracked) bool { return !o.Leaving() && o.Struck == 0 }) {
+	for _, uid := range r.uids(role, keep) {
 		objects = append(objects, r.object(uid))
 	}
 	return objects
 }
-
-func (r *run) EndpointAnswers() bool {
-	return timeline.Read(r.recorder, func(s *timeline.State) bool {
-		probe, probed := s.Probes[r.ClusterNames[0]]
-		return probed && probe.Error == ""
-	})
-}
-
-func (r *run) Injection() int { return r.injected }
 
 // object returns a copy of an object that the recorder has seen.
 func (r *run) object(uid string) *unstructured.Unstructured {
-	o, _ := r.objects.Load(uid)
-	return o.(*unstructured.Unstructured).DeepCopy()
+	o, _ := r.objects.load(uid)
+	return o.DeepCopy()
 }
 
 func (r *run) Await(ctx context.Context, done func() bool) error { return r.recorder.Await(ctx, done) }
 
-func (r *run) Holds(t chaos.Trigger) bool {
-	return timeline.Read(r.recorder, func(s *timeline.State) bool { return s.Holds(t) })
+func (r *run) Holds(trigger chaos.Trigger) bool {
+	return r.stateIs(func(s *timeline.State) bool { return s.Holds(trigger) })
 }
+
+func (r *run) EndpointAnswers() bool {
+	return r.stateIs(func(s *timeline.State) bool { return answers(s, r.ClusterNames[0]) })
+}
+
+func (r *run) Injection() int { return r.injectionCount }
 
 func (r *run) Kubeconfig() string { return r.KubeconfigPath }
 
+func (r *run) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return r.Env.Dial(ctx, network, address)
+}
+
 func (r *run) SharedEntries(ctx context.Context) ([]string, error) {
-	traces, err := r.traces(ctx)
+	leftovers, err := r.scanForLeftovers(ctx)
 	var keys []string
-	for _, t := range traces {
-		keys = append(keys, t.Keys...)
+	for _, leftover := range leftovers {
+		keys = append(keys, leftover.Keys...)
 	}
 	return keys, err
 }
 
-func (r *run) InventoryWhenDeleted(machine string) ([]chaos.Resource, bool) {
-	o := timeline.Read(r.recorder, func(s *timeline.State) timeline.Tracked {
-		if o := s.Resolve(r.Namespace, timeline.Ref{Group: kube.CoreGroup, Kind: "Machine", Name: machine}); o != nil {
-			return *o
+func (r *run) InventoryWhenDeleted(name string) (resources []chaos.Resource, began bool) {
+	began = r.stateIs(func(s *timeline.State) bool {
+		machine := s.Resolve(r.Namespace, timeline.Ref{Group: kube.CoreGroup, Kind: "Machine", Name: name})
+		if machine == nil {
+			return false
 		}
-		return timeline.Tracked{}
+		resources = machine.LastResources
+		return machine.Leaving()
 	})
-	return o.LastResources, o.Leaving()
+	return resources, began
+}
+
+func (r *run) Intercept(ctx context.Context, rule hostapi.Rule, inForce bool) error {
+	return r.Host.Intercept(ctx, r.Namespace, rule, inForce)
+}
+
+func (r *run) Wrote(test func(timeline.Write) bool) bool {
+	return r.stateIs(func(s *timeline.State) bool { return slices.ContainsFunc(s.Writes, test) })
 }

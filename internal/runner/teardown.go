@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
@@ -25,47 +24,66 @@ func (r *run) tearDown(ctx context.Context) error {
 		return nil
 	}
 	// What a controller makes late must be seen before the namespace takes it along.
-	if err := pause(ctx, r.Bound(e2econfig.WaitLate)); err != nil {
+	if err := letPass(ctx, r.Bound(e2econfig.WaitLate)); err != nil {
 		return err
 	}
 	clean, err := r.awaitNoLeak(ctx, "")
-	if err != nil || r.Keep || r.Holds(chaos.Trigger{Role: chaos.Namespace, State: chaos.Gone}) {
+	if err != nil {
 		return err
 	}
-	if err := r.Delete(ctx, chaos.Namespace, false); err != nil {
+	if r.Keep || r.Holds(namespaceGone) {
+		return nil
+	}
+	if err := r.deleteNamespace(ctx); err != nil {
 		return err
 	}
-	w := r.teardownWindow()
-	w.Of = chaos.Namespace
-	if err := r.AwaitWindow(ctx, w); err != nil || r.hung || !clean {
-		return err
+	if r.hung || !clean {
+		return nil // A second search would only find the same.
 	}
 	_, err = r.awaitNoLeak(ctx, chaos.Namespace)
 	return err
 }
 
-func (r *run) teardownWindow() timeline.Window {
-	return timeline.Read(r.recorder, func(s *timeline.State) timeline.Window {
-		return check.Teardown(s, r.Bound(e2econfig.WaitDeleteCluster))
-	})
-}
-
+// deleteClusters lifts the faults, deletes the Clusters that no step has, and waits for all that was deleted to go.
 func (r *run) deleteClusters(ctx context.Context) error {
-	if err := r.liftAll(ctx, false); err != nil {
+	if err := r.liftFaults(ctx); err != nil {
 		return err
 	}
-	undeleted := r.uids(chaos.Cluster, func(o *timeline.Tracked) bool { return !o.Gone && (!o.Deleted || !o.Deleting) })
+	undeleted := r.uids(chaos.Cluster, func(o *timeline.Tracked) bool {
+		underWay := o.Deleted && o.Deleting
+		return !o.Gone && !underWay
+	})
 	if len(undeleted) > 0 {
 		if err := r.Delete(ctx, chaos.Cluster, false); err != nil {
 			return err
 		}
 	}
 	w := r.teardownWindow()
-	pending := timeline.Read(r.recorder, func(s *timeline.State) bool {
-		return slices.ContainsFunc(w.UIDs, func(uid string) bool { return !s.ByUID(uid).Judged || !s.ByUID(uid).Gone })
+	alreadyJudged := r.stateIs(func(s *timeline.State) bool {
+		for _, uid := range w.UIDs {
+			if o := s.ByUID(uid); !o.Judged || !o.Gone {
+				return false
+			}
+		}
+		return true
 	})
-	if !pending {
+	if alreadyJudged {
 		return nil
 	}
 	return r.AwaitWindow(ctx, w)
+}
+
+func (r *run) deleteNamespace(ctx context.Context) error {
+	if err := r.Delete(ctx, chaos.Namespace, false); err != nil {
+		return err
+	}
+	w := r.teardownWindow()
+	w.Of = chaos.Namespace
+	return r.AwaitWindow(ctx, w)
+}
+
+func (r *run) teardownWindow() timeline.Window {
+	return timeline.Read(r.recorder, func(s *timeline.State) timeline.Window {
+		return check.Teardown(s, r.Bound(e2econfig.WaitDeleteCluster))
+	})
 }

@@ -6,15 +6,14 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/internal/check"
-	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// AwaitWindow waits until a window's invariant is met or its time runs out, and records it.
+// AwaitWindow implements steps.Runner.
 func (r *run) AwaitWindow(ctx context.Context, w timeline.Window) error {
-	met := r.awaitDeadline(ctx, &w)
+	met := r.awaitMet(ctx, &w)
 	for !met && r.extend(ctx, &w) {
-		met = r.awaitDeadline(ctx, &w)
+		met = r.awaitMet(ctx, &w)
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -24,15 +23,16 @@ func (r *run) AwaitWindow(ctx context.Context, w timeline.Window) error {
 		r.hung = !met
 	}
 	if !met {
-		r.Progress(fmt.Sprintf("%s: the bound of %s ran out", w.Invariant, (w.Bound + w.More).Round(time.Second)))
+		bound := (w.Bound + w.More).Round(time.Second)
+		r.Progress(fmt.Sprintf("%s: the bound of %s ran out", w.Invariant, bound))
 		r.dump()
-		r.lookClosely(ctx)
+		r.collectDiagnostics(ctx)
 	}
 	return nil
 }
 
-// awaitDeadline reports whether the invariant was met by the deadline.
-func (r *run) awaitDeadline(ctx context.Context, w *timeline.Window) bool {
+// awaitMet reports whether the invariant was met by the deadline.
+func (r *run) awaitMet(ctx context.Context, w *timeline.Window) bool {
 	open, cancel := context.WithTimeout(ctx, w.Deadline()-r.recorder.Now())
 	defer cancel()
 	err := r.AwaitState(open, func(s *timeline.State) bool {
@@ -48,10 +48,11 @@ func (r *run) awaitDeadline(ctx context.Context, w *timeline.Window) bool {
 	if check.JudgedAfterwards(*w) {
 		r.SampleInventory(ctx) // It shows what went in the last moments.
 		w.Closed = r.recorder.Now()
-		return true // The judge alone looks back over it.
+		return true
 	}
 	// Judged as the record will be: at the deadline, whatever has come since.
-	return check.Satisfied(r.recorder.SoFar().Replay(w.Deadline(), nil), *w)
+	atDeadline := r.recorder.SoFar().Replay(w.Deadline(), nil)
+	return check.Satisfied(atDeadline, *w)
 }
 
 // extend gives the same cluster more time if the machine was starved, and reports whether it did.
@@ -61,15 +62,15 @@ func (r *run) extend(ctx context.Context, w *timeline.Window) bool {
 		return false
 	}
 	why := check.Extend(r.recorder.SoFar(), w)
-	if why != "" {
-		r.Progress(fmt.Sprintf("%s: the bound ran out while %s, so it gets %s more", w.Invariant, why, w.Bound.Round(time.Second)))
+	if why == "" {
+		return false
 	}
-	return why != ""
+	more := w.Bound.Round(time.Second)
+	r.Progress(fmt.Sprintf("%s: the bound ran out while %s, so it gets %s more", w.Invariant, why, more))
+	return true
 }
 
-// lookClosely records what a diagnosis needs. The verdict is fixed by then.
-func (r *run) lookClosely(ctx context.Context) {
-	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
-	defer cancel()
-	r.recorder.Record(timeline.Event{Scene: r.Collect(ctx, r.Namespace)})
+// satisfied reports whether a window's invariant is met now.
+func (r *run) satisfied(w timeline.Window) bool {
+	return r.stateIs(func(s *timeline.State) bool { return check.Satisfied(s, w) })
 }

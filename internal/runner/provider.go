@@ -1,0 +1,99 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/kube/template"
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/steps"
+	"github.com/capsize-e2e/capsize/internal/sys/redact"
+)
+
+// A Provider is a profile, made ready to run.
+type Provider struct {
+	Name string
+	Note string
+	// Component is clusterctl's name for it, if that is known.
+	Component string
+	// Builtin means that its controllers are known to read Clusters only in the preferred API version.
+	Builtin bool
+	// Templates maps flavors to templates.
+	Templates map[string][]byte
+	// Absent maps flavors to the files that should have held them.
+	Absent    map[string]string
+	Variables template.Variables
+	Intervals e2econfig.Intervals
+	Catalog   faults.Catalog
+	Policy    policy.Policy
+	// Inventory is nil if the profile has none.
+	Inventory func(context.Context) ([]chaos.Resource, error)
+	// Calls, if set, returns the methods of the calls by which a cluster has changed the cloud, in order.
+	Calls func(ctx context.Context, cluster string) ([]string, error)
+	// Purge, if set, removes the resources that a forced clean-up strands, and returns their names.
+	Purge         func(ctx context.Context, clusters ...string) ([]string, error)
+	SetupFailures []SetupFailure
+	// CoreVersion is the version in which the management cluster prefers a Cluster, once that is known.
+	CoreVersion string
+}
+
+// A SetupFailure is a condition that a cluster never recovers from, so that waiting is pointless.
+type SetupFailure struct {
+	Type   string `yaml:"type"`
+	Reason string `yaml:"reason"`
+}
+
+// Uses holds for every component but another infrastructure provider, which may be installed beside this one.
+func (p *Provider) Uses(component string) bool {
+	if !strings.HasPrefix(component, "infrastructure-") {
+		return true
+	}
+	return p.Component == "" || p.Component == component
+}
+
+// Credentials returns the values that must reach no artifact.
+func (p *Provider) Credentials() []string {
+	values := redact.Credentials(p.Variables)
+	for flavor := range p.Templates {
+		// What cannot be rendered is never applied.
+		objects, _ := p.renderSample(chaos.Shape{Flavor: flavor})
+		values = append(values, redact.SecretData(objects...)...)
+	}
+	return values
+}
+
+// List calls the inventory, if there is one.
+func (p *Provider) List(ctx context.Context) ([]chaos.Resource, error) {
+	if p.Inventory == nil {
+		return nil, nil
+	}
+	var resources []chaos.Resource
+	err := catchPanic(func() (err error) {
+		resources, err = p.Inventory(ctx)
+		return err
+	})
+	return resources, err
+}
+
+// Serial reports whether a scenario has a fault that disturbs other clusters.
+func (p *Provider) Serial(s chaos.Scenario) bool {
+	traits := steps.Summary(p.Catalog, s)
+	mayBlindControllers := traits.BreaksConversion && !p.Builtin
+	return traits.RunsAlone || mayBlindControllers
+}
+
+// catchPanic turns a panic in a provider's fault or inventory into an error, so that one
+// scenario's bug does not cost the others their verdicts or their clean-up.
+func catchPanic(call func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return call()
+}
