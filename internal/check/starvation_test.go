@@ -47,20 +47,22 @@ func TestLoadEarnsTheSameClusterMoreTime(t *testing.T) {
 		"it has stopped moving": {want: "fail, Cluster FinalizerHeld", says: "after 1m0s", play: func(r *run) {
 			r.deleteCluster(func() { r.under(crowded, timelinetest.Bound, false) })
 		}},
-		"a flapping condition is no movement": {want: "fail, Cluster FinalizerHeld", says: "after 1m0s", play: func(
-			r *run,
-		) {
-			r.deleteCluster(func() {
-				for i := range 6 {
-					says(r.Builder, "worker", timeline.Condition{
-						Type:    "Ready",
-						Status:  "False",
-						Message: fmt.Sprint("attempt ", i),
-					})
-					r.under(crowded, 10*time.Second, false)
-				}
-			})
-		}},
+		"a flapping condition is no movement": {
+			want: "fail, Cluster FinalizerHeld",
+			says: "after 1m0s",
+			play: func(r *run) {
+				r.deleteCluster(func() {
+					for i := range 6 {
+						says(r.Builder, "worker", timeline.Condition{
+							Type:    "Ready",
+							Status:  "False",
+							Message: fmt.Sprint("attempt ", i),
+						})
+						r.under(crowded, 10*time.Second, false)
+					}
+				})
+			},
+		},
 		"a starved window does not void a leak": {want: "fail, VM ResourceLeft", play: func(r *run) {
 			r.destroyEndpoint()
 			r.recovers(chaos.Endpoint, func() {
