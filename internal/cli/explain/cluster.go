@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,52 +17,78 @@ import (
 	"github.com/capsize-e2e/capsize/internal/sys/redact"
 )
 
-// OfCluster looks at a cluster, and only reads. kubectl starts the commands of the way out.
+// OfCluster looks at a cluster, and only reads. kubectl starts the commands of the remediation steps.
 // It is an error only if the thing asked about could not be looked at.
-func (q Request) OfCluster(ctx context.Context, loader clientcmd.ClientConfig, kubectl []string) (Answer, error) {
+func (r Request) OfCluster(ctx context.Context, loader clientcmd.ClientConfig, kubectl []string) (Answer, error) {
 	config, err := loader.ClientConfig()
-	if err == nil {
-		q.Namespace, _, err = loader.Namespace()
+	if err != nil {
+		return Answer{}, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
+	r.Namespace, _, err = loader.Namespace()
 	if err != nil {
 		return Answer{}, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	config.Timeout = cmp.Or(config.Timeout, time.Minute)
-	camera, err := collect.NewCollector(ctx, config)
-	if err != nil && !errors.Is(err, kube.ErrNoCRDs) {
+
+	collector, err := collect.NewCollector(ctx, config)
+	crdsUnseen := errors.Is(err, kube.ErrNoCRDs)
+	if err != nil && !crdsUnseen {
 		return Answer{}, err
 	}
-	var unseen []string
-	if err != nil {
-		unseen = []string{"the CRDs, by which a kind is traced to its controller"}
-	}
-	if raw, err := loader.RawConfig(); err == nil && len(raw.Clusters) == 1 && raw.Clusters["capsize"] != nil && raw.Clusters["capsize"].Server == config.Host {
-		camera.Host, _ = hostapi.HostOf(&raw) // Without it only the controllers go unseen.
-	}
-	kind, where := "Cluster."+kube.CoreGroup, "on "+config.Host
-	if q.Name != "" {
-		i := slices.IndexFunc(camera.Kinds, func(k kube.Kind) bool { return q.names(k.Name, k.Resource.Resource, k.Resource.Group) })
-		if i < 0 {
-			return Answer{}, fmt.Errorf("%s has no kind %q", config.Host, q.Kind)
+	collector.Host = capsizeHost(loader, config.Host)
+
+	kind := "Cluster." + kube.CoreGroup
+	if r.Name != "" {
+		kind = r.findKind(collector.Kinds)
+		if kind == "" {
+			return Answer{}, fmt.Errorf("%s has no kind %q", config.Host, r.Kind)
 		}
-		kind, camera.Subject = camera.Kinds[i].Qualified(), collect.Subject{Kind: camera.Kinds[i].Qualified(), Name: q.Name}
+		collector.Subject = collect.Subject{Kind: kind, Name: r.Name}
 	}
+	where := "on " + config.Host
 	switch {
 	case kind == "Namespace.":
-		q.Namespace = q.Name
-	case q.all:
-		q.Namespace = ""
+		r.Namespace = r.Name
+	case r.allNamespaces:
+		r.Namespace = ""
 	default:
-		where = "in the namespace " + q.Namespace + " " + where
+		where = "in the namespace " + r.Namespace + " " + where
 	}
-	taken := camera.Collect(ctx, q.Namespace)
-	taken.Redact(redact.New().Text)
-	subjects := q.subjects(taken)
-	if why := taken.Unlisted[kind]; why != "" && len(subjects) == 0 {
+
+	snapshot := collector.Collect(ctx, r.Namespace)
+	snapshot.Redact(redact.New().Text)
+	subjects := r.subjects(snapshot)
+	if why := snapshot.Unlisted[kind]; why != "" && len(subjects) == 0 {
 		return Answer{}, fmt.Errorf("%s cannot be read %s: %s", strings.TrimSuffix(kind, "."), where, why)
 	}
-	taken.Unseen = append(taken.Unseen, unseen...)
-	inquiry := diagnose.Request{Kubectl: kubectl}
-	inquiry.Stuck(taken, subjects)
-	return q.answer(inquiry.Diagnosis(), where), nil
+	if crdsUnseen {
+		snapshot.Unseen = append(snapshot.Unseen, "the CRDs, by which a kind is traced to its controller")
+	}
+	request := diagnose.Request{Kubectl: kubectl}
+	request.Stuck(snapshot, subjects)
+	return r.answer(request.Diagnosis(), where), nil
+}
+
+// findKind returns the first kind that the request names, as Kind.group. It is empty if there is none.
+func (r Request) findKind(kinds []kube.Kind) string {
+	for _, kind := range kinds {
+		if r.matchesKind(kind.Name, kind.Resource.Resource, kind.Resource.Group) {
+			return kind.Qualified()
+		}
+	}
+	return ""
+}
+
+// capsizeHost returns nil unless Capsize wrote the kubeconfig, and the server is the one that it names.
+func capsizeHost(loader clientcmd.ClientConfig, server string) *hostapi.Host {
+	kubeconfig, err := loader.RawConfig()
+	if err != nil || len(kubeconfig.Clusters) != 1 {
+		return nil
+	}
+	cluster := kubeconfig.Clusters["capsize"]
+	if cluster == nil || cluster.Server != server {
+		return nil
+	}
+	host, _ := hostapi.HostOf(&kubeconfig) // Without it only the controllers go unseen.
+	return host
 }

@@ -17,17 +17,16 @@ import (
 
 // OfSaved gives the diagnoses in saved runs. For a run that was cut short, it explains what was still deleting,
 // and says that the record is incomplete.
-func (q Request) OfSaved() (Answer, error) {
-	paths, err := timeline.Find(q.Saved)
+func (r Request) OfSaved() (Answer, error) {
+	paths, err := timeline.Find(r.Saved)
 	if err != nil {
 		return Answer{}, err
 	}
-	incomplete, err := missingRecords(q.Saved)
+	incomplete, err := missingRecords(r.Saved)
 	if err != nil {
 		return Answer{}, err
 	}
-	all := diagnosis.Diagnosis{Trees: []*diagnosis.Node{}}
-	var lastResorts []diagnosis.Step
+	var diagnoses []diagnosis.Diagnosis
 	for _, path := range paths {
 		t, err := timeline.ReadFile(path)
 		if err != nil {
@@ -40,10 +39,39 @@ func (q Request) OfSaved() (Answer, error) {
 			incomplete = append(incomplete, path+" holds no event")
 			continue
 		}
-		if !t.Events[len(t.Events)-1].End {
-			incomplete = append(incomplete, fmt.Sprintf("%s is cut short, %.1fs into the run", path, t.Duration().Seconds()))
+		if last := t.Events[len(t.Events)-1]; !last.End {
+			seconds := t.Duration().Seconds()
+			incomplete = append(incomplete, fmt.Sprintf("%s is cut short, %.1fs into the run", path, seconds))
 		}
-		d := q.diagnose(t)
+		diagnoses = append(diagnoses, r.diagnose(t))
+	}
+
+	all := merge(diagnoses)
+	if len(incomplete) > 0 {
+		note := "The record is incomplete, so what it does not show may still be stuck."
+		return Answer{Diagnosis: all, Note: note, Incomplete: incomplete}, nil
+	}
+	return r.answer(all, "in "+r.Saved), nil
+}
+
+// diagnose returns the run's own diagnosis, unless it has none or the request names an object.
+func (r Request) diagnose(t *timeline.Timeline) diagnosis.Diagnosis {
+	own := check.Judge(t).Diagnosis
+	if own != nil && r.Name == "" {
+		return *own
+	}
+	final := t.Replay(t.Duration(), nil)
+	request := diagnose.Request{Kubectl: t.Kubectl, Resources: final.OwnResources()}
+	snapshot := check.LastScene(t)
+	request.Stuck(snapshot, r.subjects(snapshot))
+	return request.Diagnosis()
+}
+
+// merge joins the diagnoses that found something, and keeps the last resorts of all of them last.
+func merge(diagnoses []diagnosis.Diagnosis) diagnosis.Diagnosis {
+	all := diagnosis.Diagnosis{Trees: []*diagnosis.Node{}}
+	var lastResorts []diagnosis.Step
+	for _, d := range diagnoses {
 		if len(d.Trees) == 0 {
 			continue
 		}
@@ -58,24 +86,9 @@ func (q Request) OfSaved() (Answer, error) {
 		}
 	}
 	all.WayOut = append(all.WayOut, lastResorts...)
-	all.Unseen = slices.Compact(slices.Sorted(slices.Values(all.Unseen)))
-	if len(incomplete) > 0 {
-		note := "The record is incomplete, so what it does not show may still be stuck."
-		return Answer{Diagnosis: all, Note: note, Incomplete: incomplete}, nil
-	}
-	return q.answer(all, "in "+q.Saved), nil
-}
-
-// diagnose returns the run's own diagnosis, unless it has none or the question names an object.
-func (q Request) diagnose(t *timeline.Timeline) diagnosis.Diagnosis {
-	own := check.Judge(t).Diagnosis
-	if own != nil && q.Name == "" {
-		return *own
-	}
-	inquiry := diagnose.Request{Kubectl: t.Kubectl, Resources: t.Replay(t.Duration(), nil).OwnResources()}
-	scene := check.LastScene(t)
-	inquiry.Stuck(scene, q.subjects(scene))
-	return inquiry.Diagnosis()
+	slices.Sort(all.Unseen)
+	all.Unseen = slices.Compact(all.Unseen)
+	return all
 }
 
 // missingRecords describes the signs, under a folder, of timelines that are not there.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -23,128 +24,166 @@ const (
 )
 
 // readControllers finds the providers' controllers, and what they last logged about each object.
-func (s *shot) readControllers(ctx context.Context) {
-	var all []hostapi.Controller
-	if s.Host != nil {
-		var err error
-		all, err = s.Host.Controllers(ctx, s.namespace)
-		s.missed("the controllers' processes", err)
+func (b *builder) readControllers(ctx context.Context) {
+	controllers := b.processes(ctx)
+	logsSeen := true
+	if len(controllers) == 0 {
+		controllers, logsSeen = b.deployments(ctx)
 	}
-	s.LogsSeen = true
-	if len(all) == 0 {
-		all = s.deployments(ctx)
-	}
+	b.snapshot.LogsSeen = logsSeen && len(controllers) > 0
+
 	var lines []logs.Line
-	for _, c := range all {
-		s.Controllers = append(s.Controllers, c.Controller)
-		for _, line := range c.Log {
-			lines = append(lines, logs.Line{At: line.At, Text: c.Name + ": " + line.Text})
+	for _, controller := range controllers {
+		b.snapshot.Controllers = append(b.snapshot.Controllers, controller.Controller)
+		for _, line := range controller.Log {
+			lines = append(lines, logs.Line{At: line.At, Text: controller.Name + ": " + line.Text})
 		}
 	}
-	s.LogsSeen = s.LogsSeen && len(all) > 0
-	slices.SortStableFunc(lines, func(a, b logs.Line) int { return a.At.Compare(b.At) })
-	byName := s.index()
-	for _, line := range lines {
-		// A conflict is retried at once, and says nothing.
-		if object, cause, ok := line.Failure(); ok && byName[object] != nil && current(byName[object], line.At) && !strings.Contains(cause, "the object has been modified") {
-			o := byName[object]
-			if o.Error, o.OldError = cause, ""; s.outlived(o, line.At) {
-				o.Error, o.OldError = "", cause
-			}
-		}
-	}
+	slices.SortStableFunc(lines, func(x, y logs.Line) int { return x.At.Compare(y.At) })
+	b.attributeErrors(lines)
 	for _, line := range lines[max(0, len(lines)-keptLines):] {
-		s.Log = append(s.Log, line.Text)
+		b.snapshot.Log = append(b.snapshot.Log, line.Text)
 	}
 }
 
-// outlived holds for an error that would have been logged again by now. A back-off is never longer than
+// attributeErrors gives each object the last error that was logged about it.
+func (b *builder) attributeErrors(lines []logs.Line) {
+	objects := b.objectsByDescription()
+	for _, line := range lines {
+		described, failure, isFailure := line.Failure()
+		o := objects[described]
+		if !isFailure || o == nil || predatesDeletion(line.At, o) {
+			continue
+		}
+		// A conflict is retried at once, and says nothing.
+		if strings.Contains(failure, "the object has been modified") {
+			continue
+		}
+		if b.isOutdated(o, line.At) {
+			o.Error = ""
+			o.OldError = failure
+		} else {
+			o.Error = failure
+			o.OldError = ""
+		}
+	}
+}
+
+// isOutdated holds for an error that would have been logged again by now. A back-off is never longer than
 // the failing has lasted, nor than 1000 s.
-func (s *shot) outlived(o *timeline.Observed, at time.Time) bool {
-	const slack, longestBackoff = time.Minute, 1000 * time.Second
-	return !at.IsZero() && s.Taken.Sub(at) > min(at.Sub(o.DeletedAt), longestBackoff)+slack
-}
-
-func (s *shot) index() map[string]*timeline.Observed {
-	byName := map[string]*timeline.Observed{}
-	for i := range s.Objects {
-		byName[s.Objects[i].String()] = &s.Objects[i]
+func (b *builder) isOutdated(o *timeline.Observed, loggedAt time.Time) bool {
+	const (
+		slack          = time.Minute
+		longestBackoff = 1000 * time.Second
+	)
+	if loggedAt.IsZero() {
+		return false
 	}
-	return byName
+	backoff := min(loggedAt.Sub(o.DeletedAt), longestBackoff)
+	return b.snapshot.Taken.Sub(loggedAt) > backoff+slack
 }
 
-// current holds unless something was said before the object's deletion began.
-func current(o *timeline.Observed, at time.Time) bool { return at.IsZero() || !at.Before(o.DeletedAt) }
-
-func (s *shot) deployments(ctx context.Context) []hostapi.Controller {
-	provided := metav1.ListOptions{LabelSelector: kube.ProviderLabel}
-	deployments, err := s.Clientset.AppsV1().Deployments("").List(ctx, provided)
-	if s.missed("the controllers", err) {
+// processes returns the controllers that the host runs outside the cluster.
+func (b *builder) processes(ctx context.Context) []hostapi.Controller {
+	if b.Host == nil {
 		return nil
 	}
-	if len(deployments.Items) == 0 {
-		s.Unseen = append(s.Unseen, "the controllers: no Deployment has the label "+kube.ProviderLabel)
+	controllers, err := b.Host.Controllers(ctx, b.namespace)
+	if err != nil {
+		b.noteUnseen("the controllers' processes", brief(err))
 	}
-	var all []hostapi.Controller
-	var logErr error
-	for _, d := range deployments.Items {
-		c := hostapi.Controller{Controller: timeline.Controller{Name: d.Name, Namespace: d.Namespace, Provider: d.Labels[kube.ProviderLabel]}}
-		pods, err := s.Clientset.CoreV1().Pods(d.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.Spec.Selector)})
-		if logErr = cmp.Or(logErr, err); err != nil {
-			pods = &corev1.PodList{}
-		}
-		if c.Stopped = ptr.Deref(d.Spec.Replicas, 1) == 0; c.Stopped {
-			c.Trouble = "it is scaled to 0"
-		} else if d.Status.ReadyReplicas == 0 {
-			c.Trouble = "it has no ready pod" + waiting(pods.Items)
-		}
-		for _, pod := range pods.Items {
-			lines, err := s.podLog(ctx, pod)
-			c.Log, logErr = append(c.Log, lines...), cmp.Or(logErr, err)
-		}
-		all = append(all, c)
-	}
-	s.LogsSeen = !s.missed("the controllers' logs", logErr)
-	return all
+	return controllers
 }
 
-func waiting(pods []corev1.Pod) string {
+// deployments returns the controllers that run in the cluster, and whether all their logs could be read.
+func (b *builder) deployments(ctx context.Context) (controllers []hostapi.Controller, logsSeen bool) {
+	ofProviders := metav1.ListOptions{LabelSelector: kube.ProviderLabel}
+	deployments, err := b.Clientset.AppsV1().Deployments("").List(ctx, ofProviders)
+	if err != nil {
+		b.noteUnseen("the controllers", brief(err))
+		return nil, false
+	}
+	if len(deployments.Items) == 0 {
+		b.noteUnseen("the controllers", "no Deployment has the label "+kube.ProviderLabel)
+	}
+
+	var firstErr error
+	for _, deployment := range deployments.Items {
+		pods, err := b.podsOf(ctx, deployment)
+		firstErr = cmp.Or(firstErr, err)
+		controller := hostapi.Controller{Controller: describeDeployment(deployment, pods)}
+		for _, pod := range pods {
+			lines, err := b.podLog(ctx, pod)
+			firstErr = cmp.Or(firstErr, err)
+			controller.Log = append(controller.Log, lines...)
+		}
+		controllers = append(controllers, controller)
+	}
+	if firstErr != nil {
+		b.noteUnseen("the controllers' logs", brief(firstErr))
+	}
+	return controllers, firstErr == nil
+}
+
+func (b *builder) podsOf(ctx context.Context, deployment appsv1.Deployment) ([]corev1.Pod, error) {
+	selected := metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(deployment.Spec.Selector)}
+	pods, err := b.Clientset.CoreV1().Pods(deployment.Namespace).List(ctx, selected)
+	if err != nil {
+		return nil, err
+	}
+	return pods.Items, nil
+}
+
+func describeDeployment(deployment appsv1.Deployment, pods []corev1.Pod) timeline.Controller {
+	controller := timeline.Controller{
+		Name:      deployment.Name,
+		Namespace: deployment.Namespace,
+		Provider:  deployment.Labels[kube.ProviderLabel],
+		Stopped:   ptr.Deref(deployment.Spec.Replicas, 1) == 0,
+	}
+	switch {
+	case controller.Stopped:
+		controller.Trouble = "it is scaled to 0"
+	case deployment.Status.ReadyReplicas == 0:
+		controller.Trouble = "it has no ready pod"
+		if waiting := firstWaiting(pods); waiting != nil {
+			controller.Trouble += ": " + waiting.Reason
+		}
+	}
+	return controller
+}
+
+func firstWaiting(pods []corev1.Pod) *corev1.ContainerStateWaiting {
 	for _, pod := range pods {
 		for _, status := range pod.Status.ContainerStatuses {
-			if w := status.State.Waiting; w != nil {
-				return ": " + w.Reason
+			if status.State.Waiting != nil {
+				return status.State.Waiting
 			}
 		}
 	}
-	return ""
+	return nil
 }
 
-func (s *shot) podLog(ctx context.Context, pod corev1.Pod) ([]logs.Line, error) {
-	container := pod.Spec.Containers[max(0, slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == "manager" }))]
-	stream, err := s.Clientset.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container.Name, Timestamps: true, TailLines: new(int64(podLogLines))}).Stream(ctx)
+func (b *builder) podLog(ctx context.Context, pod corev1.Pod) ([]logs.Line, error) {
+	options := &corev1.PodLogOptions{
+		Container:  managerContainer(pod),
+		Timestamps: true,
+		TailLines:  new(int64(podLogLines)),
+	}
+	stream, err := b.Clientset.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Stream(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer stream.Close()
-	return logs.Read(stream, s.namespace, s.Taken), nil
+	return logs.Read(stream, b.namespace, b.snapshot.Taken), nil
 }
 
-func (s *shot) readEvents(ctx context.Context) {
-	events, err := s.Clientset.CoreV1().Events(s.namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning})
-	if s.missed("events", err) {
-		return
-	}
-	last := func(e corev1.Event) time.Time {
-		if e.Series != nil {
-			return e.Series.LastObservedTime.Time
-		}
-		return slices.MaxFunc([]time.Time{e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time}, time.Time.Compare)
-	}
-	slices.SortStableFunc(events.Items, func(a, b corev1.Event) int { return last(a).Compare(last(b)) })
-	byName := s.index()
-	for _, e := range events.Items {
-		if o := byName[kube.Describe(e.InvolvedObject.Kind, e.InvolvedObject.Namespace, e.InvolvedObject.Name)]; o != nil && current(o, last(e)) {
-			o.Event = e.Reason + ": " + e.Message
+// managerContainer names the container that is called manager, or else the first.
+func managerContainer(pod corev1.Pod) string {
+	for _, container := range pod.Spec.Containers {
+		if container.Name == "manager" {
+			return container.Name
 		}
 	}
+	return pod.Spec.Containers[0].Name
 }
