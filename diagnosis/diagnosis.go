@@ -1,10 +1,10 @@
 // Package diagnosis holds the answer to "why is this stuck?", as results and `capsize explain -o json` give it.
 package diagnosis
 
-// A Diagnosis follows objects down to root causes, and offers a way out.
+// A Diagnosis follows objects down to root causes, and offers remediation steps.
 type Diagnosis struct {
 	Trees []*Node `json:"trees"`
-	// WayOut has the safest step first. Stop as soon as the object goes.
+	// WayOut holds the remediation steps, safest first. Stop as soon as the object goes.
 	WayOut []Step `json:"wayOut,omitempty"`
 	// Unseen says what could not be looked at.
 	Unseen []string `json:"unseen,omitempty"`

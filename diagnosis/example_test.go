@@ -10,7 +10,8 @@ import (
 func ExampleDiagnosis_Roots() {
 	// What `capsize explain -o json` prints, or a result's diagnosis in report.json.
 	const output = `{"trees": [{"object": "Cluster ns/c", "waitsFor": [
-		{"object": "Machine ns/m", "causes": [{"reason": "OwnerGone", "message": "its owner, MachineSet s, is gone"}]}]}]}`
+		{"object": "Machine ns/m",
+		 "causes": [{"reason": "OwnerGone", "message": "its owner, MachineSet s, is gone"}]}]}]}`
 	var d diagnosis.Diagnosis
 	if err := json.Unmarshal([]byte(output), &d); err != nil {
 		fmt.Println(err)

@@ -6,64 +6,82 @@ import (
 	"time"
 )
 
-// String draws the trees, and lists the way out. No text from a cluster can start a line of its own.
+// String draws the trees, and lists the remediation steps. No text from a cluster can start a line of its own.
 func (d Diagnosis) String() string {
-	var text strings.Builder
-	line := func(indent, words string) { text.WriteString(indent + strings.Join(strings.Fields(words), " ") + "\n") }
-	for _, n := range d.Trees {
-		n.draw(line, "", "")
+	var p printer
+	for _, tree := range d.Trees {
+		p.tree(tree, "", "")
 	}
 	for _, unseen := range d.Unseen {
-		line("", "Not seen: "+unseen)
+		p.line("", "Not seen: "+unseen)
 	}
 	if len(d.WayOut) > 0 {
-		line("", "Way out, safest first. Stop once it has gone.")
+		p.line("", "Way out, safest first. Stop once it has gone.")
 	}
 	for i, step := range d.WayOut {
-		line(fmt.Sprintf("%2d. ", i+1), step.Action)
+		p.line(fmt.Sprintf("%2d. ", i+1), step.Action)
 		if step.Command != "" {
-			line("      $ ", step.Command)
+			p.line("      $ ", step.Command)
 		}
-		line("    ", "Risk: "+step.Risk)
+		p.line("    ", "Risk: "+step.Risk)
 	}
-	return strings.TrimSuffix(text.String(), "\n")
+	return strings.Join(p.lines, "\n")
 }
 
-func (n *Node) draw(line func(indent, words string), first, rest string) {
-	title := n.Object
-	if n.DeletingSeconds != nil {
-		title += ", deleting for " + time.Duration(*n.DeletingSeconds*float64(time.Second)).Round(time.Second).String()
+type printer struct{ lines []string }
+
+// line adds exactly one line, whatever white space the text holds.
+func (p *printer) line(indent, text string) {
+	p.lines = append(p.lines, indent+strings.Join(strings.Fields(text), " "))
+}
+
+// fact adds a line, unless there is nothing to say.
+func (p *printer) fact(indent, label, text string) {
+	if text != "" {
+		p.line(indent, label+": "+text)
 	}
-	line(first, title)
-	inner := rest + "   "
+}
+
+// tree starts a node's first line with branch, and all that is under it with indent.
+func (p *printer) tree(n *Node, branch, indent string) {
+	p.line(branch, n.title())
 	if len(n.WaitsFor) > 0 {
-		inner = rest + "│  "
-	}
-	fact := func(label, words string) {
-		if words != "" {
-			line(inner, label+": "+words)
-		}
-	}
-	for _, c := range n.Causes {
-		fact("CAUSE "+c.Reason, c.Message)
-	}
-	// What only waits has nothing to add.
-	if len(n.Causes) > 0 || len(n.WaitsFor) == 0 {
-		for _, f := range n.Finalizers {
-			fact("finalizer", f.describe())
-		}
-		fact("condition", n.Condition)
-		fact("event", n.Event)
-		fact("logged", n.LoggedError)
-		fact("ruled out", strings.Join(n.RuledOut, "; "))
+		p.facts(n, indent+"│  ")
+	} else {
+		p.facts(n, indent+"   ")
 	}
 	for i, child := range n.WaitsFor {
 		if i == len(n.WaitsFor)-1 {
-			child.draw(line, rest+"└─ ", rest+"   ")
+			p.tree(child, indent+"└─ ", indent+"   ")
 		} else {
-			child.draw(line, rest+"├─ ", rest+"│  ")
+			p.tree(child, indent+"├─ ", indent+"│  ")
 		}
 	}
+}
+
+func (p *printer) facts(n *Node, indent string) {
+	// What only waits has nothing to add.
+	if len(n.Causes) == 0 && len(n.WaitsFor) > 0 {
+		return
+	}
+	for _, cause := range n.Causes {
+		p.fact(indent, "CAUSE "+cause.Reason, cause.Message)
+	}
+	for _, finalizer := range n.Finalizers {
+		p.fact(indent, "finalizer", finalizer.describe())
+	}
+	p.fact(indent, "condition", n.Condition)
+	p.fact(indent, "event", n.Event)
+	p.fact(indent, "logged", n.LoggedError)
+	p.fact(indent, "ruled out", strings.Join(n.RuledOut, "; "))
+}
+
+func (n *Node) title() string {
+	if n.DeletingSeconds == nil {
+		return n.Object
+	}
+	elapsed := time.Duration(*n.DeletingSeconds * float64(time.Second))
+	return n.Object + ", deleting for " + elapsed.Round(time.Second).String()
 }
 
 func (f Finalizer) describe() string {

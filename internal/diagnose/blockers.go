@@ -1,8 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -19,89 +17,66 @@ type Blocker struct {
 }
 
 // Blockers follows what the objects with some UIDs wait for down to those that hold them up.
-func Blockers(s *timeline.State, uids []string) []Blocker {
-	w := newWorld(s.Scene(0))
-	stuck := w.present(uids)
+func Blockers(state *timeline.State, uids []string) []Blocker {
+	g := newGraph(state.Scene(0))
+	stuck := g.present(uids)
 	var blockers []Blocker
 	visited := map[*object]bool{}
-	for queue := slices.Clone(stuck); len(queue) > 0; queue = queue[1:] {
+	queue := slices.Clone(stuck)
+	for len(queue) > 0 {
 		o := queue[0]
+		queue = queue[1:]
 		if visited[o] {
 			continue
 		}
 		visited[o] = true
-		direct, loose := w.waitsFor(o)
-		queue = slices.Concat(queue, direct, loose)
-		if reason, detail := w.obstacle(o, len(direct)+len(loose) > 0); reason != "" {
-			blockers = append(blockers, Blocker{Object: &o.Object, Reason: reason, Detail: detail + evidence(o)})
+		queue = append(queue, g.waitsFor(o)...)
+		if reason, detail := g.whyBlocked(o); reason != "" {
+			blockers = append(blockers, newBlocker(o, reason, detail))
 		}
 	}
-	if len(blockers) == 0 {
-		for _, o := range stuck {
-			blockers = append(blockers, Blocker{Object: &o.Object, Reason: "Cycle", Detail: "it waits for objects that wait for each other" + evidence(o)})
-		}
+	if len(blockers) > 0 {
+		return blockers
+	}
+	for _, o := range stuck {
+		blockers = append(blockers, newBlocker(o, cycle().reason, "it waits for objects that wait for each other"))
 	}
 	return blockers
 }
 
-func (w *world) present(uids []string) (objects []*object) {
-	for _, uid := range uids {
-		if o := w.byUID[uid]; o != nil && !o.Gone {
-			objects = append(objects, o)
-		}
-	}
-	return objects
-}
-
-// obstacle takes an object that its controller cannot work on for a cause, whatever else it waits for.
-func (w *world) obstacle(o *object, waits bool) (reason, detail string) {
-	unknown, owner := w.unknownKinds(o), w.goneOwner(o)
+// whyBlocked gives an object's one reason, or none if it only waits. One that its controller cannot work on is
+// a blocker whatever else it waits for. Known issues rest on this order, so the table of causes does not set it.
+func (g *graph) whyBlocked(o *object) (reason, detail string) {
+	unknown := g.unknownKinds(o)
+	owner := g.goneOwner(o)
 	switch {
-	case len(w.paused(o)) > 0:
-		return "Paused", "it is paused"
+	case len(g.pausedBy(o)) > 0:
+		return paused().reason, "it is paused"
 	case len(unknown) > 0:
-		return "UnknownKind", noCRD(cmp.Or(unknown["infrastructureRef"], unknown["controlPlaneRef"]))
-	case waits:
+		// Of two unknown kinds, the last is the infrastructure's.
+		return unknownKind().reason, noCRDMessage(unknown[len(unknown)-1].Ref)
+	case g.isWaiting(o):
 		return "", ""
 	case owner >= 0:
-		return "OwnerGone", isGone("owner", o.Owners[owner])
-	case w.clusterGone(o):
-		return "ClusterGone", "its Cluster is gone"
-	case w.lostInfraCluster(o):
-		return "InfraClusterGone", isGone("infrastructure cluster", w.clusterOf(o).Infrastructure)
+		return ownerGone().reason, goneMessage("owner", o.Owners[owner])
+	case g.hasLostCluster(o):
+		return clusterGone().reason, "its Cluster is gone"
+	case g.hasLostInfraCluster(o):
+		return infraClusterGone().reason, goneMessage("infrastructure cluster", g.clusterOf(o).Infrastructure)
 	case !o.Deleting:
-		return "NotDeleting", "its deletion never began"
+		return notDeleting().reason, "its deletion never began"
 	case len(o.Hooks) > 0:
-		return "Hook", "it has the deletion hook " + strings.Join(o.Hooks, ", ")
+		return hook().reason, "it has the deletion hook " + strings.Join(o.Hooks, ", ")
 	}
 	return "FinalizerHeld", "it waits for no other object and is not paused"
 }
 
-func noCRD(ref timeline.Ref) string {
-	return "it refers to the kind " + qualified(ref) + ", which has no CRD"
-}
-
-func isGone(what string, ref timeline.Ref) string {
-	return fmt.Sprintf("its %s, %s %s, is gone", what, ref.Kind, ref.Name)
-}
-
-func evidence(o *object) string {
-	var text string
+func newBlocker(o *object, reason, detail string) Blocker {
 	if len(o.Finalizers) > 0 {
-		text = "; finalizer " + strings.Join(o.Finalizers, ", ")
+		detail += "; finalizer " + strings.Join(o.Finalizers, ", ")
 	}
-	if c := complaint(o); c.Type != "" {
-		return text + "; " + c.String()
+	if condition := abnormalCondition(o); condition.Type != "" {
+		detail += "; " + condition.String()
 	}
-	return text
-}
-
-// complaint returns the condition that says most about what is wrong with an object, if any does.
-func complaint(o *object) timeline.Condition {
-	for _, conditionType := range []string{"Deleting", "Ready", "Available"} {
-		if c := o.Condition(conditionType); c.Type != "" && c.Abnormal() {
-			return c
-		}
-	}
-	return timeline.Condition{}
+	return Blocker{Object: &o.Object, Reason: reason, Detail: detail}
 }

@@ -1,71 +1,129 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// The garbage collector's finalizers go once an object's dependents have.
-func collectors(finalizer string) bool {
+// genericManager is what most controllers' programs are called, so as a field manager it names none of them.
+const genericManager = "manager"
+
+// isGarbageCollectors holds for the finalizers that go once an object's dependents have.
+func isGarbageCollectors(finalizer string) bool {
 	return finalizer == metav1.FinalizerDeleteDependents || finalizer == metav1.FinalizerOrphanDependents
 }
 
-// foreign holds for a finalizer that is not for the kind's own controller to remove: it has
+// isForeign holds for a finalizer that is not for the kind's own controller to remove: it has
 // neither the kind's name nor its domain, and whoever added it does not write the status.
-func foreign(o *object, finalizer string) bool {
-	groupWords := strings.Split(o.Group, ".")
-	inDomain := strings.Contains(finalizer, cmp.Or(strings.Join(groupWords[max(0, len(groupWords)-2):], "."), "kubernetes.io"))
-	words := strings.FieldsFunc(strings.ToLower(strings.Replace(finalizer, kube.CoreGroup, "", 1)), func(r rune) bool { return r == '.' || r == '/' })
-	named := slices.Contains(words, strings.ToLower(o.Kind))
+func isForeign(o *object, finalizer string) bool {
+	if isGarbageCollectors(finalizer) {
+		return false
+	}
+	hasKind := namesKind(finalizer, o.Kind)
 	if o.Group == kube.CoreGroup {
 		// Many put finalizers on Cluster API's own kinds, and call them after those.
-		return !collectors(finalizer) && (!named || !strings.Contains(finalizer, kube.CoreGroup))
+		return !hasKind || !strings.Contains(finalizer, kube.CoreGroup)
 	}
-	// Most controllers' programs are called manager.
-	reports := o.SetBy[finalizer] != "manager" && slices.Contains(o.Reporters, o.SetBy[finalizer])
-	return !named && !inDomain && !collectors(finalizer) && !reports
+	hasDomain := strings.Contains(finalizer, domainOf(o.Group))
+	author := o.SetBy[finalizer]
+	authorWritesStatus := author != genericManager && slices.Contains(o.Reporters, author)
+	return !hasKind && !hasDomain && !authorWritesStatus
 }
 
-// controllersOf returns the controllers that should remove a finalizer, as far as they can be told.
-func (w *world) controllersOf(o *object, finalizer string) []timeline.Controller {
-	keep := func(test func(timeline.Controller) bool) []timeline.Controller {
-		return slices.DeleteFunc(slices.Clone(w.Controllers), func(c timeline.Controller) bool { return !test(c) })
-	}
-	if named := keep(func(c timeline.Controller) bool { return c.Name == o.SetBy[finalizer] }); len(named) > 0 || foreign(o, finalizer) || collectors(finalizer) {
-		return named
-	}
-	return keep(func(c timeline.Controller) bool { return c.Provider == o.Provider })
+func namesKind(finalizer, kind string) bool {
+	// The "cluster" in Cluster API's group does not name that kind.
+	name := strings.ToLower(strings.Replace(finalizer, kube.CoreGroup, "", 1))
+	words := strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '/' })
+	return slices.Contains(words, strings.ToLower(kind))
 }
 
-// uninstalled holds if a kind's provider has no controller, although others have.
-func (w *world) uninstalled(o *object) bool {
-	return o.Provider != "" && len(w.Controllers) > 0 && !slices.ContainsFunc(w.Controllers, func(c timeline.Controller) bool { return c.Provider == o.Provider })
+// domainOf returns the last two labels of an API group.
+func domainOf(group string) string {
+	if group == "" {
+		return "kubernetes.io"
+	}
+	labels := strings.Split(group, ".")
+	return strings.Join(labels[max(0, len(labels)-2):], ".")
 }
 
-func (w *world) describeFinalizer(o *object, finalizer string) diagnosis.Finalizer {
-	f := diagnosis.Finalizer{Name: finalizer}
-	var names []string
-	for _, c := range w.controllersOf(o, finalizer) {
-		names, f.Running = append(names, c.Namespace+"/"+c.Name), new(ptr.Deref(f.Running, true) && c.Trouble == "")
+// isOwn holds for a finalizer that the kind's own controller should remove.
+func isOwn(o *object, finalizer string) bool {
+	return !isForeign(o, finalizer) && !isGarbageCollectors(finalizer)
+}
+
+func hasOwnFinalizer(o *object) bool {
+	return slices.ContainsFunc(o.Finalizers, func(finalizer string) bool { return isOwn(o, finalizer) })
+}
+
+// controllersOf returns the controllers that should remove an object's finalizers.
+func (g *graph) controllersOf(o *object) []timeline.Controller {
+	var all []timeline.Controller
+	for _, finalizer := range o.Finalizers {
+		all = append(all, g.removersOf(o, finalizer)...)
 	}
-	switch f.Controller = strings.Join(names, " or "); {
-	case f.Controller != "":
-	case collectors(finalizer):
-		f.Controller = "the garbage collector"
-	case foreign(o, finalizer):
-		f.Controller = o.SetBy[finalizer]
-	case o.Provider != "":
-		if f.Controller = "the controller of " + o.Provider; w.uninstalled(o) {
-			f.Running = new(false)
+	return all
+}
+
+// removersOf returns the controllers that should remove a finalizer, as far as they can be told.
+func (g *graph) removersOf(o *object, finalizer string) []timeline.Controller {
+	var authors []timeline.Controller
+	for _, controller := range g.Controllers {
+		if controller.Name == o.SetBy[finalizer] {
+			authors = append(authors, controller)
 		}
 	}
-	return f
+	if len(authors) > 0 || !isOwn(o, finalizer) {
+		return authors
+	}
+	return g.providerControllers(o.Provider)
+}
+
+func (g *graph) providerControllers(provider string) []timeline.Controller {
+	var controllers []timeline.Controller
+	for _, controller := range g.Controllers {
+		if controller.Provider == provider {
+			controllers = append(controllers, controller)
+		}
+	}
+	return controllers
+}
+
+// isUninstalled holds if a kind's provider has no controller, although others have.
+func (g *graph) isUninstalled(o *object) bool {
+	if o.Provider == "" || len(g.Controllers) == 0 {
+		return false
+	}
+	return len(g.providerControllers(o.Provider)) == 0
+}
+
+func (g *graph) describeFinalizer(o *object, finalizer string) diagnosis.Finalizer {
+	var names []string
+	running := true
+	for _, controller := range g.removersOf(o, finalizer) {
+		names = append(names, controller.Namespace+"/"+controller.Name)
+		running = running && controller.Trouble == ""
+	}
+
+	described := diagnosis.Finalizer{Name: finalizer}
+	switch {
+	case len(names) > 0:
+		described.Controller = strings.Join(names, " or ")
+		described.Running = &running
+	case isGarbageCollectors(finalizer):
+		described.Controller = "the garbage collector"
+	case isForeign(o, finalizer):
+		described.Controller = o.SetBy[finalizer]
+	case o.Provider != "":
+		described.Controller = "the controller of " + o.Provider
+		if g.isUninstalled(o) {
+			described.Running = new(false)
+		}
+	}
+	return described
 }

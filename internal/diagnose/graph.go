@@ -1,9 +1,8 @@
-// Package diagnose finds what keeps an object from going, by rules about the
-// Cluster API contract and not about any scenario. It is pure: it reads a scene.
 package diagnose
 
 import (
-	"maps"
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
@@ -12,122 +11,217 @@ import (
 
 type object = timeline.Observed
 
-// A world is a scene with indexes, so that no question scans it.
-type world struct {
+// A graph is a snapshot with indexes, so that no look-up scans it.
+type graph struct {
 	*timeline.Scene
-	byUID  map[string]*object
-	byName map[name]*object
-	// These hold only what is present: by owner's UID, by namespace and cluster, and by namespace.
+	byUID map[string]*object
+	byKey map[objectKey]*object
+
+	// These hold only what is present: by owner's UID, by the key of its Cluster, and by namespace.
 	owned       map[string][]*object
-	inCluster   map[name][]*object
+	inCluster   map[objectKey][]*object
 	inNamespace map[string][]*object
 }
 
-type name struct{ namespace, group, kind, name string }
+type objectKey struct{ namespace, group, kind, name string }
 
-func nameOf(namespace string, ref timeline.Ref) name {
-	return name{namespace, ref.Group, ref.Kind, ref.Name}
+func keyOf(namespace string, ref timeline.Ref) objectKey {
+	return objectKey{namespace: namespace, group: ref.Group, kind: ref.Kind, name: ref.Name}
 }
 
-func clusterName(o *object) name { return name{o.Namespace, kube.CoreGroup, "Cluster", o.Cluster} }
+func clusterRef(o *object) timeline.Ref {
+	return timeline.Ref{Group: kube.CoreGroup, Kind: "Cluster", Name: o.Cluster}
+}
 
-func newWorld(scene *timeline.Scene) *world {
-	w := &world{Scene: scene, byUID: map[string]*object{}, byName: map[name]*object{}, owned: map[string][]*object{}, inCluster: map[name][]*object{}, inNamespace: map[string][]*object{}}
-	for i := range scene.Objects {
-		o := &scene.Objects[i]
-		w.byUID[o.UID], w.byName[nameOf(o.Namespace, o.Ref)] = o, o
+func clusterKey(o *object) objectKey { return keyOf(o.Namespace, clusterRef(o)) }
+
+// qualified returns Kind.group, by which a snapshot lists kinds.
+func qualified(ref timeline.Ref) string { return ref.Kind + "." + ref.Group }
+
+func newGraph(snapshot *timeline.Scene) *graph {
+	g := &graph{
+		Scene:       snapshot,
+		byUID:       map[string]*object{},
+		byKey:       map[objectKey]*object{},
+		owned:       map[string][]*object{},
+		inCluster:   map[objectKey][]*object{},
+		inNamespace: map[string][]*object{},
+	}
+	for i := range snapshot.Objects {
+		o := &snapshot.Objects[i]
+		g.byUID[o.UID] = o
+		g.byKey[keyOf(o.Namespace, o.Ref)] = o
 		if o.Gone {
 			continue
 		}
 		for _, owner := range o.Owners {
-			w.owned[owner.UID] = append(w.owned[owner.UID], o)
+			g.owned[owner.UID] = append(g.owned[owner.UID], o)
 		}
-		w.inCluster[clusterName(o)], w.inNamespace[o.Namespace] = append(w.inCluster[clusterName(o)], o), append(w.inNamespace[o.Namespace], o)
+		cluster := clusterKey(o)
+		g.inCluster[cluster] = append(g.inCluster[cluster], o)
+		g.inNamespace[o.Namespace] = append(g.inNamespace[o.Namespace], o)
 	}
-	return w
+	return g
 }
 
-func qualified(ref timeline.Ref) string { return ref.Kind + "." + ref.Group }
+// present returns the objects with some UIDs, less those that have gone.
+func (g *graph) present(uids []string) []*object {
+	var objects []*object
+	for _, uid := range uids {
+		if o := g.byUID[uid]; o != nil && !o.Gone {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
 
-// gone holds for an object that was seen to go, or that is not in a listing which would have it.
-func (w *world) gone(found *object, ref timeline.Ref) bool {
+// described returns the present object that kube.Describe names so, or nil.
+func (g *graph) described(description string) *object {
+	for i := range g.Objects {
+		if o := &g.Objects[i]; !o.Gone && o.String() == description {
+			return o
+		}
+	}
+	return nil
+}
+
+// resolve follows a reference within an object's namespace. It returns nil if nothing is there.
+func (g *graph) resolve(o *object, ref timeline.Ref) *object { return g.byKey[keyOf(o.Namespace, ref)] }
+
+func (g *graph) clusterOf(o *object) *object { return g.byKey[clusterKey(o)] }
+
+// firstOwner returns nil if an object has no owner, or if that is not in the snapshot.
+func (g *graph) firstOwner(o *object) *object {
+	if len(o.Owners) == 0 {
+		return nil
+	}
+	return g.byUID[o.Owners[0].UID]
+}
+
+// isGone holds for an object that was seen to go, or that is not in a listing which would have it.
+func (g *graph) isGone(found *object, ref timeline.Ref) bool {
 	if found != nil {
 		return found.Gone
 	}
-	return ref.Name != "" && slices.Contains(w.Listed, qualified(ref))
+	return ref.Name != "" && slices.Contains(g.Listed, qualified(ref))
 }
 
-func (w *world) resolve(o *object, ref timeline.Ref) *object {
-	return w.byName[nameOf(o.Namespace, ref)]
+func goneMessage(what string, ref timeline.Ref) string {
+	return fmt.Sprintf("its %s, %s %s, is gone", what, ref.Kind, ref.Name)
 }
-
-func (w *world) clusterOf(o *object) *object { return w.byName[clusterName(o)] }
 
 // dependents returns what an object owns or refers to, which must go before it does.
-func (w *world) dependents(o *object) []*object {
-	all := slices.Clone(w.owned[o.UID])
-	for _, ref := range []timeline.Ref{o.Infrastructure, o.ControlPlane} {
-		if other := w.resolve(o, ref); other != nil && !other.Gone && !slices.Contains(all, other) {
+func (g *graph) dependents(o *object) []*object {
+	var all []*object
+	for _, other := range g.owned[o.UID] {
+		if other != o {
 			all = append(all, other)
 		}
 	}
-	return slices.DeleteFunc(all, func(other *object) bool { return other == o })
-}
-
-// waitsFor returns the objects that are being deleted and that an object outlasts: first its dependents, then those that only share its cluster or namespace.
-func (w *world) waitsFor(o *object) (direct, loose []*object) {
-	cluster := w.clusterOf(o)
-	switch {
-	case o.Kind == "Namespace":
-		loose = slices.Clone(w.inNamespace[o.Name])
-	case o.Is("Cluster"):
-		loose = slices.Clone(w.inCluster[clusterName(o)])
-	case cluster != nil && (w.resolve(o, cluster.Infrastructure) == o || w.resolve(o, cluster.ControlPlane) == o):
-		loose = slices.DeleteFunc(slices.Clone(w.inCluster[clusterName(o)]), func(other *object) bool { return !other.Is("Machine") })
-	}
-	idle := func(other *object) bool { return other == o || !other.Deleting }
-	return slices.DeleteFunc(w.dependents(o), idle), slices.DeleteFunc(loose, idle)
-}
-
-func (w *world) paused(o *object) (by []*object) {
-	for _, holder := range []*object{o, w.clusterOf(o)} {
-		if holder != nil && holder.Paused && !slices.Contains(by, holder) {
-			by = append(by, holder)
+	for _, ref := range []timeline.Ref{o.Infrastructure, o.ControlPlane} {
+		other := g.resolve(o, ref)
+		if other == nil || other == o || other.Gone {
+			continue
+		}
+		if !slices.Contains(all, other) {
+			all = append(all, other)
 		}
 	}
-	return by
+	return all
 }
 
-// unknownKinds maps the fields of an object's references to those whose kinds have no CRD.
-func (w *world) unknownKinds(o *object) map[string]timeline.Ref {
-	refs := map[string]timeline.Ref{"infrastructureRef": o.Infrastructure, "controlPlaneRef": o.ControlPlane}
-	maps.DeleteFunc(refs, func(_ string, ref timeline.Ref) bool {
-		return ref.Kind == "" || slices.Contains(w.Kinds, qualified(ref))
-	})
-	return refs
+// undeleted returns the dependents that an object's controller has yet to delete.
+func (g *graph) undeleted(o *object) []*object {
+	var undeleted []*object
+	for _, dependent := range g.dependents(o) {
+		if !dependent.Deleting {
+			undeleted = append(undeleted, dependent)
+		}
+	}
+	return undeleted
 }
 
-// goneOwner returns the index of an owner that has gone, or -1.
-func (w *world) goneOwner(o *object) int {
-	return slices.IndexFunc(o.Owners, func(ref timeline.Ref) bool { return w.gone(w.byUID[ref.UID], ref) })
+// waitsFor returns the objects that are being deleted and that an object outlasts, its dependents first.
+func (g *graph) waitsFor(o *object) []*object {
+	return append(g.waitsForDirectly(o), g.waitsForIndirectly(o)...)
 }
 
-func (w *world) clusterGone(o *object) bool {
-	return w.gone(w.clusterOf(o), timeline.Ref{Group: kube.CoreGroup, Kind: "Cluster", Name: o.Cluster})
+func (g *graph) isWaiting(o *object) bool { return len(g.waitsFor(o)) > 0 }
+
+func (g *graph) waitsForDirectly(o *object) []*object { return othersDeleting(o, g.dependents(o)) }
+
+// waitsForIndirectly returns what an object outlasts because it shares its cluster or namespace.
+func (g *graph) waitsForIndirectly(o *object) []*object {
+	switch {
+	case o.Kind == "Namespace":
+		return othersDeleting(o, g.inNamespace[o.Name])
+	case o.Is("Cluster"):
+		return othersDeleting(o, g.inCluster[clusterKey(o)])
+	case g.isInfraClusterOrControlPlane(o):
+		return othersDeleting(o, g.machines(o))
+	}
+	return nil
+}
+
+func othersDeleting(o *object, candidates []*object) []*object {
+	var deleting []*object
+	for _, other := range candidates {
+		if other != o && other.Deleting {
+			deleting = append(deleting, other)
+		}
+	}
+	return deleting
+}
+
+func (g *graph) isInfraClusterOrControlPlane(o *object) bool {
+	cluster := g.clusterOf(o)
+	if cluster == nil {
+		return false
+	}
+	return g.resolve(o, cluster.Infrastructure) == o || g.resolve(o, cluster.ControlPlane) == o
+}
+
+// machines returns those of an object's cluster.
+func (g *graph) machines(o *object) []*object {
+	var machines []*object
+	for _, other := range g.inCluster[clusterKey(o)] {
+		if other.Is("Machine") {
+			machines = append(machines, other)
+		}
+	}
+	return machines
 }
 
 // infraMachines returns those of an object's cluster.
-func (w *world) infraMachines(o *object) (all []*object) {
-	for _, m := range w.inCluster[clusterName(o)] {
-		if infra := w.resolve(m, m.Infrastructure); m.Is("Machine") && infra != nil && !infra.Gone {
+func (g *graph) infraMachines(o *object) []*object {
+	var all []*object
+	for _, machine := range g.machines(o) {
+		if infra := g.resolve(machine, machine.Infrastructure); infra != nil && !infra.Gone {
 			all = append(all, infra)
 		}
 	}
 	return all
 }
 
-// lostInfraCluster holds for an infrastructure machine whose infrastructure cluster has gone.
-func (w *world) lostInfraCluster(o *object) bool {
-	cluster := w.clusterOf(o)
-	return cluster != nil && w.gone(w.resolve(o, cluster.Infrastructure), cluster.Infrastructure) && slices.Contains(w.infraMachines(o), o)
+func (g *graph) isInfraMachine(o *object) bool { return slices.Contains(g.infraMachines(o), o) }
+
+// sortByDepth puts the objects that wait for others first.
+func (g *graph) sortByDepth(objects []*object) {
+	slices.SortStableFunc(objects, func(a, b *object) int { return cmp.Compare(g.depth(a), g.depth(b)) })
+}
+
+func (g *graph) depth(o *object) int {
+	const deepest = 10 // Owners can form a cycle.
+	if o.Kind == "Namespace" {
+		return -2
+	}
+	if o.Is("Cluster") {
+		return -1
+	}
+	depth := 0
+	for o != nil && len(o.Owners) > 0 && depth < deepest {
+		o = g.firstOwner(o)
+		depth++
+	}
+	return depth
 }

@@ -1,0 +1,39 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// ownerGone is an object that has outlived an owner, while its Cluster is still there.
+func ownerGone() cause {
+	return cause{reason: "OwnerGone", appliesTo: situation.needsOnlyItsController, detect: detectGoneOwner}
+}
+
+func detectGoneOwner(a *analysis, o *object) []finding {
+	index := a.goneOwner(o)
+	if index < 0 || a.hasLostCluster(o) {
+		return nil
+	}
+	owner := o.Owners[index]
+	message := goneMessage("owner", owner)
+	// A provider's object finds its Machine or Cluster by that reference, and would do nothing without it.
+	if o.Group != kube.CoreGroup {
+		return blame(o, message)
+	}
+	path := fmt.Sprint("/metadata/ownerReferences/", index)
+	return blame(o, message, step{
+		danger:  mild,
+		action:  "Remove the reference from " + o.String() + " to its lost owner.",
+		risk:    "none: its own deletion goes on in good order.",
+		command: a.kubectl.jsonPatch(o, testOperation(path+"/uid", owner.UID), removeOperation(path)),
+	})
+}
+
+// goneOwner returns the index of an owner that has gone, or -1.
+func (g *graph) goneOwner(o *object) int {
+	return slices.IndexFunc(o.Owners, func(ref timeline.Ref) bool { return g.isGone(g.byUID[ref.UID], ref) })
+}

@@ -1,0 +1,155 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/diagnosis"
+	"github.com/capsize-e2e/capsize/internal/kube"
+)
+
+// A danger orders the remediation steps.
+type danger int
+
+const (
+	harmless danger = iota
+	mild
+	risky
+	lastResort
+)
+
+const noRisk = "none."
+
+// A step is one remediation step. It need not have a command.
+type step struct {
+	danger  danger
+	action  string
+	risk    string
+	command []string
+}
+
+// advice returns a step that can do no harm.
+func advice(action string, command ...string) step {
+	return step{danger: harmless, action: action, risk: noRisk, command: command}
+}
+
+// safestFirst orders steps by their danger, and gives each only once.
+func safestFirst(steps []step) []diagnosis.Step {
+	byDanger := func(a, b step) int { return cmp.Compare(a.danger, b.danger) }
+	var ordered []diagnosis.Step
+	given := map[diagnosis.Step]bool{}
+	for _, s := range slices.SortedStableFunc(slices.Values(steps), byDanger) {
+		next := diagnosis.Step{
+			Action:     s.action,
+			Command:    shellescape.QuoteCommand(s.command),
+			Risk:       s.risk,
+			LastResort: s.danger == lastResort,
+		}
+		if !given[next] {
+			given[next] = true
+			ordered = append(ordered, next)
+		}
+	}
+	return ordered
+}
+
+// readLogs returns a step for each of an object's controllers.
+func (a *analysis) readLogs(o *object) []step {
+	var steps []step
+	for _, controller := range a.controllersOf(o) {
+		command := a.kubectl.onDeployment(controller, "logs", "--tail=200")
+		if controller.LogFile != "" {
+			command = []string{"grep", "-F", "-e", o.Namespace + "/" + o.Name, controller.LogFile}
+		}
+		steps = append(steps, advice("Read the log of "+controller.Name+".", command...))
+	}
+	return steps
+}
+
+// stripFinalizers returns the last resort for any cause, if there is one. It leaves foreign finalizers alone.
+func (a *analysis) stripFinalizers(o *object) []step {
+	var unwanted []string
+	for _, finalizer := range o.Finalizers {
+		if !isForeign(o, finalizer) {
+			unwanted = append(unwanted, finalizer)
+		}
+	}
+	if len(unwanted) == 0 || a.mayWaitForUnlisted(o) {
+		return nil
+	}
+	command := a.kubectl.mergePatch(o, `{"metadata":{"finalizers":null}}`)
+	if len(unwanted) < len(o.Finalizers) {
+		command = a.removeFinalizers(o, unwanted...)
+	}
+	return []step{{
+		danger:  lastResort,
+		action:  "As a last resort, strip the finalizer of " + o.String() + ".",
+		risk:    "it strands " + a.orphanedBy(o) + ", for you to remove by hand.",
+		command: command,
+	}}
+}
+
+// mayWaitForUnlisted holds while Machines or an object's parts are out of sight. It may only be waiting for those.
+func (g *graph) mayWaitForUnlisted(o *object) bool {
+	for _, kind := range []string{"Machine." + kube.CoreGroup, qualified(o.Infrastructure), qualified(o.ControlPlane)} {
+		if g.Unlisted[kind] != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// removeFinalizers returns a command that fails if the list has changed. Explaining again then gives a new one.
+func (a *analysis) removeFinalizers(o *object, unwanted ...string) []string {
+	var operations []string
+	for i, finalizer := range slices.Backward(o.Finalizers) {
+		if slices.Contains(unwanted, finalizer) {
+			path := fmt.Sprint("/metadata/finalizers/", i)
+			operations = append(operations, testOperation(path, finalizer), removeOperation(path))
+		}
+	}
+	return a.kubectl.jsonPatch(o, operations...)
+}
+
+// orphanedBy names what an object's controller would have removed.
+func (a *analysis) orphanedBy(o *object) string {
+	machine := a.machineOf(o)
+	var names []string
+	for _, resource := range a.resources {
+		belongs := o.Cluster != "" && resource.Cluster == o.Cluster
+		if machine != nil {
+			belongs = resource.Machine == machine.Name || resource.AttachedTo == machine.Name
+		}
+		if belongs {
+			names = append(names, describeResource(resource))
+		}
+	}
+	switch {
+	case len(names) > 0:
+		return strings.Join(names, ", ")
+	case o.ProviderID != "":
+		return "the machine " + o.ProviderID
+	}
+	return "whatever its controller made for it"
+}
+
+// machineOf returns the Machine that an object is, or is a part of, or nil.
+func (g *graph) machineOf(o *object) *object {
+	const mostOwners = 3
+	for range mostOwners + 1 {
+		if o == nil || o.Is("Machine") {
+			return o
+		}
+		o = g.firstOwner(o)
+	}
+	return nil
+}
+
+func describeResource(resource chaos.Resource) string {
+	return resource.Kind + " " + cmp.Or(resource.Name, resource.ID)
+}
