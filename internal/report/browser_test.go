@@ -1,10 +1,8 @@
 package report_test
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -20,31 +18,6 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// probe loads the report beside itself, since the report allows no script, and measures what was laid out.
-const probe = `<iframe src="report.html" width="1200" height="800"></iframe><pre id="out"></pre><script>
-document.querySelector("iframe").onload = event => {
-  const page = event.target.contentDocument, box = e => e.getBoundingClientRect();
-  const shown = (root, selector) => [...root.querySelectorAll(selector)].filter(e => box(e).width + box(e).height > 0);
-  const luminance = colour => colour.match(/[\d.]+/g).slice(0, 3).map(v => (v / 255) ** 2.2).reduce((sum, v, i) => sum + v * [.2126, .7152, .0722][i], .05);
-  const paper = luminance(getComputedStyle(page.body).backgroundColor);
-  const contrast = e => { const ink = luminance(getComputedStyle(e).color); return Math.max(ink / paper, paper / ink); };
-  const result = {Dark: paper < .3, Contrast: Math.min(...[page.body, ...page.querySelectorAll("td a")].map(contrast)), Active: page.querySelectorAll("script, img, link").length, Sections: {}};
-  for (const link of page.querySelectorAll("td a")) {
-    const section = page.querySelector(link.getAttribute("href")), bound = shown(section, ".chart line.bound")[0], behind = [];
-    for (const details of section.querySelectorAll("details:not(.result)")) {
-      const before = box(details).height;
-      details.querySelector("summary").click();
-      if (box(details).height > before) behind.push(details.innerText);
-    }
-    result.Sections[link.closest("tr").firstChild.innerText] = {
-      Verdict: link.innerText, Lanes: shown(section, ".lane").length, Faults: shown(section, ".mark.fault").length, Bands: shown(section, ".band").length,
-      Blockers: shown(section, ".blocker .label").map(e => e.textContent).join(), Behind: behind.join(), Text: section.innerText,
-      PastBound: bound ? shown(section, ".chart .deleting").filter(e => box(e).right >= box(bound).left - 2).length : -1,
-      Overlaps: shown(section, ".label").filter(e => box(e).right > box(section.querySelector(".grid")).left).length};
-  }
-  out.textContent = encodeURIComponent(JSON.stringify(result));
-};</script>`
-
 type rendering struct {
 	Dark     bool
 	Contrast float64
@@ -55,50 +28,75 @@ type rendering struct {
 	}
 }
 
-func render(t *testing.T, dir string, dark bool) (r rendering) {
-	chromium, err := exec.LookPath(cmp.Or(os.Getenv("CAPSIZE_CHROMIUM"), "chromium"))
-	if err != nil && os.Getenv("CAPSIZE_CHROMIUM") == "" {
+// render has Chromium lay out the report in a folder, and returns what testdata/probe.html measured.
+func render(t *testing.T, dir string, dark bool) rendering {
+	t.Helper()
+	chosen := os.Getenv("CAPSIZE_CHROMIUM")
+	chromium, err := exec.LookPath(cmp.Or(chosen, "chromium"))
+	if err != nil && chosen == "" {
 		t.Skip("chromium is not on PATH, and CAPSIZE_CHROMIUM names no other")
 	}
-	must(t, errors.Join(err, os.WriteFile(filepath.Join(dir, "probe.html"), []byte(probe), 0o600)))
+	must(t, err)
+	writeFile(t, filepath.Join(dir, "probe.html"), readFile(t, filepath.Join("testdata", "probe.html")))
 	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
 	defer server.Close()
-	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--user-data-dir=" + t.TempDir(),
-		"--blink-settings=preferredColorScheme=" + map[bool]string{true: "0", false: "1"}[dark], "--dump-dom", server.URL + "/probe.html"}
+
+	colorScheme := "1"
+	if dark {
+		colorScheme = "0"
+	}
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+		"--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server",
+		"--user-data-dir=" + t.TempDir(),
+		"--blink-settings=preferredColorScheme=" + colorScheme,
+		"--dump-dom", server.URL + "/probe.html",
+	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // As root it will not start otherwise.
 	}
 	out, err := process.Output(process.Command(t.Context(), chromium, args...))
+	must(t, err)
+
 	_, encoded, _ := strings.Cut(string(out), `<pre id="out">`)
 	encoded, _, _ = strings.Cut(encoded, "</pre>")
-	decoded, decodeErr := url.PathUnescape(encoded)
-	must(t, errors.Join(err, decodeErr, json.Unmarshal([]byte(decoded), &r)))
-	return r
+	decoded, err := url.PathUnescape(encoded)
+	must(t, err)
+	var measured rendering
+	must(t, json.Unmarshal([]byte(decoded), &measured))
+	return measured
 }
 
 func TestThePageInABrowser(t *testing.T) {
 	const hostile = `</pre></title><img src=x><script>alert(1)</script>`
 	dir := saved(t, "pass", "outage", "hang")
-	edit(t, filepath.Join(dir, "hang", timeline.File), func(data []byte) []byte {
-		return bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("failed to retrieve"), []byte(hostile)), []byte(`"kind":"KubeadmConfig",`), []byte(`"kind":"<img src=x>",`))
-	})
+	record := filepath.Join(dir, "hang", timeline.File)
+	replace(t, record, "failed to retrieve", hostile, -1)
+	replace(t, record, `"kind":"KubeadmConfig",`, `"kind":"<img src=x>",`, -1)
 	merged, err := report.Merge(dir, dir)
-	must(t, errors.Join(err, merged.Write(dir)))
+	must(t, err)
+	must(t, merged.Write(dir))
+
+	oneMachine := regexp.MustCompile(`^Machine c-[a-z0-9-]+$`)
 	for _, dark := range []bool{false, true} {
 		page := render(t, dir, dark)
-		pass, outage, hang := page.Sections["teardown/clean/plain"], page.Sections["endpoint/deleted"], page.Sections["order/orphaned-machine"]
+		pass := page.Sections["teardown/clean/plain"]
+		outage := page.Sections["endpoint/deleted"]
+		hang := page.Sections["order/orphaned-machine"]
 		for what, holds := range map[string]bool{
 			"follows the colour scheme, legibly": page.Dark == dark && page.Contrast >= 4.5,
 			"loads and runs nothing":             page.Active == 0 && strings.Contains(hang.Text, hostile),
 			"gives verdicts as words":            pass.Verdict == "✓ pass" && hang.Verdict == "▲ known",
 			"has a lane for each object":         pass.Lanes > 15 && pass.Overlaps+outage.Overlaps+hang.Overlaps == 0,
-			"shows a pass within its bound":      pass.PastBound == 0 && pass.Blockers == "" && pass.Bands+pass.Faults == 0,
+			"shows a pass within its bound":      pass.PastBound == 0 && pass.Blockers == "",
+			"shows no fault in a pass":           pass.Bands+pass.Faults == 0,
 			"shows an outage as a band":          outage.Bands == 1 && outage.Faults == 1,
 			"shows a hang reach its bound":       hang.PastBound == 2 && hang.Faults == 1,
-			"highlights the blocker alone":       regexp.MustCompile(`^Machine c-[a-z0-9-]+$`).MatchString(hang.Blockers),
-			"has leftovers and logs a click away": strings.Contains(hang.Behind, "held by machine.cluster.x-k8s.io") && strings.Contains(hang.Behind, "in the inventory") &&
-				strings.Contains(hang.Behind, "Reconciler error"),
+			"highlights the blocker alone":       oneMachine.MatchString(hang.Blockers),
+			"has objects a click away":           strings.Contains(hang.Behind, "held by machine.cluster.x-k8s.io"),
+			"has resources a click away":         strings.Contains(hang.Behind, "in the inventory"),
+			"has logs a click away":              strings.Contains(hang.Behind, "Reconciler error"),
 		} {
 			if !holds {
 				t.Errorf("dark %t: the page no longer %s", dark, what)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -51,20 +50,8 @@ type mark struct {
 }
 
 func newChart(t *timeline.Timeline, result framework.Result) *chart {
-	c := &chart{length: max(t.Duration(), time.Second)}
-	// A bound that was easily met is shown too, if it is not far off.
-	for _, e := range t.Events {
-		if e.Window != nil && e.Window.Deadline() <= 2*t.Duration() {
-			c.length = max(c.length, e.Window.Deadline())
-		}
-	}
-	step := time.Second
-	for i := 0; c.length/step > 12; i++ {
-		step = step * []time.Duration{4, 5, 4}[i%3] / 2 // 1, 2, 5, 10 and so on.
-	}
-	for n := range c.length/step + 1 {
-		c.Ticks = append(c.Ticks, mark{X: c.x(n * step), Text: fmt.Sprintf("%.0fs", (n * step).Seconds())})
-	}
+	c := &chart{length: chartLength(t)}
+	c.addTicks()
 	c.addActions(t)
 	c.addWindows(t, result)
 	c.addOutages(result)
@@ -73,61 +60,103 @@ func newChart(t *timeline.Timeline, result framework.Result) *chart {
 	return c
 }
 
+func chartLength(t *timeline.Timeline) time.Duration {
+	length := max(t.Duration(), time.Second)
+	// A bound that was easily met is shown too, if it is not far off.
+	for _, e := range t.Events {
+		if e.Window != nil && e.Window.Deadline() <= 2*t.Duration() {
+			length = max(length, e.Window.Deadline())
+		}
+	}
+	return length
+}
+
+// x returns the position of a time, to a tenth of a pixel.
 func (c *chart) x(at time.Duration) float64 {
-	return labelWidth + math.Round(10*plotWidth*min(max(at, 0), c.length).Seconds()/c.length.Seconds())/10
+	at = min(max(at, 0), c.length)
+	tenths := math.Round(10 * plotWidth * at.Seconds() / c.length.Seconds())
+	return labelWidth + tenths/10
 }
 
 func (c *chart) span(class, title string, from, to time.Duration) span {
-	return span{Class: class, Title: title, X: c.x(from), Width: math.Round(10*max(c.x(to)-c.x(from), 2)) / 10}
+	const narrowest = 2
+	width := max(c.x(to)-c.x(from), narrowest)
+	return span{Class: class, Title: title, X: c.x(from), Width: math.Round(10*width) / 10}
 }
 
-func (c *chart) add(l lane) {
-	const longest = 48
-	l.Y, l.Title = axisHeight+len(c.Lanes)*laneHeight, cmp.Or(l.Title, l.Label)
+func (c *chart) addLane(l lane) {
+	const longest, tail = 48, 12
+	l.Y = axisHeight + len(c.Lanes)*laneHeight
+	l.Title = cmp.Or(l.Title, l.Label)
 	if label := []rune(oneLine(l.Label)); len(label) > longest {
-		l.Label = string(label[:longest-13]) + "…" + string(label[len(label)-12:])
+		l.Label = string(label[:longest-tail-1]) + "…" + string(label[len(label)-tail:])
 	}
 	c.Lanes = append(c.Lanes, l)
+}
+
+func (c *chart) addTicks() {
+	const mostSteps = 12
+	// The step goes 1 s, 2 s, 5 s, 10 s and so on.
+	growthInHalves := []time.Duration{4, 5, 4}
+	step := time.Second
+	for i := 0; c.length/step > mostSteps; i++ {
+		step = step * growthInHalves[i%len(growthInHalves)] / 2
+	}
+	for n := range c.length/step + 1 {
+		at := n * step
+		c.Ticks = append(c.Ticks, mark{X: c.x(at), Text: fmt.Sprintf("%.0fs", at.Seconds())})
+	}
 }
 
 func (c *chart) addActions(t *timeline.Timeline) {
 	// unlifted maps faults to their lanes that have no lift yet.
 	unlifted := map[string][]int{}
 	for _, e := range t.Events {
-		switch a := e.Action; {
-		case a == nil:
-		case a.Verb == timeline.Deleted:
-			c.add(lane{Label: "delete " + a.Subject, Marks: []mark{{Class: "delete", Text: "▼", X: c.x(e.At)}}})
-		case a.Verb == timeline.Injected:
-			unlifted[a.Subject] = append(unlifted[a.Subject], len(c.Lanes))
-			c.add(lane{Label: "fault " + a.Subject, Marks: []mark{{Class: "fault", Text: "◆", X: c.x(e.At)}}})
-			c.Rules = append(c.Rules, mark{Class: "fault", X: c.x(e.At)})
-		case a.Verb == timeline.Lifted:
-			for _, i := range unlifted[a.Subject] {
-				c.Lanes[i].Marks = append(c.Lanes[i].Marks, mark{Class: "lift", Text: "◇", X: c.x(e.At)})
+		if e.Action == nil {
+			continue
+		}
+		subject := e.Action.Subject
+		x := c.x(e.At)
+		switch e.Action.Verb {
+		case timeline.Deleted:
+			c.addLane(lane{Label: "delete " + subject, Marks: []mark{{Class: "delete", Text: "▼", X: x}}})
+		case timeline.Injected:
+			unlifted[subject] = append(unlifted[subject], len(c.Lanes))
+			c.addLane(lane{Label: "fault " + subject, Marks: []mark{{Class: "fault", Text: "◆", X: x}}})
+			c.Rules = append(c.Rules, mark{Class: "fault", X: x})
+		case timeline.Lifted:
+			for _, i := range unlifted[subject] {
+				c.Lanes[i].Marks = append(c.Lanes[i].Marks, mark{Class: "lift", Text: "◇", X: x})
 			}
-			delete(unlifted, a.Subject)
+			delete(unlifted, subject)
 		}
 	}
 }
 
+// addWindows pairs the measured windows with the result's measurements, which are in the same order.
 func (c *chart) addWindows(t *timeline.Timeline, result framework.Result) {
-	measurements := result.Measurements
+	var windows []*timeline.Window
 	for _, e := range t.Events {
-		w := e.Window
-		if w == nil || !w.Measured() || len(measurements) == 0 {
-			continue
+		if e.Window != nil && e.Window.Measured() {
+			windows = append(windows, e.Window)
 		}
-		m := measurements[0]
-		measurements = measurements[1:]
-		end := mark{Class: "met", Text: "✓", X: c.x(w.From + duration(m.Seconds))}
-		if !m.Met {
-			end = mark{Class: "missed", Text: "✗", X: c.x(w.Deadline())}
+	}
+	for i := range min(len(windows), len(result.Measurements)) {
+		window := windows[i]
+		measurement := result.Measurements[i]
+		deadline := window.Deadline()
+
+		end := mark{Class: "missed", Text: "✗", X: c.x(deadline)}
+		if measurement.Met {
+			end = mark{Class: "met", Text: "✓", X: c.x(window.From + duration(measurement.Seconds))}
 		}
-		c.add(lane{Label: measured(m), Spans: []span{c.span("window", measured(m), w.From, w.Deadline())}, Marks: []mark{end}})
+		label := measured(measurement)
+		c.addLane(lane{Label: label, Spans: []span{c.span("window", label, window.From, deadline)}, Marks: []mark{end}})
+
 		// One line is for the bound that the run is about, and one for each that was missed.
-		if first := len(measurements) == len(result.Measurements)-1; (first || !m.Met) && w.Deadline() <= c.length {
-			c.Rules = append(c.Rules, mark{Class: "bound", X: c.x(w.Deadline())})
+		needsLine := i == 0 || !measurement.Met
+		if needsLine && deadline <= c.length {
+			c.Rules = append(c.Rules, mark{Class: "bound", X: c.x(deadline)})
 		}
 	}
 }
@@ -135,44 +164,60 @@ func (c *chart) addWindows(t *timeline.Timeline, result framework.Result) {
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
 func (c *chart) addOutages(result framework.Result) {
-	for _, o := range result.Outages {
-		title := fmt.Sprintf("endpoint down for %.1fs", o.Seconds)
-		band := c.span("outage", title, duration(o.AtSeconds), duration(o.AtSeconds+o.Seconds))
+	for _, outage := range result.Outages {
+		title := fmt.Sprintf("endpoint down for %.1fs", outage.Seconds)
+		band := c.span("outage", title, duration(outage.AtSeconds), duration(outage.AtSeconds+outage.Seconds))
 		c.Outages = append(c.Outages, band)
-		c.add(lane{Label: title, Title: o.Address, Spans: []span{band}})
+		c.addLane(lane{Label: title, Title: outage.Address, Spans: []span{band}})
 	}
 }
 
 func (c *chart) addObjects(t *timeline.Timeline, result framework.Result) {
 	goneAt := map[string]time.Duration{}
-	s := t.Replay(t.Duration(), func(e timeline.Event, _ *timeline.State) {
+	final := t.Replay(t.Duration(), func(e timeline.Event, _ *timeline.State) {
 		if e.Object != nil && e.Object.Gone {
 			goneAt[e.Object.UID] = e.At
 		}
 	})
-	var blockers []string
-	if result.Diagnosis != nil {
-		for _, root := range result.Diagnosis.Roots() {
-			blockers = append(blockers, root.Object)
-		}
-	}
-	for _, o := range s.Objects {
-		l := lane{Label: o.Kind + " " + o.Name, Title: o.String(), Blocker: slices.Contains(blockers, o.String())}
-		// Secrets and templates have no life of their own to show.
-		if ours := o.Namespace == t.Namespace || o.Kind == "Namespace"; !l.Blocker && (!ours || o.Kind == "Secret" || strings.HasSuffix(o.Kind, "Template")) {
+	blockers := rootCauses(result)
+	for _, o := range final.Objects {
+		l := lane{Label: o.Kind + " " + o.Name, Title: o.String(), Blocker: blockers[o.String()]}
+		if !l.Blocker && !deservesLane(&o.Object, t.Namespace) {
 			continue
 		}
-		end, leaving := cmp.Or(goneAt[o.UID], t.Duration()), t.Duration()
+		end := cmp.Or(goneAt[o.UID], t.Duration())
 		if o.Leaving() {
-			leaving = o.LeavingSince
-		}
-		l.Spans = []span{c.span("alive", "exists", o.Appeared, leaving)}
-		if o.Leaving() {
-			l.Spans = append(l.Spans, c.span("deleting", fmt.Sprintf("deleting for %.1fs", (end-leaving).Seconds()), leaving, end))
+			deleting := fmt.Sprintf("deleting for %.1fs", (end - o.LeavingSince).Seconds())
+			l.Spans = []span{
+				c.span("alive", "exists", o.Appeared, o.LeavingSince),
+				c.span("deleting", deleting, o.LeavingSince, end),
+			}
+		} else {
+			l.Spans = []span{c.span("alive", "exists", o.Appeared, t.Duration())}
 		}
 		if !o.Gone {
 			l.Marks = []mark{{Class: "remains", Text: "▶", X: c.x(end) + 6}}
 		}
-		c.add(l)
+		c.addLane(l)
 	}
+}
+
+// rootCauses returns the set of objects that a result's diagnosis blames.
+func rootCauses(result framework.Result) map[string]bool {
+	if result.Diagnosis == nil {
+		return nil
+	}
+	blamed := map[string]bool{}
+	for _, root := range result.Diagnosis.Roots() {
+		blamed[root.Object] = true
+	}
+	return blamed
+}
+
+func deservesLane(o *timeline.Object, namespace string) bool {
+	// Secrets and templates have no life of their own to show.
+	if o.Kind == "Secret" || strings.HasSuffix(o.Kind, "Template") {
+		return false
+	}
+	return o.Namespace == namespace || o.Kind == "Namespace"
 }

@@ -21,7 +21,8 @@ import (
 
 // signatures match how the files of a report start, which tells them from a user's of the same names.
 var signatures = map[string]*regexp.Regexp{
-	jsonFile:     regexp.MustCompile(`^\{\n  "schemaVersion": \d+,\n  "(backend|defect|startSeconds|managers|merged|error|results)"`),
+	jsonFile: regexp.MustCompile(
+		`^\{\n  "schemaVersion": \d+,\n  "(backend|defect|startSeconds|managers|merged|error|results)"`),
 	htmlFile:     regexp.MustCompile(`<title>Capsize: `),
 	markdownFile: regexp.MustCompile(`^## Capsize: `),
 	junitFile:    regexp.MustCompile(`<testsuite name="capsize"`),
@@ -99,17 +100,23 @@ func (f *Folder) SoFar() ([]framework.Result, error) {
 	}
 	var results []framework.Result
 	for _, record := range records {
-		if info, err := os.Stat(record); err != nil || info.ModTime().Before(f.since) {
+		if !modifiedSince(record, f.since) {
 			continue
 		}
-		found, readErr := resultsIn(filepath.Dir(record))
+		folder := filepath.Dir(record)
+		found, readErr := resultsIn(folder)
 		err = errors.Join(err, readErr)
 		for _, result := range found {
-			result.Folder, _ = filepath.Rel(f.dir, filepath.Dir(record)) // One is inside the other.
+			result.Folder, _ = filepath.Rel(f.dir, folder) // One is inside the other.
 			results = append(results, result)
 		}
 	}
 	return results, err
+}
+
+func modifiedSince(path string, since time.Time) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.ModTime().Before(since)
 }
 
 func resultsIn(folder string) ([]framework.Result, error) {

@@ -1,7 +1,6 @@
 package report_test
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -52,13 +51,17 @@ func TestResultsSoFarAreThisRunsOnly(t *testing.T) {
 }
 
 func TestEveryFormSaysWhereTheManagersCameFrom(t *testing.T) {
-	dir, out := saved(t, "pass"), t.TempDir()
-	own := report.Report{Managers: []framework.Manager{{Component: "core", Version: "v1", Source: "binaries", Path: "mybuild"}}}
+	dir := saved(t, "pass")
+	out := t.TempDir()
+	manager := framework.Manager{Component: "core", Version: "v1", Source: "binaries", Path: "mybuild"}
+	own := report.Report{Managers: []framework.Manager{manager}}
 	must(t, own.Write(dir))
 	merged, err := report.Merge(out, dir)
-	must(t, errors.Join(err, merged.Write(out), os.WriteFile(filepath.Join(out, "terminal"), []byte(merged.Summary()), 0o600)))
+	must(t, err)
+	must(t, merged.Write(out))
+	writeFile(t, filepath.Join(out, "terminal"), []byte(merged.Summary()))
 	for _, name := range []string{"report.json", "report.html", "summary.md", "terminal"} {
-		data, _ := os.ReadFile(filepath.Join(out, name))
+		data := readFile(t, filepath.Join(out, name))
 		for _, want := range []string{"core", "v1", "binaries", "mybuild"} {
 			if !strings.Contains(string(data), want) {
 				t.Errorf("%s lacks %q", name, want)

@@ -40,36 +40,63 @@ type section struct {
 	Leftovers, Log                []string
 }
 
+var verdictSymbols = map[framework.Verdict]string{
+	framework.Pass:         "✓",
+	framework.Fail:         "✗",
+	framework.Known:        "▲",
+	framework.Inconclusive: "?",
+	framework.Skipped:      "–",
+}
+
 func (r Report) writeHTML(dir string) error {
-	p := page{Tally: r.tally(), Error: r.Error, Defect: r.Defect, Managers: r.managerLines()}
-	charted := chartedResults(r.Results)
-	byScenario := map[string][]*section{}
-	for i, result := range r.Results {
-		s := newSection(fmt.Sprint("r", i+1), result)
-		if charted[i] {
-			s.addRecord(dir)
-		}
-		p.Sections, p.Providers = append(p.Sections, s), append(p.Providers, result.Provider)
-		byScenario[result.Scenario] = append(byScenario[result.Scenario], s)
-	}
-	p.Providers = slices.Compact(slices.Sorted(slices.Values(p.Providers)))
-	for _, scenario := range slices.Sorted(maps.Keys(byScenario)) {
-		line := row{Scenario: scenario, Cells: make([][]*section, len(p.Providers))}
-		for _, s := range byScenario[scenario] {
-			column := slices.Index(p.Providers, s.Provider)
-			line.Cells[column] = append(line.Cells[column], s)
-		}
-		p.Rows = append(p.Rows, line)
-	}
-	var out bytes.Buffer
 	parsed, err := template.New("page").Funcs(template.FuncMap{"plain": Plain}).Parse(pageTemplate)
-	if err == nil {
-		err = parsed.Execute(&out, p)
-	}
 	if err != nil {
 		return fmt.Errorf("making report.html: %w", err)
 	}
+	var out bytes.Buffer
+	if err := parsed.Execute(&out, r.page(dir)); err != nil {
+		return fmt.Errorf("making report.html: %w", err)
+	}
 	return write(dir, htmlFile, out.Bytes())
+}
+
+func (r Report) page(dir string) page {
+	p := page{Tally: r.tally(), Error: r.Error, Defect: r.Defect, Managers: r.managerLines()}
+	charted := chartedResults(r.Results)
+	for i, result := range r.Results {
+		s := &section{
+			Result:  result,
+			ID:      fmt.Sprint("r", i+1),
+			Symbol:  verdictSymbols[result.Verdict],
+			Details: Details(result),
+		}
+		if charted[i] {
+			s.addRecord(dir)
+		}
+		p.Sections = append(p.Sections, s)
+		p.Providers = append(p.Providers, result.Provider)
+	}
+	slices.Sort(p.Providers)
+	p.Providers = slices.Compact(p.Providers)
+	p.Rows = tableRows(p.Sections, p.Providers)
+	return p
+}
+
+func tableRows(sections []*section, providers []string) []row {
+	byScenario := map[string][]*section{}
+	for _, s := range sections {
+		byScenario[s.Scenario] = append(byScenario[s.Scenario], s)
+	}
+	var rows []row
+	for _, scenario := range slices.Sorted(maps.Keys(byScenario)) {
+		cells := make([][]*section, len(providers))
+		for _, s := range byScenario[scenario] {
+			column := slices.Index(providers, s.Provider)
+			cells[column] = append(cells[column], s)
+		}
+		rows = append(rows, row{Scenario: scenario, Cells: cells})
+	}
+	return rows
 }
 
 // chartedResults picks, by index, the results whose records are drawn, worst first.
@@ -77,7 +104,8 @@ func (r Report) writeHTML(dir string) error {
 func chartedResults(results []framework.Result) map[int]bool {
 	const maxCharts = 200
 	charted := map[int]bool{}
-	for _, verdict := range []framework.Verdict{framework.Fail, framework.Inconclusive, framework.Known, framework.Pass} {
+	worstFirst := []framework.Verdict{framework.Fail, framework.Inconclusive, framework.Known, framework.Pass}
+	for _, verdict := range worstFirst {
 		for i, result := range results {
 			if result.Verdict == verdict && result.Folder != "" && len(charted) < maxCharts {
 				charted[i] = true
@@ -87,52 +115,63 @@ func chartedResults(results []framework.Result) map[int]bool {
 	return charted
 }
 
-func newSection(id string, result framework.Result) *section {
-	symbols := map[framework.Verdict]string{framework.Pass: "✓", framework.Fail: "✗", framework.Known: "▲", framework.Inconclusive: "?", framework.Skipped: "–"}
-	return &section{Result: result, ID: id, Symbol: symbols[result.Verdict], Details: Details(result)}
-}
-
 // addRecord adds what the result's timeline shows.
 func (s *section) addRecord(dir string) {
-	result := s.Result
-	t, err := timeline.ReadFile(filepath.Join(dir, result.Folder, timeline.File))
+	t, err := timeline.ReadFile(filepath.Join(dir, s.Folder, timeline.File))
 	if err != nil || len(t.Events) == 0 {
 		return // The result says all that there is to say.
 	}
-	s.Headline, s.Chart = headline(result), newChart(t, result)
-	if s.Leftovers = leftovers(t, result); len(result.Violations) > 0 {
-		for _, e := range t.Events {
-			if e.Scene != nil {
-				s.Log = append(s.Log, e.Scene.Log...)
-			}
+	s.Headline = headline(s.Result)
+	s.Chart = newChart(t, s.Result)
+	s.Leftovers = leftovers(t, s.Result)
+	if len(s.Violations) == 0 {
+		return
+	}
+	for _, e := range t.Events {
+		if e.Scene != nil {
+			s.Log = append(s.Log, e.Scene.Log...)
 		}
 	}
 }
 
 // leftovers lists what was leaked or, after a hang, all that was still there when the bound ran out.
-func leftovers(t *timeline.Timeline, result framework.Result) (names []string) {
+func leftovers(t *timeline.Timeline, result framework.Result) []string {
+	var names []string
 	for _, v := range result.Violations {
 		if v.Invariant == chaos.NoLeak {
 			names = append(names, v.Message)
 		}
 	}
+	state := stateAtFirstHang(t)
+	if state == nil {
+		return names
+	}
+	for _, o := range timeline.Present(state.Objects) {
+		if o.Namespace != t.Namespace {
+			continue
+		}
+		name := o.String()
+		if len(o.Finalizers) > 0 {
+			name += ", held by " + strings.Join(o.Finalizers, ", ")
+		}
+		names = append(names, name)
+	}
+	for _, r := range state.OwnResources() {
+		names = append(names, fmt.Sprintf("%s %s (ID %s), in the inventory", r.Kind, r.Name, r.ID))
+	}
+	return names
+}
+
+// stateAtFirstHang returns nil if every deletion ended in time.
+func stateAtFirstHang(t *timeline.Timeline) *timeline.State {
 	for _, e := range t.Events {
 		if e.Window == nil || e.Window.Invariant != chaos.Terminates {
 			continue
 		}
-		s := t.Replay(min(e.At, e.Window.Deadline()), nil)
-		if check.Satisfied(s, *e.Window) {
-			continue
+		state := t.Replay(min(e.At, e.Window.Deadline()), nil)
+		if !check.Satisfied(state, *e.Window) {
+			return state
 		}
-		for _, o := range timeline.Present(s.Objects) {
-			if o.Namespace == t.Namespace {
-				names = append(names, strings.TrimSuffix(o.String()+", held by "+strings.Join(o.Finalizers, ", "), ", held by "))
-			}
-		}
-		for _, r := range s.OwnResources() {
-			names = append(names, fmt.Sprintf("%s %s (ID %s), in the inventory", r.Kind, r.Name, r.ID))
-		}
-		break
 	}
-	return names
+	return nil
 }

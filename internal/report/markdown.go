@@ -32,25 +32,35 @@ func (r Report) markdown() string {
 	}
 	text.WriteString("| provider | scenario | verdict | measured | note |\n|---|---|---|---|---|\n")
 	for _, result := range r.Results {
-		verdict := cell(string(result.Verdict))
-		if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive {
-			verdict = "**" + verdict + "**"
-		}
-		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", cell(result.Provider), cell(result.Scenario), verdict, cell(headline(result)), cell(remark(result)))
+		text.WriteString(markdownRow(result))
 	}
 	for _, verdict := range []framework.Verdict{framework.Fail, framework.Inconclusive, framework.Known} {
 		for _, result := range r.Results {
 			if result.Verdict != verdict {
 				continue
 			}
-			// A pre element that starts a line holds even blank lines as text.
-			section := fmt.Sprintf("\n<details><summary>%s: %s on %s</summary>\n\n<pre>%s</pre>\n\n</details>\n", verdict,
-				html.EscapeString(oneLine(result.Scenario)), html.EscapeString(oneLine(result.Provider)), html.EscapeString(Details(result)))
-			if text.Len()+len(section) > markdownLimit {
+			details := markdownDetails(result)
+			if text.Len()+len(details) > markdownLimit {
 				return text.String() + "\nThe rest is in report.html.\n"
 			}
-			text.WriteString(section)
+			text.WriteString(details)
 		}
 	}
 	return text.String()
+}
+
+func markdownRow(result framework.Result) string {
+	verdict := cell(string(result.Verdict))
+	if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive {
+		verdict = "**" + verdict + "**"
+	}
+	return fmt.Sprintf("| %s | %s | %s | %s | %s |\n",
+		cell(result.Provider), cell(result.Scenario), verdict, cell(headline(result)), cell(remark(result)))
+}
+
+func markdownDetails(result framework.Result) string {
+	summary := fmt.Sprintf("%s: %s on %s", result.Verdict, oneLine(result.Scenario), oneLine(result.Provider))
+	// A pre element that starts a line holds even blank lines as text.
+	return fmt.Sprintf("\n<details><summary>%s</summary>\n\n<pre>%s</pre>\n\n</details>\n",
+		html.EscapeString(summary), html.EscapeString(Details(result)))
 }

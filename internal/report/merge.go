@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,120 +11,168 @@ import (
 	"strings"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // Merge judges the runs under some folders again, as one report that is to be written in out.
 func Merge(out string, dirs ...string) (Report, error) {
-	merged, seen := Report{Merged: true}, map[string]bool{}
-	out, err := filepath.Abs(out)
+	m := merger{report: Report{Merged: true}, seenDirs: map[string]bool{}, seenRecords: map[string]bool{}}
+	if err := m.setOutput(out); err != nil {
+		return m.report, err
+	}
+	for _, dir := range dirs {
+		if err := m.addDir(dir); err != nil {
+			return m.report, err
+		}
+	}
+	slices.SortStableFunc(m.report.Results, func(a, b framework.Result) int {
+		return cmp.Or(strings.Compare(a.Provider, b.Provider), strings.Compare(a.Scenario, b.Scenario))
+	})
+	return m.report, nil
+}
+
+// A merger takes each record once, even if folders are given twice or lie inside each other.
+type merger struct {
+	report Report
+	// out is the absolute path to which the results' folders are relative.
+	out         string
+	seenDirs    map[string]bool
+	seenRecords map[string]bool
+}
+
+func (m *merger) setOutput(given string) error {
+	out, err := filepath.Abs(given)
 	if err != nil {
-		return merged, err
+		return err
 	}
 	earlier, err := read(filepath.Join(out, jsonFile))
 	if err != nil {
-		return merged, err
+		return err
 	}
 	if earlier != nil && !earlier.Merged {
-		return merged, errors.New(out + " holds a run's own report, which says things that no timeline does; write the merged one elsewhere")
+		return fmt.Errorf(
+			"%s holds a run's own report, which says things that no timeline does; write the merged one elsewhere", out)
 	}
-	for _, given := range dirs {
-		dir, err := filepath.Abs(given)
-		if info, statErr := os.Stat(given); err == nil && statErr == nil && !info.IsDir() {
-			err = errors.New(given + " is not a folder")
-		} else if err = cmp.Or(err, statErr); err == nil && seen[dir] {
-			continue
-		}
-		if seen[dir] = true; err != nil {
-			return merged, err
-		}
-		results, err := framework.Rejudge(dir)
-		if err != nil {
-			return merged, err
-		}
-		before := len(merged.Results)
-		for _, result := range results {
-			if result.Folder != "" {
-				result.Folder, _ = filepath.Rel(out, filepath.Join(dir, result.Folder)) // Both are absolute.
-			}
-			if result.Folder == "" || !seen[result.Folder] {
-				seen[result.Folder], merged.Results = true, append(merged.Results, result)
-			}
-		}
-		if err := merged.carryOver(dir, results); err != nil {
-			return merged, err
-		}
-		if len(results) == 0 && len(merged.Results) == before {
-			return merged, errors.New(given + " holds no saved run")
-		}
+	m.out = out
+	return nil
+}
+
+func (m *merger) addDir(given string) error {
+	dir, err := absoluteDir(given)
+	if err != nil {
+		return err
 	}
-	slices.SortStableFunc(merged.Results, func(a, b framework.Result) int {
-		return cmp.Or(strings.Compare(a.Provider, b.Provider), strings.Compare(a.Scenario, b.Scenario))
-	})
-	return merged, nil
+	if m.seenDirs[dir] {
+		return nil
+	}
+	m.seenDirs[dir] = true
+
+	judged, err := framework.Rejudge(dir)
+	if err != nil {
+		return err
+	}
+	before := len(m.report.Results)
+	for _, result := range judged {
+		m.addResult(dir, result)
+	}
+	if err := m.carryOver(dir, judged); err != nil {
+		return err
+	}
+	if len(judged) == 0 && len(m.report.Results) == before {
+		return errors.New(given + " holds no saved run")
+	}
+	return nil
+}
+
+func absoluteDir(given string) (string, error) {
+	dir, err := filepath.Abs(given)
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(given)
+	if err != nil {
+		return "", err
+	}
+	if !info.IsDir() {
+		return "", errors.New(given + " is not a folder")
+	}
+	return dir, nil
+}
+
+func (m *merger) addResult(dir string, result framework.Result) {
+	if result.Folder != "" {
+		result.Folder, _ = filepath.Rel(m.out, filepath.Join(dir, result.Folder)) // Both are absolute.
+		if m.seenRecords[result.Folder] {
+			return
+		}
+		m.seenRecords[result.Folder] = true
+	}
+	m.report.Results = append(m.report.Results, result)
+}
+
+// An outcome identifies a result that has no folder.
+type outcome struct {
+	scenario, provider string
+	verdict            framework.Verdict
+}
+
+func outcomeOf(result framework.Result) outcome {
+	return outcome{scenario: result.Scenario, provider: result.Provider, verdict: result.Verdict}
 }
 
 // carryOver takes from the runs' own reports what no timeline holds, such as an environment that never started.
-func (r *Report) carryOver(dir string, judged []framework.Result) error {
-	type outcome struct {
-		scenario, provider string
-		verdict            framework.Verdict
-	}
-	folders, outcomes := map[string]bool{}, map[outcome]bool{}
+func (m *merger) carryOver(dir string, judged []framework.Result) error {
+	judgedFolders := map[string]bool{}
+	judgedOutcomes := map[outcome]bool{}
 	for _, result := range judged {
-		folders[result.Folder] = true
-		outcomes[outcome{result.Scenario, result.Provider, result.Verdict}] = true
+		judgedFolders[result.Folder] = true
+		judgedOutcomes[outcomeOf(result)] = true
 	}
 	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Name() != jsonFile || entry.IsDir() {
 			return err
 		}
-		own, err := read(filepath.Join(dir, name))
+		path := filepath.Join(dir, name)
+		own, err := read(path)
 		if own == nil || own.Merged {
 			return err
 		}
-		if own.Error != "" {
-			r.Error = strings.TrimSpace(r.Error + "\n" + filepath.Join(dir, name) + ": " + own.Error)
-		}
-		r.Defect = cmp.Or(r.Defect, own.Defect)
-		r.addManagers(own.Managers)
+		m.addRunFacts(path, own)
 		for _, result := range own.Results {
-			if result.Folder != "" && !folders[filepath.Join(filepath.Dir(name), result.Folder)] {
-				result = framework.Result{Scenario: result.Scenario, Provider: result.Provider, Verdict: framework.Inconclusive,
-					Reason: "its record, " + result.Folder + ", is missing", Violations: []framework.Violation{}}
+			if result.Folder != "" {
+				if judgedFolders[filepath.Join(filepath.Dir(name), result.Folder)] {
+					continue
+				}
+				result = missingRecord(result)
 			}
-			if result.Folder == "" && !outcomes[outcome{result.Scenario, result.Provider, result.Verdict}] {
-				r.Results = append(r.Results, result)
+			if !judgedOutcomes[outcomeOf(result)] {
+				m.report.Results = append(m.report.Results, result)
 			}
 		}
 		return nil
 	})
 }
 
-func (r *Report) addManagers(managers []framework.Manager) {
-	listed := map[framework.Manager]bool{}
-	for _, m := range r.Managers {
-		listed[m] = true
+// addRunFacts adds what a report says of its run as a whole.
+func (m *merger) addRunFacts(path string, own *Report) {
+	if own.Error != "" {
+		m.report.Error = strings.TrimSpace(m.report.Error + "\n" + path + ": " + own.Error)
 	}
-	for _, m := range managers {
-		if !listed[m] {
-			r.Managers = append(r.Managers, m)
+	m.report.Defect = cmp.Or(m.report.Defect, own.Defect)
+	listed := m.report.Managers
+	for _, manager := range own.Managers {
+		if !slices.Contains(listed, manager) {
+			m.report.Managers = append(m.report.Managers, manager)
 		}
 	}
 }
 
-// read returns a report.json, or nil if it is absent or some other tool's.
-func read(path string) (*Report, error) {
-	data, err := timeline.ReadRecord(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+// missingRecord replaces a result that cannot be judged again.
+func missingRecord(result framework.Result) framework.Result {
+	return framework.Result{
+		Scenario:   result.Scenario,
+		Provider:   result.Provider,
+		Verdict:    framework.Inconclusive,
+		Reason:     "its record, " + result.Folder + ", is missing",
+		Violations: []framework.Violation{},
 	}
-	if err != nil {
-		return nil, fmt.Errorf("reading a report: %w", err)
-	}
-	var r Report
-	if ours := json.Unmarshal(data, &r) == nil && r.SchemaVersion > 0; !ours {
-		return nil, nil
-	}
-	return &r, nil
 }

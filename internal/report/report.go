@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // The exit statuses of a run.
@@ -47,7 +48,13 @@ type Report struct {
 
 // Count returns how many results have a verdict.
 func (r Report) Count(verdict framework.Verdict) int {
-	return len(slices.DeleteFunc(slices.Clone(r.Results), func(result framework.Result) bool { return result.Verdict != verdict }))
+	count := 0
+	for _, result := range r.Results {
+		if result.Verdict == verdict {
+			count++
+		}
+	}
+	return count
 }
 
 // ExitStatus sums the report up.
@@ -70,7 +77,10 @@ func (r Report) Write(dir string) error {
 
 // WriteJSON writes report.json in a folder.
 func (r Report) WriteJSON(dir string) error {
-	r.SchemaVersion, r.Results = 1, append([]framework.Result{}, r.Results...)
+	r.SchemaVersion = 1
+	if r.Results == nil {
+		r.Results = []framework.Result{} // Readers expect a list, and not null.
+	}
 	data, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return fmt.Errorf("encoding the report: %w", err)
@@ -79,12 +89,28 @@ func (r Report) WriteJSON(dir string) error {
 }
 
 func write(dir, name string, data []byte) error {
-	err := os.MkdirAll(dir, 0o755)
-	if err == nil {
-		err = atomicfile.Write(filepath.Join(dir, name), data, 0o644)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return fmt.Errorf("writing %s: %w", name, err)
 	}
-	if err != nil {
+	if err := atomicfile.Write(filepath.Join(dir, name), data, 0o644); err != nil {
 		return fmt.Errorf("writing %s: %w", name, err)
 	}
 	return nil
+}
+
+// read returns a report.json, or nil if it is absent or some other tool's.
+func read(path string) (*Report, error) {
+	data, err := timeline.ReadRecord(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading a report: %w", err)
+	}
+	var r Report
+	ours := json.Unmarshal(data, &r) == nil && r.SchemaVersion > 0
+	if !ours {
+		return nil, nil
+	}
+	return &r, nil
 }

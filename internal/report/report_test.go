@@ -2,7 +2,6 @@ package report_test
 
 import (
 	"encoding/xml"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -32,19 +31,34 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 	const hostile = "</failure>]]>\x1b[2J\u202e"
 	r := report.Report{Results: []framework.Result{{Scenario: "a/b", Verdict: framework.Fail, Reason: hostile,
 		Violations: []framework.Violation{{Message: hostile}}}}}
-	if summary := r.Summary(); strings.ContainsAny(summary, "\x1b\u202e") || !strings.Contains(summary, `\x1b[2J`) {
+	summary := r.Summary()
+	if strings.ContainsAny(summary, "\x1b\u202e") || !strings.Contains(summary, `\x1b[2J`) {
 		t.Errorf("the summary is %q", summary)
 	}
 
 	dir := t.TempDir()
-	if err := r.WriteJUnit(dir); err != nil {
-		t.Fatal(err)
-	}
-	data, _ := os.ReadFile(filepath.Join(dir, "junit.e2e_suite.1.xml"))
+	must(t, r.WriteJUnit(dir))
+	data := readFile(t, filepath.Join(dir, "junit.e2e_suite.1.xml"))
 	var junit struct {
 		Failures []string `xml:"testsuite>testcase>failure"`
 	}
-	if err := xml.Unmarshal(data, &junit); err != nil || len(junit.Failures) != 1 || !strings.Contains(junit.Failures[0], "</failure>]]>") {
-		t.Errorf("got %q, %v", junit.Failures, err)
+	must(t, xml.Unmarshal(data, &junit))
+	if len(junit.Failures) != 1 || !strings.Contains(junit.Failures[0], "</failure>]]>") {
+		t.Errorf("got %q", junit.Failures)
+	}
+}
+
+func TestMarkdownKeepsTextAsText(t *testing.T) {
+	const hostile = "a|b\n\n</pre><img src=x> [link](http://example.com) `x`"
+	dir := t.TempDir()
+	r := report.Report{Results: []framework.Result{{Scenario: hostile, Verdict: framework.Fail, Reason: hostile}}}
+	must(t, r.Write(dir))
+	summary := string(readFile(t, filepath.Join(dir, "summary.md")))
+	table, details, _ := strings.Cut(summary, "<details>")
+	if !strings.Contains(table, `a\|b \<\/pre\>\<img src\=x\> \[link\]`) {
+		t.Errorf("the table is not escaped:\n%s", table)
+	}
+	if strings.Contains(details, "<img") || strings.Count(details, "</pre>") != 1 {
+		t.Errorf("the details are not escaped:\n%s", details)
 	}
 }

@@ -4,43 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 )
-
-// Plain escapes what a terminal would obey, such as control codes and changes of direction.
-func Plain(text string) string {
-	var plain strings.Builder
-	for _, r := range text {
-		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
-			plain.WriteRune(r)
-		} else {
-			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return plain.String()
-}
-
-// PlainJSON is Plain in the escapes of JSON.
-func PlainJSON(data []byte) string {
-	var plain strings.Builder
-	for _, r := range string(data) {
-		if r == '\n' || unicode.IsGraphic(r) {
-			plain.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&plain, `\u%04x`, unit)
-		}
-	}
-	return plain.String()
-}
 
 // Details tells all about one result.
 func Details(r framework.Result) string {
@@ -69,7 +38,8 @@ func Details(r framework.Result) string {
 		line("measured: %s", measured(m))
 	}
 	for _, o := range r.Outages {
-		line("outage: %s for %.1fs from %.1fs (recovered: %t, address changed: %t)", o.Address, o.Seconds, o.AtSeconds, o.Recovered, o.AddressChanged)
+		line("outage: %s for %.1fs from %.1fs (recovered: %t, address changed: %t)",
+			o.Address, o.Seconds, o.AtSeconds, o.Recovered, o.AddressChanged)
 	}
 	for _, note := range r.Notes {
 		line("note: %s", note)
@@ -96,8 +66,10 @@ func (r Report) Troubles() string {
 	var text strings.Builder
 	told := map[string]bool{}
 	for _, result := range r.Results {
-		// When the cluster dies, every scenario has the same story.
-		if result.Verdict == framework.Fail || result.Verdict == framework.Known || result.Verdict == framework.Inconclusive && !told[result.Reason] {
+		violated := result.Verdict == framework.Fail || result.Verdict == framework.Known
+		// When the cluster dies, every scenario is inconclusive for the same reason.
+		newlyInconclusive := result.Verdict == framework.Inconclusive && !told[result.Reason]
+		if violated || newlyInconclusive {
 			told[result.Reason] = true
 			text.WriteString(Details(result) + "\n\n")
 		}
@@ -115,13 +87,13 @@ func (r Report) Summary() string {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "PROVIDER\tSCENARIO\tVERDICT\tTIME\tMEASURED\tNOTE")
 	for _, result := range r.Results {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%.0fs\t%s\t%s\n", oneLine(result.Provider), oneLine(result.Scenario), oneLine(string(result.Verdict)), result.Seconds, oneLine(headline(result)), remark(result))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%.0fs\t%s\t%s\n",
+			oneLine(result.Provider), oneLine(result.Scenario), oneLine(string(result.Verdict)),
+			result.Seconds, oneLine(headline(result)), remark(result))
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.
 	text.WriteString("\n" + r.tally() + "\n")
-	if slices.ContainsFunc(r.Results, func(result framework.Result) bool { return result.Provider == "capd-inmemory" }) && r.Backend == framework.Local {
-		text.WriteString(needKind())
-	}
+	text.WriteString(r.kindHint())
 	if r.Error != "" {
 		text.WriteString(Plain(r.Error) + "\n")
 	}
@@ -129,7 +101,8 @@ func (r Report) Summary() string {
 }
 
 // managerLines gives each manager's version, and where it came from.
-func (r Report) managerLines() (lines []string) {
+func (r Report) managerLines() []string {
+	var lines []string
 	for _, m := range r.Managers {
 		source := m.Source
 		switch m.Source {
@@ -152,19 +125,24 @@ func (r Report) managerLines() (lines []string) {
 
 func (r Report) tally() string {
 	return fmt.Sprintf("%d pass, %d known, %d fail, %d inconclusive, %d skipped",
-		r.Count(framework.Pass), r.Count(framework.Known), r.Count(framework.Fail), r.Count(framework.Inconclusive), r.Count(framework.Skipped))
+		r.Count(framework.Pass), r.Count(framework.Known), r.Count(framework.Fail),
+		r.Count(framework.Inconclusive), r.Count(framework.Skipped))
 }
-
-func oneLine(text string) string { return Plain(strings.Join(strings.Fields(text), " ")) }
 
 // headline picks the first bound that was missed, or else the first.
 func headline(r framework.Result) string {
 	if len(r.Measurements) == 0 {
 		return "-"
 	}
-	return measured(r.Measurements[max(0, slices.IndexFunc(r.Measurements, func(m framework.Measurement) bool { return !m.Met }))])
+	for _, m := range r.Measurements {
+		if !m.Met {
+			return measured(m)
+		}
+	}
+	return measured(r.Measurements[0])
 }
 
+// remark fits a result's reason and notes into one cell of a table.
 func remark(r framework.Result) string {
 	const width = 70
 	var parts []string
