@@ -4,7 +4,7 @@ package diagnosis
 // A Diagnosis follows objects down to root causes, and offers remediation steps.
 type Diagnosis struct {
 	Trees []*Node `json:"trees"`
-	// WayOut holds the remediation steps, safest first. Stop as soon as the object goes.
+	// WayOut holds the remediation steps, safest first. For a stuck deletion, stop as soon as the object goes.
 	WayOut []Step `json:"wayOut,omitempty"`
 	// Unseen says what could not be looked at.
 	Unseen []string `json:"unseen,omitempty"`

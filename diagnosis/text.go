@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -16,7 +17,7 @@ func (d Diagnosis) String() string {
 		p.line("", "Not seen: "+unseen)
 	}
 	if len(d.WayOut) > 0 {
-		p.line("", "Way out, safest first. Stop once it has gone.")
+		p.line("", d.stepsHeading())
 	}
 	for i, step := range d.WayOut {
 		p.line(fmt.Sprintf("%2d. ", i+1), step.Action)
@@ -26,6 +27,16 @@ func (d Diagnosis) String() string {
 		p.line("    ", "Risk: "+step.Risk)
 	}
 	return strings.Join(p.lines, "\n")
+}
+
+// stepsHeading says when to stop only if something is being deleted. Otherwise nothing is meant to go, or
+// each step removes a leftover of its own.
+func (d Diagnosis) stepsHeading() string {
+	const heading = "Way out, safest first."
+	if slices.ContainsFunc(d.Trees, func(n *Node) bool { return n.DeletingSeconds != nil }) {
+		return heading + " Stop once it has gone."
+	}
+	return heading
 }
 
 type printer struct{ lines []string }

@@ -13,12 +13,16 @@ func paused() cause {
 }
 
 func detectPauses(a *analysis, o *object) []finding {
+	risk := "whoever paused it may be in the middle of a clusterctl move"
+	if o.Deleting {
+		risk += ", and the deletion then goes on"
+	}
 	var findings []finding
 	for _, holder := range a.pausedBy(o) {
 		unpause := step{
 			danger:  mild,
 			action:  "Unpause " + holder.String() + ".",
-			risk:    "whoever paused it may be in the middle of a clusterctl move, and the deletion then goes on.",
+			risk:    risk + ".",
 			command: a.unpauseCommand(holder),
 		}
 		findings = append(findings, blame(o, holder.String()+" is paused, so no controller works on it", unpause)...)

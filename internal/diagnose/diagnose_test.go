@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capsize-e2e/capsize/diagnosis"
+	"github.com/capsize-e2e/capsize/internal/diagnose"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -62,5 +64,25 @@ func BenchmarkDiagnose(b *testing.B) {
 				f.diagnose()
 			}
 		})
+	}
+}
+
+func TestOnlyADeletionGetsAdviceAboutADeletion(t *testing.T) {
+	for _, deleting := range []bool{true, false} {
+		f := newFixture("")
+		cluster := f.get("c")
+		cluster.Paused = true
+		cluster.Deleting = deleting
+		var request diagnose.Request
+		request.Broken(&f.Scene, cluster.String(), cluster.Kind, diagnosis.Cause{Reason: "NotRecovered"})
+		text := request.Diagnosis().String()
+		if !strings.Contains(text, "Unpause Cluster ns/c.") {
+			t.Errorf("deleting %t: want a step that unpauses:\n%s", deleting, text)
+		}
+		for _, phrase := range []string{"Stop once it has gone", "the deletion then goes on"} {
+			if got := strings.Contains(text, phrase); got != deleting {
+				t.Errorf("deleting %t: saying %q is %t:\n%s", deleting, phrase, got, text)
+			}
+		}
 	}
 }
