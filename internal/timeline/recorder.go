@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,6 +23,7 @@ type Recorder struct {
 	hide     func(string) string
 	writeErr error
 	ended    bool
+	readings atomic.Int64
 }
 
 // NewRecorder starts the clock. hide takes the credentials out of a text.
@@ -40,8 +42,11 @@ func NewRecorder(h Header, out io.Writer, hide func(string) string) *Recorder {
 	return r
 }
 
-// Now reads the clock.
-func (r *Recorder) Now() time.Duration { return time.Since(r.timeline.Started) }
+// Now reads the clock. Each reading adds a nanosecond, so that no two are equal even on a coarse clock.
+// The checks replay a record up to a time, and would else take in what the next step did.
+func (r *Recorder) Now() time.Duration {
+	return time.Since(r.timeline.Started) + time.Duration(r.readings.Add(1))
+}
 
 // Record stamps an event and returns its time. An object change that alters nothing
 // in the summary is dropped. After the end, events still advance the state, for clean-up.

@@ -26,7 +26,8 @@ func TestEachEventIsStampedAndSavedAtOnce(t *testing.T) {
 		var out bytes.Buffer
 		r := timeline.NewRecorder(timeline.Header{Scenario: "a/b"}, &out, hideToken)
 		time.Sleep(time.Hour)
-		equal(t, "the time", r.Record(timeline.Event{Call: "PowerOn"}), time.Hour)
+		at := r.Record(timeline.Event{Call: "PowerOn"})
+		equal(t, "the time", at.Round(time.Microsecond), time.Hour)
 
 		saved, err := timeline.ReadFile(fileWith(t, out.String()))
 		if err != nil {
@@ -34,7 +35,16 @@ func TestEachEventIsStampedAndSavedAtOnce(t *testing.T) {
 		}
 		equal(t, "the scenario", saved.Scenario, "a/b")
 		equal(t, "the revision", saved.Revision, timeline.Revision)
-		equal(t, "the events", saved.Events, []timeline.Event{{At: time.Hour, Call: "PowerOn"}})
+		equal(t, "the events", saved.Events, []timeline.Event{{At: at, Call: "PowerOn"}})
+	})
+}
+
+func TestAReplayStopsBeforeTheNextEventEvenIfTheClockStoodStill(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := timeline.NewRecorder(timeline.Header{}, io.Discard, hideToken)
+		first := r.Record(machineEvent(1, "first"))
+		r.Record(machineEvent(2, "second"))
+		equal(t, "the Node", r.SoFar().Replay(first, nil).Objects[0].Node, "first")
 	})
 }
 
@@ -62,7 +72,7 @@ func TestCredentialsAreHiddenBeforeTheyAreSaved(t *testing.T) {
 		"watch":     {Watch: &timeline.Watch{Error: secret}},
 		"crash":     {Crash: &timeline.Crash{Summary: secret, Log: secret}},
 		"action":    {Action: &timeline.Action{With: map[string]string{"password": secret}}},
-		"snapshot":  {Scene: &timeline.Scene{Objects: []timeline.Observed{observed}, Log: []string{secret}}},
+		"snapshot":  {Snapshot: &timeline.Snapshot{Objects: []timeline.Observed{observed}, Log: []string{secret}}},
 	} {
 		var out strings.Builder
 		timeline.NewRecorder(timeline.Header{}, &out, hideToken).Record(e)
@@ -104,7 +114,7 @@ func TestAwaitWakesAtAnEventOrWhenItsContextEnds(t *testing.T) {
 		time.AfterFunc(time.Second, func() { r.Record(machineEvent(1, "")) })
 
 		equal(t, "the error", r.Await(ctx, func() bool { return len(r.SoFar().Events) > 0 }), nil)
-		equal(t, "the time", r.Now(), time.Second)
+		equal(t, "the time", r.Now().Round(time.Microsecond), time.Second)
 		equal(t, "the error", r.Await(ctx, func() bool { return false }), late)
 	})
 }
