@@ -28,7 +28,7 @@ sealed = $(filter 1 true,$(SEALED))
 quote = '$(subst ','\'',$(1))'
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-sabotage e2e-verdicts e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-shapes e2e-explore explore bench shard summary nightly
+.PHONY: help build test test-race lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-sabotage e2e-verdicts e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-shapes e2e-explore explore bench shard summary nightly
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -38,6 +38,14 @@ build: ## Build bin/capsize
 
 test: ## Run unit tests, property tests and examples
 	go test ./...
+
+# The packages that start goroutines, or are shared by them.
+race-packages = ./framework ./fixtures/vsphere/internal/... ./internal/cli/explore ./internal/cli/suite \
+	./internal/diagnose/collect ./internal/faults ./internal/host/... ./internal/hostapi ./internal/runner/... \
+	./internal/sys/... ./internal/timeline
+
+test-race: ## Run the tests of concurrent code under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race $(race-packages)
 
 lint: bin/golangci-lint ## Run golangci-lint on all code, tests too, and actionlint on the workflows
 	bin/golangci-lint run

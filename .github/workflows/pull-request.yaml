@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [lint vet test, e2e-defects, e2e-verdicts, e2e-adoption, explore]
+        targets: [lint vet test, test-race, e2e-defects, e2e-verdicts, e2e-adoption, explore]
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup
