@@ -20,10 +20,10 @@ linters:
           files: ["!**/fixtures/vsphere/**"]
           deny:
             - {pkg: github.com/vmware/govmomi, desc: only fixtures/vsphere imports govmomi}
-        stand-ins:
+        simulation:
           files: ["!**/fixtures/vsphere/**", "!**/cmd/**", "!$test"]
           deny:
-            - {pkg: github.com/capsize-e2e/capsize/fixtures/vsphere, desc: only cmd and our own suites wire the stand-ins in}
+            - {pkg: github.com/capsize-e2e/capsize/fixtures/vsphere, desc: only cmd and our own suites link the simulated vSphere}
         fakes:
           deny:
             - {pkg: sigs.k8s.io/controller-runtime/pkg/client/fake, desc: use a real API server}

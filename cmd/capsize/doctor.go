@@ -12,7 +12,7 @@ import (
 func newDoctor() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Say what each backend lacks on this machine, and how to mend it",
+		Short: "Say what each backend lacks on this machine, and how to fix it",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings, err := host.Examine(cmd.Context())
@@ -26,7 +26,7 @@ func newDoctor() *cobra.Command {
 
 func printFinding(out io.Writer, f host.Finding) {
 	const columns = "%-6s %-9s %s\n"
-	if f.Lack == nil {
+	if f.Err == nil {
 		fmt.Fprintf(out, columns, f.Backend, "ok", f.Need)
 		return
 	}
@@ -34,6 +34,6 @@ func printFinding(out io.Writer, f host.Finding) {
 	if f.Optional {
 		state = "optional"
 	}
-	fmt.Fprintf(out, columns, f.Backend, state, f.Need+": "+f.Lack.Error())
-	fmt.Fprintf(out, columns, "", "", "mend: "+f.Mend)
+	fmt.Fprintf(out, columns, f.Backend, state, f.Need+": "+f.Err.Error())
+	fmt.Fprintf(out, columns, "", "", "fix: "+f.Fix)
 }

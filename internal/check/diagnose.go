@@ -11,24 +11,24 @@ import (
 // evidence is what a violation is explained from.
 type evidence struct {
 	timeline *timeline.Timeline
-	snapshot *timeline.Scene
+	snapshot *timeline.Snapshot
 	state    *timeline.State
 	// firstOfWindow means that no other violation of the same window has been explained.
 	firstOfWindow bool
 }
 
-// LastScene returns the latest diagnostic snapshot in a record, or else what its watches last saw.
-func LastScene(t *timeline.Timeline) *timeline.Scene { return evidenceAtEnd(t).snapshot }
+// LastSnapshot returns the latest diagnostic snapshot in a record, or else what its watches last saw.
+func LastSnapshot(t *timeline.Timeline) *timeline.Snapshot { return evidenceAtEnd(t).snapshot }
 
 func evidenceAtEnd(t *timeline.Timeline) evidence {
 	e := evidence{timeline: t, state: finalState(t)}
 	for _, event := range t.Events {
-		if event.Scene != nil {
-			e.snapshot = event.Scene
+		if event.Snapshot != nil {
+			e.snapshot = event.Snapshot
 		}
 	}
 	if e.snapshot == nil {
-		e.snapshot = e.state.Scene(t.Duration())
+		e.snapshot = e.state.Snapshot(t.Duration())
 	}
 	return e
 }
@@ -45,24 +45,24 @@ func evidenceFor(t *timeline.Timeline, w *timeline.Window) evidence {
 	}
 	e := evidence{timeline: t, state: t.Replay(at, nil), snapshot: snapshotAfter(t, w)}
 	if e.snapshot == nil || (MissIsHang(*w) && !showsAny(e.snapshot, w.UIDs)) {
-		e.snapshot = e.state.Scene(at)
+		e.snapshot = e.state.Snapshot(at)
 	}
 	return e
 }
 
 // snapshotAfter returns the first snapshot that was recorded after a window, or nil.
-func snapshotAfter(t *timeline.Timeline, w *timeline.Window) *timeline.Scene {
+func snapshotAfter(t *timeline.Timeline, w *timeline.Window) *timeline.Snapshot {
 	reached := false
 	for _, e := range t.Events {
 		reached = reached || e.Window == w
-		if reached && e.Scene != nil {
-			return e.Scene
+		if reached && e.Snapshot != nil {
+			return e.Snapshot
 		}
 	}
 	return nil
 }
 
-func showsAny(snapshot *timeline.Scene, uids []string) bool {
+func showsAny(snapshot *timeline.Snapshot, uids []string) bool {
 	return slices.ContainsFunc(snapshot.Objects, func(o timeline.Observed) bool { return slices.Contains(uids, o.UID) })
 }
 
@@ -87,14 +87,14 @@ func (j *Judgement) diagnose(t *timeline.Timeline) {
 // DiagnoseLeftovers explains what Leftovers found outside any scenario's record.
 func DiagnoseLeftovers(found []Violation, leftovers []timeline.Leftover) *diagnosis.Diagnosis {
 	var request diagnose.Request
-	e := evidence{snapshot: &timeline.Scene{}, state: &timeline.State{Leftovers: leftovers}}
+	e := evidence{snapshot: &timeline.Snapshot{}, state: &timeline.State{Leftovers: leftovers}}
 	for _, v := range found {
 		diagnoseViolation(&request, e, v)
 	}
 	return new(request.Diagnosis())
 }
 
-func loggedAbout(snapshot *timeline.Scene, object string) string {
+func loggedAbout(snapshot *timeline.Snapshot, object string) string {
 	for _, o := range snapshot.Objects {
 		if o.String() == object {
 			return o.Error + o.OldError + "\n" + o.Event

@@ -355,7 +355,7 @@ func TestAFaultIsUnreachedOnlyInAHealthyLife(t *testing.T) {
 		r := newRun()
 		r.arm(timeline.Action{Subject: hostapi.RefuseWrite})
 		r.recovers(chaos.Cluster, func() { test.meanwhile(r) })
-		r.Add(timeline.Event{Problem: &timeline.Problem{Message: "it lay in wait in vain", Unreached: true}})
+		r.Add(timeline.Event{Problem: &timeline.Problem{Message: "nothing triggered it", Unreached: true}})
 		r.tearDown()
 		if j := check.Judge(r.End()); j.Unreached != test.unreached || (j.Verdict == check.Fail) == test.unreached {
 			t.Errorf("%s: got %s, unreached %t", name, j.Verdict, j.Unreached)

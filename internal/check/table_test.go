@@ -46,12 +46,6 @@ func TestTimelineAgreesWithTheTable(t *testing.T) {
 		if !hasWindows(inv) {
 			continue
 		}
-		for _, w := range []timeline.Window{{}, {Of: chaos.Machine}, {Bystander: true}} {
-			w.Invariant = inv.name
-			if w.Measured() != Measured(w) {
-				t.Errorf("Window.Measured is %t for %+v", w.Measured(), w)
-			}
-		}
 		s := timeline.NewState(timeline.Header{})
 		s.Apply(timeline.Event{At: time.Second, Window: &timeline.Window{Invariant: inv.name}})
 		endsStep := s.Waited > 0

@@ -18,7 +18,7 @@ type Blocker struct {
 
 // Blockers follows what the objects with some UIDs wait for down to those that hold them up.
 func Blockers(state *timeline.State, uids []string) []Blocker {
-	g := newGraph(state.Scene(0))
+	g := newGraph(state.Snapshot(0))
 	stuck := g.present(uids)
 	var blockers []Blocker
 	visited := map[*object]bool{}

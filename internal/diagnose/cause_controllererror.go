@@ -20,7 +20,7 @@ func detectControllerError(a *analysis, o *object) []finding {
 	if failure == "" {
 		return nil
 	}
-	steps := []step{advice("Mend what that error names, and the controller will try again.")}
+	steps := []step{advice("Fix what that error names, and the controller will try again.")}
 	steps = append(steps, a.readLogs(o)...)
 	return blame(o, "its controller fails to delete it: "+failure, steps...)
 }

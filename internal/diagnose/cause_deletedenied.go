@@ -27,7 +27,7 @@ func detectDeniedDeletes(a *analysis, o *object) []finding {
 			continue
 		}
 		refusers := refusersNamedIn(o.Error, dependent)
-		refuserHasGone := len(refusers) == 0 && a.GatesSeen
+		refuserHasGone := len(refusers) == 0 && a.AdmissionsSeen
 		if refuserHasGone && !lacksRights {
 			continue
 		}
@@ -61,7 +61,7 @@ func mentions(failure string, o *object) bool {
 // refusersNamedIn returns the webhooks and policies that can refuse an object's deletion, and that an error names.
 func refusersNamedIn(failure string, o *object) []timeline.Admission {
 	var named []timeline.Admission
-	for _, admission := range o.Gates {
+	for _, admission := range o.Admissions {
 		if admission.Delete && strings.Contains(failure, admission.Name) {
 			named = append(named, admission)
 		}

@@ -20,7 +20,7 @@ func detectNamespaceContent(a *analysis, o *object) []finding {
 		found := finding{object: o, message: condition.Message}
 		if condition.Type == string(corev1.NamespaceDeletionDiscoveryFailure) {
 			list := a.kubectl.command("get", "apiservices")
-			found.steps = []step{advice("Find the API service that is not available, and mend or remove it.", list...)}
+			found.steps = []step{advice("Find the API service that is not available, and fix or remove it.", list...)}
 		}
 		findings = append(findings, found)
 	}

@@ -18,7 +18,7 @@ func detectSuspectedPolicies(a *analysis, o *object) []finding {
 	}
 	var findings []finding
 	for _, dependent := range a.undeleted(o) {
-		for _, policy := range dependent.Gates {
+		for _, policy := range dependent.Admissions {
 			if !policy.Delete || policy.Resource != timeline.PolicyBindings {
 				continue
 			}

@@ -24,7 +24,7 @@ func (g *graph) ruledOut(o *object) []string {
 	if knowsControllers {
 		ruledOut = append(ruledOut, "a controller that is not running")
 	}
-	if g.GatesSeen {
+	if g.AdmissionsSeen {
 		ruledOut = append(ruledOut, "a webhook with no endpoint")
 	}
 	if knowsControllers && g.LogsSeen {

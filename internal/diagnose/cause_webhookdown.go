@@ -38,7 +38,7 @@ func detectDownWebhooks(a *analysis, o *object) []finding {
 			findings = append(findings, blame(o, "no "+ref.Kind+" can be read: "+why)...)
 		}
 	}
-	if len(findings) == 0 && logged != "" && !a.GatesSeen {
+	if len(findings) == 0 && logged != "" && !a.AdmissionsSeen {
 		return blame(o, "the webhook "+logged+" does not answer")
 	}
 	return findings
@@ -53,13 +53,13 @@ type approval struct {
 // neededApprovals looks at the update that removes a finalizer, and at the deletes that come before it.
 func (g *graph) neededApprovals(o *object) []approval {
 	var needed []approval
-	for _, webhook := range o.Gates {
+	for _, webhook := range o.Admissions {
 		if webhook.Update && len(o.Finalizers) > 0 {
 			needed = append(needed, approval{webhook: webhook, change: "the removal of its finalizer"})
 		}
 	}
 	for _, dependent := range g.undeleted(o) {
-		for _, webhook := range dependent.Gates {
+		for _, webhook := range dependent.Admissions {
 			if webhook.Delete && len(dependent.Finalizers) > 0 {
 				needed = append(needed, approval{webhook: webhook, change: "the deletion of " + dependent.String()})
 			}

@@ -162,7 +162,7 @@ func TestEachRuleFindsItsCauseAndNoOther(t *testing.T) {
 		},
 		"dead webhook": {
 			change: func(f *fixture) {
-				f.get("vm").Gates = []timeline.Admission{{
+				f.get("vm").Admissions = []timeline.Admission{{
 					Name:     "check",
 					Resource: "validatingwebhookconfigurations",
 					Owner:    "all",

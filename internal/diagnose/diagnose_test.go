@@ -74,7 +74,7 @@ func TestOnlyADeletionGetsAdviceAboutADeletion(t *testing.T) {
 		cluster.Paused = true
 		cluster.Deleting = deleting
 		var request diagnose.Request
-		request.Broken(&f.Scene, cluster.String(), cluster.Kind, diagnosis.Cause{Reason: "NotRecovered"})
+		request.Broken(&f.Snapshot, cluster.String(), cluster.Kind, diagnosis.Cause{Reason: "NotRecovered"})
 		text := request.Diagnosis().String()
 		if !strings.Contains(text, "Unpause Cluster ns/c.") {
 			t.Errorf("deleting %t: want a step that unpauses:\n%s", deleting, text)

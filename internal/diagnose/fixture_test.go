@@ -15,7 +15,7 @@ const infraGroup = "infrastructure.cluster.x-k8s.io"
 
 // A fixture is a snapshot with a deleting Cluster c. Its Machine m and that one's vm are deleting, and its
 // infrastructure cluster, net, is not yet.
-type fixture struct{ timeline.Scene }
+type fixture struct{ timeline.Snapshot }
 
 // newFixture makes one such cluster for each suffix.
 func newFixture(suffixes ...string) *fixture {
@@ -23,12 +23,12 @@ func newFixture(suffixes ...string) *fixture {
 		"Cluster." + kube.CoreGroup, "Machine." + kube.CoreGroup, "MachineSet." + kube.CoreGroup,
 		"DevCluster." + infraGroup, "DevMachine." + infraGroup,
 	}
-	f := &fixture{timeline.Scene{
-		Taken:     time.Unix(90, 0),
-		GatesSeen: true,
-		LogsSeen:  true,
-		Kinds:     kinds,
-		Listed:    append(slices.Clone(kinds), "Secret."),
+	f := &fixture{timeline.Snapshot{
+		Taken:          time.Unix(90, 0),
+		AdmissionsSeen: true,
+		LogsSeen:       true,
+		Kinds:          kinds,
+		Listed:         append(slices.Clone(kinds), "Secret."),
 		Controllers: []timeline.Controller{
 			{Name: "core", Namespace: "system", Provider: "cluster-api"},
 			{Name: "dev", Namespace: "system", Provider: "dev"},
@@ -90,11 +90,11 @@ func (f *fixture) logDeniedDelete() {
 
 func (f *fixture) guardWithPolicy(name string) {
 	policy := timeline.Admission{Name: "keep", Resource: timeline.PolicyBindings, Owner: "keep-all", Delete: true}
-	f.get(name).Gates = []timeline.Admission{policy}
+	f.get(name).Admissions = []timeline.Admission{policy}
 }
 
 func (f *fixture) diagnose() diagnosis.Diagnosis {
 	var request diagnose.Request
-	request.Stuck(&f.Scene, diagnose.Terminating(&f.Scene))
+	request.Stuck(&f.Snapshot, diagnose.Terminating(&f.Snapshot))
 	return request.Diagnosis()
 }

@@ -13,7 +13,7 @@ type object = timeline.Observed
 
 // A graph is a snapshot with indexes, so that no look-up scans it.
 type graph struct {
-	*timeline.Scene
+	*timeline.Snapshot
 	byUID map[string]*object
 	byKey map[objectKey]*object
 
@@ -38,9 +38,9 @@ func clusterKey(o *object) objectKey { return keyOf(o.Namespace, clusterRef(o)) 
 // qualified returns Kind.group, by which a snapshot lists kinds.
 func qualified(ref timeline.Ref) string { return ref.Kind + "." + ref.Group }
 
-func newGraph(snapshot *timeline.Scene) *graph {
+func newGraph(snapshot *timeline.Snapshot) *graph {
 	g := &graph{
-		Scene:       snapshot,
+		Snapshot:    snapshot,
 		byUID:       map[string]*object{},
 		byKey:       map[objectKey]*object{},
 		owned:       map[string][]*object{},

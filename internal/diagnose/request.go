@@ -33,7 +33,7 @@ func (r *Request) Diagnosis() diagnosis.Diagnosis {
 }
 
 // Stuck adds a tree for each of some objects that is there, unless it is part of another's.
-func (r *Request) Stuck(snapshot *timeline.Scene, uids []string) {
+func (r *Request) Stuck(snapshot *timeline.Snapshot, uids []string) {
 	a := r.analyze(snapshot)
 	roots := a.present(uids)
 	a.sortByDepth(roots)
@@ -48,7 +48,7 @@ func (r *Request) Stuck(snapshot *timeline.Scene, uids []string) {
 
 // Broken adds a node for a violation that is no hang. If its object, named as kube.Describe does, is in
 // the snapshot, the node has what that object and its controller say.
-func (r *Request) Broken(snapshot *timeline.Scene, described, kind string, violation diagnosis.Cause) {
+func (r *Request) Broken(snapshot *timeline.Snapshot, described, kind string, violation diagnosis.Cause) {
 	a := r.analyze(snapshot)
 	o := a.described(described)
 	if o == nil {
@@ -67,7 +67,7 @@ func (r *Request) Broken(snapshot *timeline.Scene, described, kind string, viola
 }
 
 // Unnoticed adds a node for an infrastructure cluster whose endpoint is dead, if it says that all is well.
-func (r *Request) Unnoticed(snapshot *timeline.Scene, infra *timeline.Object, lost []chaos.Resource) bool {
+func (r *Request) Unnoticed(snapshot *timeline.Snapshot, infra *timeline.Object, lost []chaos.Resource) bool {
 	ready := infra.Condition("Ready")
 	if ready.Status != "True" {
 		return false
@@ -108,7 +108,7 @@ func (r *Request) LeftInCloud(described string) {
 }
 
 // Terminating returns the UIDs of all that is being deleted.
-func Terminating(snapshot *timeline.Scene) []string {
+func Terminating(snapshot *timeline.Snapshot) []string {
 	var uids []string
 	for _, o := range snapshot.Objects {
 		if o.Deleting && !o.Gone {
@@ -119,7 +119,7 @@ func Terminating(snapshot *timeline.Scene) []string {
 }
 
 // analyze begins the work on a snapshot, and notes what is missing from it.
-func (r *Request) analyze(snapshot *timeline.Scene) *analysis {
+func (r *Request) analyze(snapshot *timeline.Snapshot) *analysis {
 	for _, unseen := range snapshot.Unseen {
 		if !slices.Contains(r.unseen, unseen) {
 			r.unseen = append(r.unseen, unseen)

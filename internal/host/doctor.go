@@ -15,9 +15,9 @@ import (
 // A Finding is one thing that a backend needs.
 type Finding struct {
 	Backend, Need string
-	// Lack is nil if the need is met, and otherwise Mend says what to do.
-	Lack error
-	Mend string
+	// Err is nil if the need is met, and otherwise Fix says what to do.
+	Err error
+	Fix string
 	// Optional means that the backend works without it.
 	Optional bool
 }
@@ -41,21 +41,21 @@ func examineLocal(ctx context.Context, self string) []Finding {
 		{
 			Backend: "local",
 			Need:    "go, to build the pinned programs",
-			Lack:    onPath("go"),
-			Mend:    "install Go 1.26 from https://go.dev/dl",
+			Err:     onPath("go"),
+			Fix:     "install Go 1.26 from https://go.dev/dl",
 		},
 		{
 			Backend:  "local",
 			Need:     "micromamba, to fetch Kubernetes rather than build it",
-			Lack:     onPath("micromamba"),
-			Mend:     "conda install -c conda-forge micromamba",
+			Err:      onPath("micromamba"),
+			Fix:      "conda install -c conda-forge micromamba",
 			Optional: true,
 		},
 		{
 			Backend:  "local",
 			Need:     "network namespaces, to contain the listeners",
-			Lack:     containmentErr,
-			Mend:     "sudo sysctl user.max_user_namespaces=15000 kernel.apparmor_restrict_unprivileged_userns=0",
+			Err:      containmentErr,
+			Fix:      "sudo sysctl user.max_user_namespaces=15000 kernel.apparmor_restrict_unprivileged_userns=0",
 			Optional: true,
 		},
 	}
@@ -67,41 +67,41 @@ func examineKind(ctx context.Context, self string, store *assets.Store) []Findin
 		{
 			Backend: "kind",
 			Need:    "Linux, where the engine's network can be reached",
-			Lack:    errorUnless(runtime.GOOS == "linux", "this is "+runtime.GOOS),
-			Mend:    "use a Linux machine or VM",
+			Err:     errorUnless(runtime.GOOS == "linux", "this is "+runtime.GOOS),
+			Fix:     "use a Linux machine or VM",
 		},
 		{
 			Backend: "kind",
 			Need:    "a Docker engine",
-			Lack:    errorUnless(engineErr == nil, "none answers"),
-			Mend:    "sudo systemctl start docker, or: sudo make e2e BACKEND=kind SEALED=1",
+			Err:     errorUnless(engineErr == nil, "none answers"),
+			Fix:     "sudo systemctl start docker, or: sudo make e2e BACKEND=kind SEALED=1",
 		},
 		{
 			Backend:  "kind",
 			Need:     "a static capsize binary, for vsphere-sim's image",
-			Lack:     images.Static(self),
-			Mend:     "make build, or go install with CGO_ENABLED=0",
+			Err:      images.Static(self),
+			Fix:      "make build, or go install with CGO_ENABLED=0",
 			Optional: true,
 		},
 		{
 			Backend:  "kind",
 			Need:     "dockerd, for SEALED=1",
-			Lack:     onPath("dockerd"),
-			Mend:     "sudo apt-get install docker.io iptables",
+			Err:      onPath("dockerd"),
+			Fix:      "sudo apt-get install docker.io iptables",
 			Optional: true,
 		},
 		{
 			Backend:  "kind",
 			Need:     "mmdebstrap, to build offline images",
-			Lack:     onPath("mmdebstrap"),
-			Mend:     "sudo apt-get install mmdebstrap",
+			Err:      onPath("mmdebstrap"),
+			Fix:      "sudo apt-get install mmdebstrap",
 			Optional: true,
 		},
 		{
 			Backend:  "kind",
 			Need:     "offline images, if there is no registry",
-			Lack:     errorUnless(images.Built(store), "they are not built"),
-			Mend:     "make offline-images",
+			Err:      errorUnless(images.Built(store), "they are not built"),
+			Fix:      "make offline-images",
 			Optional: true,
 		},
 	}

@@ -32,7 +32,7 @@ type job struct {
 	// self is this executable, and dir the run's private folder.
 	self, dir string
 	store     *assets.Store
-	ledger    *journal.Management
+	journal   *journal.Management
 	send      func(hostapi.Message)
 }
 
@@ -54,7 +54,7 @@ func (h Host) Run(ctx context.Context, spec hostapi.Spec, send func(hostapi.Mess
 	if runErr == nil && spec.Keep {
 		return nil
 	}
-	if _, err := j.ledger.CleanUp(context.WithoutCancel(ctx)); err != nil {
+	if _, err := j.journal.CleanUp(context.WithoutCancel(ctx)); err != nil {
 		return errors.Join(runErr, fmt.Errorf("cleaning up, which `capsize clean` will try again: %w", err))
 	}
 	return runErr
@@ -73,7 +73,7 @@ func (h Host) newJob(spec hostapi.Spec, send func(hostapi.Message)) (job, error)
 	if err != nil {
 		return job{}, err
 	}
-	return job{Host: h, Spec: spec, self: self, dir: dir, store: store, ledger: management, send: send}, nil
+	return job{Host: h, Spec: spec, self: self, dir: dir, store: store, journal: management, send: send}, nil
 }
 
 func executable() (string, error) {

@@ -32,7 +32,7 @@ func (j job) runKind(ctx context.Context) error {
 	layout := kind.Layout{
 		Spec:    j.Spec,
 		Dir:     j.dir,
-		Ledger:  j.ledger,
+		Journal: j.journal,
 		Engine:  engine,
 		Images:  imageSet,
 		Install: providers,

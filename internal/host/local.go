@@ -11,7 +11,7 @@ import (
 func (j job) runLocal(ctx context.Context) error {
 	var providers []install.Provider
 	for _, m := range j.Managers {
-		p, err := install.Own(m)
+		p, err := install.FromProfile(m)
 		if err != nil {
 			return err
 		}

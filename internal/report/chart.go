@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -137,7 +138,7 @@ func (c *chart) addActions(t *timeline.Timeline) {
 func (c *chart) addWindows(t *timeline.Timeline, result framework.Result) {
 	var windows []*timeline.Window
 	for _, e := range t.Events {
-		if e.Window != nil && e.Window.Measured() {
+		if e.Window != nil && check.Measured(*e.Window) {
 			windows = append(windows, e.Window)
 		}
 	}

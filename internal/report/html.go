@@ -128,8 +128,8 @@ func (s *section) addRecord(dir string) {
 		return
 	}
 	for _, e := range t.Events {
-		if e.Scene != nil {
-			s.Log = append(s.Log, e.Scene.Log...)
+		if e.Snapshot != nil {
+			s.Log = append(s.Log, e.Snapshot.Log...)
 		}
 	}
 }

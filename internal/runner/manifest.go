@@ -123,7 +123,7 @@ func (r *rendering) lookup(variable string) (string, bool) {
 		return value, true
 	}
 	if slices.Contains(r.missing.Variables, variable) {
-		return template.StandIn, true // So that the ClusterClass's variables are found too.
+		return template.Placeholder, true // So that the ClusterClass's variables are found too.
 	}
 	return r.provider.Variables.Lookup(variable)
 }

@@ -179,7 +179,7 @@ func (r *run) record(ctx context.Context, play func() error) Outcome {
 // needsDiagnostics holds if the record has a violation, and no snapshot to explain it with.
 func (r *run) needsDiagnostics() bool {
 	soFar := r.recorder.SoFar()
-	collected := slices.ContainsFunc(soFar.Events, func(e timeline.Event) bool { return e.Scene != nil })
+	collected := slices.ContainsFunc(soFar.Events, func(e timeline.Event) bool { return e.Snapshot != nil })
 	return !collected && len(check.Judge(soFar).Violations) > 0
 }
 
@@ -187,5 +187,5 @@ func (r *run) needsDiagnostics() bool {
 func (r *run) collectDiagnostics(ctx context.Context) {
 	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
-	r.recorder.Record(timeline.Event{Scene: r.Collect(ctx, r.Namespace)})
+	r.recorder.Record(timeline.Event{Snapshot: r.Collect(ctx, r.Namespace)})
 }

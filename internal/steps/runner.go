@@ -45,4 +45,4 @@ type Runner interface {
 }
 
 // ErrUnreached is what AwaitProof wraps when an armed fault has met nothing in time.
-var ErrUnreached = errors.New("it lay in wait in vain")
+var ErrUnreached = errors.New("nothing triggered it")

@@ -17,7 +17,7 @@ type Event struct {
 	Inventory *Inventory    `json:"inventory,omitempty"`
 	Scan      *Scan         `json:"sweep,omitempty"`
 	Load      *Load         `json:"load,omitempty"`
-	Scene     *Scene        `json:"scene,omitempty"`
+	Snapshot  *Snapshot     `json:"scene,omitempty"`
 	Problem   *Problem      `json:"problem,omitempty"`
 	Write     *Write        `json:"write,omitempty"`
 	Step      *Step         `json:"step,omitempty"`
@@ -44,8 +44,8 @@ func (e Event) redact(hide func(string) string) {
 		e.Probe.Error = hide(e.Probe.Error)
 	case e.Inventory != nil:
 		e.Inventory.Error = hide(e.Inventory.Error)
-	case e.Scene != nil:
-		e.Scene.Redact(hide)
+	case e.Snapshot != nil:
+		e.Snapshot.Redact(hide)
 	case e.Problem != nil:
 		e.Problem.Message = hide(e.Problem.Message)
 	case e.Watch != nil:

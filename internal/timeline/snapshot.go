@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// A Scene is a diagnostic snapshot of a management cluster: all that a diagnosis needs.
-type Scene struct {
+// A Snapshot holds all that a diagnosis needs to know of a management cluster.
+type Snapshot struct {
 	Taken   time.Time  `json:"taken"`
 	Objects []Observed `json:"objects"`
 	// Kinds lists those that are installed, as Kind.group.
@@ -18,10 +18,10 @@ type Scene struct {
 	// Unlisted maps the kinds that could not be listed to why.
 	Unlisted    map[string]string `json:"unlisted,omitempty"`
 	Controllers []Controller      `json:"controllers,omitempty"`
-	// GatesSeen and LogsSeen say whether the lack of a webhook or policy, or of an error, means anything.
-	GatesSeen bool     `json:"gatesSeen,omitempty"`
-	LogsSeen  bool     `json:"logsSeen,omitempty"`
-	Unseen    []string `json:"unseen,omitempty"`
+	// AdmissionsSeen and LogsSeen say whether the lack of a webhook or policy, or of an error, means anything.
+	AdmissionsSeen bool     `json:"gatesSeen,omitempty"`
+	LogsSeen       bool     `json:"logsSeen,omitempty"`
+	Unseen         []string `json:"unseen,omitempty"`
 	// Log holds the controllers' last lines about the namespace.
 	Log []string `json:"log,omitempty"`
 }
@@ -40,8 +40,8 @@ type Observed struct {
 	SetBy     map[string]string `json:"setBy,omitempty"`
 	Reporters []string          `json:"reporters,omitempty"`
 	// Secrets names those in its namespace that its spec takes credentials from.
-	Secrets []string    `json:"secrets,omitempty"`
-	Gates   []Admission `json:"gates,omitempty"`
+	Secrets    []string    `json:"secrets,omitempty"`
+	Admissions []Admission `json:"gates,omitempty"`
 	// Event is the last warning, and Error the last logged error, since its deletion began.
 	Event string `json:"event,omitempty"`
 	Error string `json:"error,omitempty"`
@@ -78,9 +78,9 @@ type Admission struct {
 	Down string `json:"down,omitempty"`
 }
 
-// Scene returns the little of a snapshot that a state holds, at a time since the start.
-func (s *State) Scene(at time.Duration) *Scene {
-	snapshot := &Scene{
+// Snapshot returns the little of a snapshot that a state holds, at a time since the start.
+func (s *State) Snapshot(at time.Duration) *Snapshot {
+	snapshot := &Snapshot{
 		Taken:  s.Started.Add(at),
 		Kinds:  s.Kinds,
 		Unseen: []string{"controllers, logs, events and webhooks: they are not in the record"},
@@ -97,7 +97,7 @@ func (s *State) Scene(at time.Duration) *Scene {
 }
 
 // Redact hides credentials in the fields that hold others' words.
-func (s *Scene) Redact(hide func(string) string) {
+func (s *Snapshot) Redact(hide func(string) string) {
 	for i := range s.Objects {
 		o := &s.Objects[i]
 		o.redact(hide)

@@ -30,17 +30,6 @@ type Window struct {
 // Deadline is when the time runs out.
 func (w Window) Deadline() time.Duration { return w.From + w.Bound + w.More }
 
-// Measured holds for the windows whose times a result lists. It follows the table in package check.
-func (w Window) Measured() bool {
-	switch w.Invariant {
-	case chaos.NoCollateral, chaos.Settles:
-		return false
-	case chaos.NoLeak:
-		return w.Of == ""
-	}
-	return !w.Bystander
-}
-
 func (s *State) applyWindow(w *Window) {
 	if w.Bystander || w.Invariant == chaos.Settles || w.Invariant == chaos.NoLeak {
 		return // No step asks for these.

@@ -10,8 +10,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
 )
 
-// A downfall is what makes one expect step fail: a defect, a sabotage or, with neither, a known issue.
-type downfall struct {
+// A breakage is what makes one expect step fail: a defect, a sabotage or, with neither, a known issue.
+type breakage struct {
 	defect   vspheresim.Defect
 	sabotage *sabotage
 	// The step's violation must have this reason, and this text in its object or message.
@@ -19,14 +19,14 @@ type downfall struct {
 }
 
 var (
-	heldCluster    = downfall{sabotage: &holdCluster, reason: "FinalizerHeld", text: saboteur}
-	neverAvailable = downfall{sabotage: &gateAvailability, reason: "NotRecovered", text: sabotagedCondition}
-	neverReplaced  = downfall{sabotage: &removeImage, reason: "NotRecovered", text: "Machine "}
-	diskAttached   = downfall{defect: vspheresim.DiskBlocksDelete, reason: "FinalizerHeld", text: "is still attached"}
+	heldCluster    = breakage{sabotage: &holdCluster, reason: "FinalizerHeld", text: saboteur}
+	neverAvailable = breakage{sabotage: &gateAvailability, reason: "NotRecovered", text: sabotagedCondition}
+	neverReplaced  = breakage{sabotage: &removeImage, reason: "NotRecovered", text: "Machine "}
+	diskAttached   = breakage{defect: vspheresim.DiskBlocksDelete, reason: "FinalizerHeld", text: "is still attached"}
 )
 
-// downfalls has a row for each expect step of the catalogue, under the name that expectations gives it.
-var downfalls = map[string]downfall{
+// breakages has a row for each expect step of the catalogue, under the name that expectations gives it.
+var breakages = map[string]breakage{
 	"cloud/lost-reply: recovers Cluster": neverAvailable,
 	"cloud/outage: terminates":           heldCluster,
 	"cloud/session-expired: terminates":  heldCluster,
@@ -157,16 +157,16 @@ func expectations(t *testing.T) map[string]chaos.Scenario {
 	return found
 }
 
-func TestEveryExpectHasADownfall(t *testing.T) {
+func TestEveryExpectHasABreakage(t *testing.T) {
 	catalogue := expectations(t)
 	for name := range catalogue {
-		if _, listed := downfalls[name]; !listed {
-			t.Errorf("nothing shows that %q can fail: add a row to downfalls", name)
+		if _, listed := breakages[name]; !listed {
+			t.Errorf("nothing shows that %q can fail: add a row to breakages", name)
 		}
 	}
-	for name := range downfalls {
+	for name := range breakages {
 		if _, exists := catalogue[name]; !exists {
-			t.Errorf("the catalogue has no %q: remove its row from downfalls", name)
+			t.Errorf("the catalogue has no %q: remove its row from breakages", name)
 		}
 	}
 }

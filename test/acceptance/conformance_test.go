@@ -18,7 +18,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/kube/template"
 )
 
-func TestTheStandInsConformToTheRealCRDs(t *testing.T) {
+func TestTheSimulatedKindsConformToTheRealCRDs(t *testing.T) {
 	dir := os.Getenv("CAPSIZE_UPSTREAM_CRDS")
 	if dir == "" {
 		t.Skip("CAPSIZE_UPSTREAM_CRDS does not name a folder with CAPV's and vm-operator's CRDs")
@@ -37,7 +37,7 @@ func TestTheStandInsConformToTheRealCRDs(t *testing.T) {
 		check(t, err)
 		check(t, upstream.Create(t.Context(), objects[0]))
 	}
-	objects := append(writtenByStandIns(t, simulated.client()), inTemplates(t)...)
+	objects := append(writtenBySimulation(t, simulated.client()), inTemplates(t)...)
 	for _, o := range objects {
 		o.SetNamespace("default")
 		eventually(t, 20*time.Second, func() error { return apply(t, upstream, o.DeepCopy()) })
@@ -62,8 +62,8 @@ func apply(t *testing.T, c client.Client, o *unstructured.Unstructured) error {
 	return c.Status().Update(t.Context(), o)
 }
 
-// writtenByStandIns returns the objects of the bystander cluster, once it has a running machine.
-func writtenByStandIns(t *testing.T, c client.Client) (objects []*unstructured.Unstructured) {
+// writtenBySimulation returns the objects of the bystander cluster, once it has a running machine.
+func writtenBySimulation(t *testing.T, c client.Client) (objects []*unstructured.Unstructured) {
 	const (
 		capv = "vmware.infrastructure.cluster.x-k8s.io/v1beta2"
 		vmop = "vmoperator.vmware.com/v1alpha5"

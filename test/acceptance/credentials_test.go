@@ -66,7 +66,7 @@ intervals:
 	}
 }
 
-func TestAdoptionKeepsTheStandInFromRealCRDs(t *testing.T) {
+func TestAdoptionKeepsTheSimulationFromRealCRDs(t *testing.T) {
 	const crd = `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -71,7 +71,7 @@ func TestAdoptionFromOutsideTheCheckout(t *testing.T) {
 	provider.run("go", "mod", "vendor")
 	vendored := provider.run("cat", "go.mod", "vendor/modules.txt")
 	if regexp.MustCompile(`replace|=>|\ngithub.com/vmware|fixtures/vsphere`).MatchString(vendored) {
-		t.Errorf("the provider got a replace, govmomi or the stand-ins:\n%s", vendored)
+		t.Errorf("the provider got a replace, govmomi or the simulated vSphere:\n%s", vendored)
 	}
 	provider.run("go", "build", "./...")
 	provider.run("go", "test", "-run", "^$", "./...")

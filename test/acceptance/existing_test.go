@@ -53,9 +53,9 @@ func TestAProfileOnAnExistingCluster(t *testing.T) {
 	interrupted.awaitOutput("deleted Cluster")
 	check(t, interrupted.cmd.Process.Signal(os.Interrupt))
 
-	standIn := prepare(t, nil, "run", "--backend=existing", kubeconfig, "--provider=vsphere-sim").start()
-	standIn.expectExit(3)
-	standIn.expectOutput("does not run vsphere-sim")
+	simulated := prepare(t, nil, "run", "--backend=existing", kubeconfig, "--provider=vsphere-sim").start()
+	simulated.expectExit(3)
+	simulated.expectOutput("does not run vsphere-sim")
 	plain.expectExit(0)
 	plain.expectOutput("using the management cluster at https://127.0.0.1:")
 	if result := plain.result("order/namespace"); result.Verdict != framework.Skipped {

@@ -27,12 +27,12 @@ var shortBounds = map[string][]string{
 	"default/wait-machine-remediation": {"60s"},
 }
 
-// Each expect step of the catalogue must fail under what downfalls lists for it.
+// Each expect step of the catalogue must fail under what breakages lists for it.
 func TestSabotageFailsEveryExpect(t *testing.T) {
 	catalogue := expectations(t)
 	byDefect := map[vspheresim.Defect][]string{}
-	for _, name := range slices.Sorted(maps.Keys(downfalls)) {
-		defect := downfalls[name].defect
+	for _, name := range slices.Sorted(maps.Keys(breakages)) {
+		defect := breakages[name].defect
 		byDefect[defect] = append(byDefect[defect], name)
 	}
 	for _, defect := range slices.Sorted(maps.Keys(byDefect)) {
@@ -41,7 +41,7 @@ func TestSabotageFailsEveryExpect(t *testing.T) {
 			for _, name := range byDefect[defect] {
 				t.Run(subtestName(name), func(t *testing.T) {
 					t.Parallel()
-					want := downfalls[name]
+					want := breakages[name]
 					scenario := want.sabotage.addTo(t, catalogue[name])
 					want.expectIn(t, scenario, run(t, scenario))
 				})
@@ -77,10 +77,10 @@ func lastStep(s chaos.Scenario) chaos.Step { return s.Steps[len(s.Steps)-1] }
 
 type runFunc func(*testing.T, chaos.Scenario) framework.Result
 
-// sabotageFaults defines, once each, the sabotages that downfalls uses.
+// sabotageFaults defines, once each, the sabotages that breakages uses.
 func sabotageFaults() []chaos.Definition {
 	used := sets.New[*sabotage]()
-	for _, d := range downfalls {
+	for _, d := range breakages {
 		if d.sabotage != nil {
 			used.Insert(d.sabotage)
 		}
@@ -140,7 +140,7 @@ func (s *sabotage) addTo(t *testing.T, scenario chaos.Scenario) chaos.Scenario {
 }
 
 // expectIn checks that the scenario's last step failed, and for this reason.
-func (d downfall) expectIn(t *testing.T, scenario chaos.Scenario, result framework.Result) {
+func (d breakage) expectIn(t *testing.T, scenario chaos.Scenario, result framework.Result) {
 	verdict := framework.Fail
 	if d.defect == "" && d.sabotage == nil {
 		verdict = framework.Known

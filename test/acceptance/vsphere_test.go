@@ -30,7 +30,7 @@ base: vsphere-sim
 endpointPolicy: %[1]s
 `
 
-func TestTheStandInsOtherWays(t *testing.T) {
+func TestTheSimulatedProvidersOtherModes(t *testing.T) {
 	files := map[string]string{"three.yaml": threeReplicas}
 	for _, policy := range []string{"report", "block"} {
 		files[policy+".yaml"] = fmt.Sprintf(policyProfile, policy)

@@ -83,7 +83,7 @@ func (r Request) matchesKind(kind, resource, group string) bool {
 }
 
 // subjects returns the UIDs of what the request is about.
-func (r Request) subjects(snapshot *timeline.Scene) []string {
+func (r Request) subjects(snapshot *timeline.Snapshot) []string {
 	if r.Name == "" {
 		return diagnose.Terminating(snapshot)
 	}

@@ -62,7 +62,7 @@ func (r Request) diagnose(t *timeline.Timeline) diagnosis.Diagnosis {
 	}
 	final := t.Replay(t.Duration(), nil)
 	request := diagnose.Request{Kubectl: t.Kubectl, Resources: final.OwnResources()}
-	snapshot := check.LastScene(t)
+	snapshot := check.LastSnapshot(t)
 	request.Stuck(snapshot, r.subjects(snapshot))
 	return request.Diagnosis()
 }

@@ -38,7 +38,7 @@ func (b *builder) readAdmission(ctx context.Context) {
 	if policyErr != nil {
 		b.noteUnseen("admission policies", brief(policyErr))
 	}
-	b.snapshot.GatesSeen = webhookErr == nil && policyErr == nil
+	b.snapshot.AdmissionsSeen = webhookErr == nil && policyErr == nil
 
 	admitters := slices.Concat(webhooks, policies)
 	for _, t := range b.targets() {
@@ -47,7 +47,7 @@ func (b *builder) readAdmission(ctx context.Context) {
 			admission.Update = a.sees(admissionv1.Update, t)
 			admission.Delete = a.sees(admissionv1.Delete, t)
 			if admission.Update || admission.Delete {
-				t.Gates = append(t.Gates, admission)
+				t.Admissions = append(t.Admissions, admission)
 			}
 		}
 	}

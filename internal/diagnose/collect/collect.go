@@ -65,11 +65,11 @@ func (c *Collector) connect(ctx context.Context, config *rest.Config) error {
 }
 
 // Collect looks at a namespace or, given none, at all.
-func (c Collector) Collect(ctx context.Context, namespace string) *timeline.Scene {
+func (c Collector) Collect(ctx context.Context, namespace string) *timeline.Snapshot {
 	b := &builder{
 		Collector: c,
 		namespace: namespace,
-		snapshot:  &timeline.Scene{Taken: time.Now(), Unlisted: map[string]string{}},
+		snapshot:  &timeline.Snapshot{Taken: time.Now(), Unlisted: map[string]string{}},
 	}
 	b.readObjects(ctx)
 	b.readControllers(ctx)
@@ -82,7 +82,7 @@ func (c Collector) Collect(ctx context.Context, namespace string) *timeline.Scen
 type builder struct {
 	Collector
 	namespace string
-	snapshot  *timeline.Scene
+	snapshot  *timeline.Snapshot
 	// sources holds what the snapshot's objects were made from, in the same order.
 	sources []*unstructured.Unstructured
 }

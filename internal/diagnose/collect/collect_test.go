@@ -80,7 +80,7 @@ func (s apiServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // snapshot collects the namespace, and requires that the Machine is in it.
-func (s apiServer) snapshot(t *testing.T) *timeline.Scene {
+func (s apiServer) snapshot(t *testing.T) *timeline.Snapshot {
 	t.Helper()
 	server := httptest.NewServer(s)
 	defer server.Close()
@@ -110,13 +110,13 @@ func TestASnapshotHasWhatOthersHoldAndSayAboutAnObject(t *testing.T) {
 	snapshot := newAPIServer().snapshot(t)
 	m := snapshot.Objects[0]
 	expect(t, "unseen", snapshot.Unseen, nil)
-	expect(t, "logs and admission seen", snapshot.LogsSeen && snapshot.GatesSeen, true)
+	expect(t, "logs and admission seen", snapshot.LogsSeen && snapshot.AdmissionsSeen, true)
 	expect(t, "listed", snapshot.Listed, []string{"Machine." + kube.CoreGroup})
 	expect(t, "controller", snapshot.Controllers[0].Trouble, "it has no ready pod: CrashLoopBackOff")
 	expect(t, "finalizers' authors", m.SetBy, map[string]string{"example.com/backup": "velero"})
 	expect(t, "Secrets", m.Secrets, []string{"cloud"})
 	expect(t, "event", m.Event, "Failed: no drain")
-	expect(t, "admission", m.Gates, []timeline.Admission{
+	expect(t, "admission", m.Admissions, []timeline.Admission{
 		{
 			Name: "check", Resource: "validatingwebhookconfigurations", Owner: "all", Index: 1, Delete: true,
 			Down: "its Service, system/hook, has no ready endpoint",
@@ -152,7 +152,7 @@ func TestWhatIsForbiddenIsUnseenAndNotAbsent(t *testing.T) {
 	delete(server, admissionPath+"mutatingwebhookconfigurations")
 	snapshot := server.snapshot(t)
 	expect(t, "listed", snapshot.Listed, nil)
-	expect(t, "logs or admission seen", snapshot.LogsSeen || snapshot.GatesSeen, false)
+	expect(t, "logs or admission seen", snapshot.LogsSeen || snapshot.AdmissionsSeen, false)
 	expect(t, "unseen", snapshot.Unseen,
 		[]string{"Machine: forbidden", "the controllers' logs: forbidden", "admission webhooks: forbidden"})
 }

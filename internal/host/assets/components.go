@@ -14,7 +14,7 @@ import (
 // Components returns a manager's manifests, rendered from the config/default in its module.
 func (s *Store) Components(ctx context.Context, m Manager) ([]byte, error) {
 	name := m.ManifestsName()
-	if path := s.UsersOwn(name); path != "" {
+	if path := s.Override(name); path != "" {
 		s.Progress("using " + path)
 		return os.ReadFile(path)
 	}

@@ -23,8 +23,8 @@ func FileNames(programs []Program, managers []Manager) []string {
 	return names
 }
 
-// UsersOwn returns the path of a file in the user's folder, or "" if it has none by that name.
-func (s *Store) UsersOwn(name string) string {
+// Override returns the path of a file in the user's folder, or "" if it has none by that name.
+func (s *Store) Override(name string) string {
 	if s.Folder == "" {
 		return ""
 	}

@@ -21,7 +21,7 @@ const platform = runtime.GOOS + "-" + runtime.GOARCH
 
 // Path returns the path of a program.
 func (s *Store) Path(ctx context.Context, p Program) (string, error) {
-	if path := s.UsersOwn(p.Name); path != "" {
+	if path := s.Override(p.Name); path != "" {
 		s.Progress("using " + path)
 		return path, nil
 	}

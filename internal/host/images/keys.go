@@ -37,7 +37,7 @@ func nodeKey(own ...string) string {
 func ownNodeKey(store *assets.Store) (string, error) {
 	var own []string
 	for _, program := range assets.NodePrograms() {
-		path := store.UsersOwn(program.Name)
+		path := store.Override(program.Name)
 		if path == "" {
 			continue
 		}

@@ -74,9 +74,9 @@ func Pinned(ctx context.Context, store *assets.Store, m assets.Manager) (Provide
 	}
 	p := NewProvider(m.Provider, m.Type, assets.ClusterAPIVersion, "")
 	p.Components = components
-	p.Binary = store.UsersOwn(m.Name)
+	p.Binary = store.Override(m.Name)
 	p.Origin.Source = hostapi.FromPins
-	p.Origin.Manifests = store.UsersOwn(m.ManifestsName())
+	p.Origin.Manifests = store.Override(m.ManifestsName())
 	if p.Binary != "" {
 		p.Origin.Source = hostapi.FromBinaries
 		p.Origin.Path = p.Binary
@@ -85,8 +85,8 @@ func Pinned(ctx context.Context, store *assets.Store, m assets.Manager) (Provide
 	return p, nil
 }
 
-// Own reads the manifests of a user's manager, from a file or a kustomization.
-func Own(m hostapi.Manager) (Provider, error) {
+// FromProfile reads the manifests of a user's manager, from a file or a kustomization.
+func FromProfile(m hostapi.Manager) (Provider, error) {
 	p := NewProvider(m.Name, m.Type, m.Version, "")
 	components, err := readFileOrKustomization(m.Manifests)
 	if err != nil {

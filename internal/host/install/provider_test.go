@@ -62,7 +62,7 @@ data:
 	m := hostapi.Manager{Name: "mine", Type: "InfrastructureProvider", Version: "v1.2.3", Binary: "/bin/mine"}
 	for _, manifests := range []string{dir, filepath.Join(dir, "all.yaml")} {
 		m.Manifests = manifests
-		p, err := Own(m)
+		p, err := FromProfile(m)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -83,7 +83,7 @@ data:
 	}
 
 	m.Manifests = filepath.Join(dir, "absent.yaml")
-	if _, err := Own(m); !strings.Contains(fmt.Sprint(err), "reading the manifests of infrastructure-mine") {
+	if _, err := FromProfile(m); !strings.Contains(fmt.Sprint(err), "reading the manifests of infrastructure-mine") {
 		t.Errorf("got %v", err)
 	}
 }

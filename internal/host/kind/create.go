@@ -65,7 +65,7 @@ func (c *cluster) create(ctx context.Context) error {
 // recordInJournal writes down what kind is about to make, which includes the network if that is not there yet.
 func (c *cluster) recordInJournal(ctx context.Context) error {
 	_, inspectErr := c.Engine.Run(ctx, "network", "inspect", docker.Network)
-	return c.Ledger.Note(func(entries *journal.ManagementEntries) {
+	return c.Journal.Note(func(entries *journal.ManagementEntries) {
 		entries.Engine = c.Engine
 		entries.Clusters = []string{c.name}
 		entries.Network = inspectErr != nil

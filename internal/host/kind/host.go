@@ -31,7 +31,7 @@ const (
 type Layout struct {
 	hostapi.Spec
 	Dir     string
-	Ledger  *journal.Management
+	Journal *journal.Management
 	Engine  docker.Engine
 	Images  images.Set
 	Install []install.Provider
@@ -106,5 +106,5 @@ func (*cluster) Dial(ctx context.Context, address string) (net.Conn, error) {
 
 // Announce implements hostapi.Cluster.
 func (c *cluster) Announce(name string) error {
-	return c.Ledger.Note(func(e *journal.ManagementEntries) { e.Clusters = append(e.Clusters, name) })
+	return c.Journal.Note(func(e *journal.ManagementEntries) { e.Clusters = append(e.Clusters, name) })
 }

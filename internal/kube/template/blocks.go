@@ -20,7 +20,7 @@ var (
 )
 
 // FillBlocks substitutes the variables that stand where only whole lines of YAML can, and leaves the rest.
-// No stand-in fits there, so those without a value are left out. It names those that had one.
+// No placeholder fits there, so those without a value are left out. It names those that had one.
 func FillBlocks(template []byte, lookup func(string) (string, bool)) (text []byte, filled []string) {
 	fill := func(ref string) string {
 		parts := variable.FindStringSubmatch(ref)

@@ -10,10 +10,10 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
-// StandIn takes the place of a variable without a value.
-const StandIn = "x"
+// Placeholder is put in for a variable without a value.
+const Placeholder = "x"
 
-// Sketch substitutes each variable's default, or else StandIn, and names the variables that Unset would.
+// Sketch substitutes each variable's default, or else Placeholder, and names the variables that Unset would.
 // No value spans lines, so each line keeps its number.
 func Sketch(template []byte, lookup func(string) (string, bool)) (text []byte, missing []string, err error) {
 	template, err = yamlfile.ToUTF8(template)
@@ -26,7 +26,7 @@ func Sketch(template []byte, lookup func(string) (string, bool)) (text []byte, m
 	}
 	valueOf := func(name string) (string, error) {
 		if slices.Contains(required, name) {
-			return StandIn, nil
+			return Placeholder, nil
 		}
 		return "", nil
 	}

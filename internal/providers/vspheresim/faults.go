@@ -23,8 +23,8 @@ const (
 
 	// CallFault is the fault that meets one call to vCenter.
 	CallFault = "vcenter-call"
-	// NeverMet is the reason of a fault that no call came to.
-	NeverMet = "nothing has run into it"
+	// NotTriggered is the reason of a fault that no call came to.
+	NotTriggered = "nothing has run into it"
 	// Refusal is part of the message with which the simulated provider blocks the deletion of an endpoint.
 	Refusal = "is the endpoint of a live cluster"
 )
@@ -108,7 +108,7 @@ func (f *ruleFault) Verify(ctx context.Context, t chaos.Target) error {
 			return err
 		}
 		if hits == 0 {
-			return errors.New(NeverMet)
+			return errors.New(NotTriggered)
 		}
 		return nil
 	})

@@ -30,7 +30,7 @@ func (a Addition) isWholeObject() bool { return len(a.Keys) == 0 }
 
 // hasKey reports whether an entry is under one of the addition's keys.
 func (a Addition) hasKey(entryKey string) bool {
-	return slices.Contains(a.Keys, withoutIndexes(entryKey))
+	return slices.Contains(a.Keys, timeline.WithoutIndexes(entryKey))
 }
 
 // Since finds what has been added since an earlier snapshot, whatever its name, unless it has an excused mark.

@@ -3,7 +3,6 @@ package leakscan
 import (
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -89,7 +88,3 @@ func fieldPath(parent, name string) string {
 }
 
 func isListItem(path string) bool { return strings.HasSuffix(path, "]") }
-
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
-func withoutIndexes(path string) string { return listIndex.ReplaceAllString(path, "[]") }

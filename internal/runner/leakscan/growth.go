@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // growth returns the keys that are new, and those whose list or string has more items than it had.
@@ -44,7 +45,7 @@ func countItems(o *unstructured.Unstructured, all []entry, m matcher) map[string
 		if onlyReportsState(o, e) || markedItems[e.parent] || m.matches(e.key) {
 			continue
 		}
-		counts[withoutIndexes(e.key)] += countUnmarked(e, m)
+		counts[timeline.WithoutIndexes(e.key)] += countUnmarked(e, m)
 	}
 	return counts
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// A Look is all that exists at one moment, in the management cluster and the clouds.
-type Look struct {
+// A Listing is all that exists at one moment, in the management cluster and the clouds.
+type Listing struct {
 	Objects   leakscan.Snapshot
 	Resources []chaos.Resource
 	// Blind lists the inventories that failed.
@@ -37,8 +37,8 @@ type Run struct {
 
 // A Search compares the end of a suite with its start.
 type Search struct {
-	Baseline Look
-	Look     func(context.Context) (Look, error)
+	Baseline Listing
+	List     func(context.Context) (Listing, error)
 	// RemoveBystanders is called if something has no mark, since a live cluster may rightly hold it.
 	RemoveBystanders func(context.Context) error
 	Runs             []Run
@@ -52,8 +52,8 @@ type Search struct {
 // Findings are the leaks, and what could not be called one.
 type Findings struct {
 	Violations []check.Violation
-	// Traces are the leftovers in the management cluster that the violations are about.
-	Traces []timeline.Leftover
+	// Leftovers are those in the management cluster that the violations are about.
+	Leftovers []timeline.Leftover
 	// ByRun holds those of the violations that have a run's marks, by its index.
 	ByRun map[int][]check.Violation
 	Notes []string
@@ -63,7 +63,7 @@ const lookEvery = 2 * time.Second
 
 // Run makes the search. With an error, a lack of violations proves nothing.
 func (s Search) Run(ctx context.Context) (Findings, error) {
-	first, err := s.Look(ctx)
+	first, err := s.List(ctx)
 	if err != nil {
 		return Findings{}, err
 	}
@@ -91,7 +91,7 @@ func (s Search) awaitRemoval(
 ) (leaks []suspect, notes []string, lookErr error) {
 	// A look keeps ctx, so that the end of the wait does not cut it short.
 	look := func(context.Context) error {
-		now, err := s.Look(ctx)
+		now, err := s.List(ctx)
 		if err != nil {
 			lookErr = err
 			return err
@@ -112,7 +112,7 @@ func (s Search) awaitRemoval(
 
 // discount sets aside what clusters that are still up, or that never went, may hold. The bystanders
 // have shown how much of each category one cluster holds: it is what went with them.
-func (s Search) discount(before, left []suspect, now Look) (leaks []suspect, notes []string) {
+func (s Search) discount(before, left []suspect, now Listing) (leaks []suspect, notes []string) {
 	holders := len(now.Objects.Clusters())
 	for _, run := range s.Runs {
 		holders += run.Stranded
@@ -150,7 +150,7 @@ func (s Search) findings(leaks []suspect, notes []string) Findings {
 		violations, _ := item.judge(s.Allowances)
 		f.Violations = append(f.Violations, violations...)
 		if item.resource == nil {
-			f.Traces = append(f.Traces, item.addition.Leftover)
+			f.Leftovers = append(f.Leftovers, item.addition.Leftover)
 		}
 		if !item.unmarked() {
 			f.ByRun[item.run] = append(f.ByRun[item.run], violations...)

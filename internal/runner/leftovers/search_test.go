@@ -54,8 +54,8 @@ type suite struct {
 
 func (s suite) run(t *testing.T) (leftovers.Findings, error) {
 	alive := slices.Concat([]string{ourNamespace, bystander}, s.held)
-	s.search.Look = func(context.Context) (leftovers.Look, error) {
-		return leftovers.Look{Objects: objects(t, slices.Concat(alive, s.left)...), Resources: s.resources}, nil
+	s.search.List = func(context.Context) (leftovers.Listing, error) {
+		return leftovers.Listing{Objects: objects(t, slices.Concat(alive, s.left)...), Resources: s.resources}, nil
 	}
 	if s.search.RemoveBystanders == nil {
 		s.search.RemoveBystanders = func(context.Context) error {
@@ -117,7 +117,7 @@ func TestWhoAnswersForWhatIsLeft(t *testing.T) {
 			want:  "suite: VM vm-7",
 		},
 		"a resource that was there": {
-			suite: suite{resources: stray, search: leftovers.Search{Baseline: leftovers.Look{Resources: stray}}},
+			suite: suite{resources: stray, search: leftovers.Search{Baseline: leftovers.Listing{Resources: stray}}},
 		},
 		"what a stranded cluster holds": {
 			suite: suite{left: unmarked, held: held, search: stranded},
@@ -174,7 +174,7 @@ func TestWhoAnswersForWhatIsLeft(t *testing.T) {
 func TestASearchThatCouldNotSeeIsAnError(t *testing.T) {
 	failure := errors.New("expired token")
 	for name, search := range map[string]leftovers.Search{
-		"no baseline":         {Baseline: leftovers.Look{Blind: failure}},
+		"no baseline":         {Baseline: leftovers.Listing{Blind: failure}},
 		"the bystander stays": {RemoveBystanders: func(context.Context) error { return failure }},
 	} {
 		s := suite{held: []string{configMap("rule", "provider")}, search: search}
@@ -187,13 +187,13 @@ func TestASearchThatCouldNotSeeIsAnError(t *testing.T) {
 // The time for each resource should not grow with their number.
 func BenchmarkSearch(b *testing.B) {
 	for _, size := range []int{1_000, 100_000} {
-		var look leftovers.Look
+		var listing leftovers.Listing
 		for i := range size {
-			look.Resources = append(look.Resources, chaos.Resource{Kind: "VM", ID: fmt.Sprint("vm-", i)})
+			listing.Resources = append(listing.Resources, chaos.Resource{Kind: "VM", ID: fmt.Sprint("vm-", i)})
 		}
 		search := leftovers.Search{
-			Baseline: look,
-			Look:     func(context.Context) (leftovers.Look, error) { return look, nil },
+			Baseline: listing,
+			List:     func(context.Context) (leftovers.Listing, error) { return listing, nil },
 		}
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			for b.Loop() {

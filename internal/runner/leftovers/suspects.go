@@ -13,7 +13,7 @@ import (
 
 // excused returns the marks of what may stay: live clusters, whoever's they are, and runs that are
 // accounted for or still going.
-func (s Search) excused(now Look) []leakscan.Marks {
+func (s Search) excused(now Listing) []leakscan.Marks {
 	before := s.Baseline.Objects.Words()
 	all := []leakscan.Marks{now.Objects.LiveMarks().Exclusive(before, nil)}
 	for _, run := range s.Runs {
@@ -30,7 +30,7 @@ func (s Search) excused(now Look) []leakscan.Marks {
 }
 
 // suspects returns what is new and neither excused nor allowed.
-func (s Search) suspects(now Look, excused []leakscan.Marks) (suspects []suspect, notes []string) {
+func (s Search) suspects(now Listing, excused []leakscan.Marks) (suspects []suspect, notes []string) {
 	controllers := now.Objects.Controllers()
 	strangerJoined := s.strangerJoined(now)
 	var anyones []string
@@ -62,7 +62,7 @@ func noteOnAnyones(names []string) string {
 
 // strangerJoined holds if someone else has made a Cluster since the baseline.
 // It may be of any shape, and hold anything.
-func (s Search) strangerJoined(now Look) bool {
+func (s Search) strangerJoined(now Listing) bool {
 	known := map[string]bool{}
 	for _, cluster := range s.Baseline.Objects.Clusters() {
 		known[kube.Name(cluster)] = true
@@ -76,7 +76,7 @@ func (s Search) strangerJoined(now Look) bool {
 	return false
 }
 
-func ownNamespaces(now Look) []string {
+func ownNamespaces(now Listing) []string {
 	var names []string
 	for _, o := range now.Objects {
 		if o.GetKind() == "Namespace" && o.GetLabels()[kube.OwnedLabel] != "" {
@@ -86,7 +86,7 @@ func ownNamespaces(now Look) []string {
 	return names
 }
 
-func (s Search) newObjects(now Look, excused []leakscan.Marks) []suspect {
+func (s Search) newObjects(now Listing, excused []leakscan.Marks) []suspect {
 	additions := now.Objects.Since(s.Baseline.Objects, excused)
 	if len(additions) == 0 {
 		return nil
@@ -113,7 +113,7 @@ func runOfAddition(a leakscan.Addition, objects leakscan.Snapshot, marksByRun []
 	return noRun
 }
 
-func (s Search) newResources(now Look, excused []leakscan.Marks) []suspect {
+func (s Search) newResources(now Listing, excused []leakscan.Marks) []suspect {
 	if s.Baseline.Blind != nil {
 		return nil // With no baseline, old resources cannot be told from new.
 	}
@@ -139,7 +139,7 @@ func (s Search) runNamedIn(text string) int {
 }
 
 // remaining returns the suspects that a later look still has.
-func (s Search) remaining(suspects []suspect, now Look, excused []leakscan.Marks) []suspect {
+func (s Search) remaining(suspects []suspect, now Listing, excused []leakscan.Marks) []suspect {
 	listed := map[string]bool{}
 	for _, r := range now.Resources {
 		listed[resourceKey(r)] = true

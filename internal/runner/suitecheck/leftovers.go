@@ -17,8 +17,8 @@ import (
 func (s Suite) JudgeLeftovers(ctx context.Context) (check.Judgement, map[int][]check.Violation) {
 	rules := s.policyFor(LeftoversName)
 	search := leftovers.Search{
-		Baseline: s.Baseline.Look,
-		Look: func(ctx context.Context) (leftovers.Look, error) {
+		Baseline: s.Baseline.Listing,
+		List: func(ctx context.Context) (leftovers.Listing, error) {
 			return listAll(ctx, s.Env, s.Providers)
 		},
 		RemoveBystanders: s.deleteBystanders,
@@ -47,7 +47,7 @@ func (s Suite) JudgeLeftovers(ctx context.Context) (check.Judgement, map[int][]c
 	result.Verdict = check.Fail
 	result.Reason = found.Violations[0].String()
 	result.Violations = found.Violations
-	result.Diagnosis = check.DiagnoseLeftovers(found.Violations, found.Traces)
+	result.Diagnosis = check.DiagnoseLeftovers(found.Violations, found.Leftovers)
 	return result, found.ByRun
 }
 

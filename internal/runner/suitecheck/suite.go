@@ -41,38 +41,38 @@ type Suite struct {
 
 // A Baseline is all that existed when the suite began.
 type Baseline struct {
-	leftovers.Look
+	leftovers.Listing
 	Taken time.Time
 }
 
 // TakeBaseline lists all that exists now.
 func TakeBaseline(ctx context.Context, env *runner.Env, providers []*runner.Provider) (*Baseline, error) {
 	taken := time.Now()
-	look, err := listAll(ctx, env, providers)
+	listing, err := listAll(ctx, env, providers)
 	if err != nil {
 		return nil, err
 	}
-	return &Baseline{Look: look, Taken: taken}, nil
+	return &Baseline{Listing: listing, Taken: taken}, nil
 }
 
 // listAll lists all that exists, in the management cluster and the clouds.
-func listAll(ctx context.Context, env *runner.Env, providers []*runner.Provider) (leftovers.Look, error) {
+func listAll(ctx context.Context, env *runner.Env, providers []*runner.Provider) (leftovers.Listing, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	objects, err := env.Scan(ctx)
 	if err != nil {
-		return leftovers.Look{}, fmt.Errorf("listing what the management cluster holds: %w", err)
+		return leftovers.Listing{}, fmt.Errorf("listing what the management cluster holds: %w", err)
 	}
-	look := leftovers.Look{Objects: objects}
+	listing := leftovers.Listing{Objects: objects}
 	for _, p := range providers {
 		resources, err := p.List(ctx)
 		if err != nil {
 			redacted := redact.New(p.Credentials()...).Error(err)
-			look.Blind = errors.Join(look.Blind, fmt.Errorf("the inventory of %s failed: %w", p.Name, redacted))
+			listing.Blind = errors.Join(listing.Blind, fmt.Errorf("the inventory of %s failed: %w", p.Name, redacted))
 		}
-		look.Resources = append(look.Resources, resources...)
+		listing.Resources = append(listing.Resources, resources...)
 	}
-	return look, nil
+	return listing, nil
 }
 
 // policyFor joins the policies of all the providers, since managers and shared objects are no one provider's.
