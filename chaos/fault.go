@@ -28,8 +28,9 @@ type Definition struct {
 	Name string
 	// Params gives the allowed values of each parameter. The first is the default.
 	Params map[string][]string
-	// Armed marks a deferred fault, which takes effect only when something triggers it. It is verified by
-	// a confirm step, or before the next lift or expect. Any other fault is verified at once.
+	// Armed marks a deferred fault, which takes effect only when something triggers it. Its Verify starts
+	// after Inject and runs beside the later steps. A confirm step, or the next lift or expect, waits for it.
+	// The step of any other fault waits for Verify itself.
 	Armed bool
 	// Shared marks a fault that disturbs other clusters, so its scenarios run alone.
 	Shared bool

@@ -95,7 +95,7 @@ func (c Catalog) Params(step chaos.Step) map[string]string {
 func (c Catalog) Traits(step chaos.Step) Traits {
 	definition := c.Definitions[step.Inject]
 	traits := definition.Traits
-	traits.RunsAlone = definition.Shared
+	traits.RunsAlone = traits.RunsAlone || definition.Shared
 	if role := targetRole(c.Params(step)); role != "" {
 		traits.NeedsRoles = append([]chaos.Role{role}, traits.NeedsRoles...)
 	}

@@ -42,7 +42,7 @@ type Traits struct {
 	// BreaksConversion means that the Cluster can no longer be converted between API versions. The template
 	// must then use the preferred version, and a controller that lists Clusters in another goes blind to all.
 	BreaksConversion bool
-	// RunsAlone means that it disturbs other clusters. A fault declares that with Shared.
+	// RunsAlone means that it disturbs other clusters. Shared implies it.
 	RunsAlone bool
 	// ClusterScoped means that it creates objects outside the scenario's namespace.
 	ClusterScoped bool

@@ -20,7 +20,7 @@ func (r *run) lift(ctx context.Context, in *injection) error {
 	r.injections = slices.DeleteFunc(r.injections, func(other *injection) bool { return other == in })
 	if in.proof != nil {
 		in.abandon(errors.New("the fault was lifted"))
-		<-in.proof // The record already shows whether it was proved.
+		<-in.proof //nolint:errcheck // The record already shows whether it was proved.
 	}
 	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()

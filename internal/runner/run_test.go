@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
@@ -37,15 +36,9 @@ func clusterGone(m *runnertest.Management) func() bool {
 	}
 }
 
-// neverFinishDeleting gives the provider a finalizer that it never removes.
+// neverFinishDeleting makes the provider keep its finalizer on the infrastructure cluster.
 func neverFinishDeleting(m *runnertest.Management) {
-	m.Reconcile = func() {
-		for _, infra := range m.List("TestCluster", runnertest.Namespace) {
-			if infra.GetDeletionTimestamp() == nil {
-				m.Edit(infra, func(o *unstructured.Unstructured) { controllerutil.AddFinalizer(o, "example.com/bug") })
-			}
-		}
-	}
+	m.Blocks = func(o *unstructured.Unstructured) bool { return o.GetKind() == "TestCluster" }
 }
 
 func measured(t *testing.T, result runnertest.Result, invariant chaos.Invariant) check.Measurement {
@@ -234,8 +227,7 @@ func TestAHoldEndsWithItsIntervalOrItsTrigger(t *testing.T) {
 		result := m.Run(create + "- {hold: wait-cluster, until: Cluster ready}\n- hold: wait-hold")
 		result.Expect(t, check.Pass, "")
 		waits := result.Actions(timeline.Waited)
-		const untilNextProbe = time.Second
-		expectAbout(t, "with a trigger", waits[0].At, runnertest.ProvisionTime+untilNextProbe)
+		expectAbout(t, "with a trigger", waits[0].At, runnertest.ProvisionTime)
 		expectAbout(t, "with none", waits[1].At-waits[0].At, 12*time.Second)
 	})
 }

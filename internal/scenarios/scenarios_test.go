@@ -153,7 +153,7 @@ func TestSelectRefusesWhatItCannotTellApartOrFind(t *testing.T) {
 	_, err := scenarios.Select(nil, []string{"teardown/paused", twin})
 	expectError(t, err, "both the built-in catalogue and "+twin)
 
-	_, err = scenarios.Select(nil, []string{"teardown/pased"})
+	_, err = scenarios.Select(nil, []string{"teardown/pauzed"})
 	expectError(t, err, `the nearest is "teardown/paused"`)
 
 	_, err = scenarios.Select(nil, []string{"absent.yaml"})

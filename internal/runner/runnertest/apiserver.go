@@ -30,8 +30,8 @@ type apiRequest struct {
 
 func (s apiServer) ServeHTTP(w http.ResponseWriter, httpRequest *http.Request) {
 	parser := request.RequestInfoFactory{
-		APIPrefixes:          sets.NewString("api", "apis"), //nolint:staticcheck // The factory has no other type.
-		GrouplessAPIPrefixes: sets.NewString("api"),         //nolint:staticcheck // As above.
+		APIPrefixes:          sets.NewString("api", "apis"),
+		GrouplessAPIPrefixes: sets.NewString("api"),
 	}
 	info, err := parser.NewRequestInfo(httpRequest)
 	if err != nil || !info.IsResourceRequest {

@@ -73,12 +73,15 @@ func (m *Management) provisionCluster(cluster *unstructured.Unstructured) {
 	if found := m.adoptInfrastructure(cluster); !found {
 		return
 	}
-	if time.Since(m.noticed[cluster.GetUID()]) < ProvisionTime {
+	// As in a real cluster, the parts come well before it is ready.
+	age := time.Since(m.noticed[cluster.GetUID()])
+	if age >= ProvisionTime/2 && kube.String(cluster, "status", "phase") != "Provisioned" {
+		m.createParts(cluster)
+	}
+	if age < ProvisionTime {
 		return
 	}
-	if kube.String(cluster, "status", "phase") != "Provisioned" {
-		m.finishProvisioning(cluster)
-	}
+	m.Edit(cluster, func(o *unstructured.Unstructured) { setTrue(o, "Available") })
 	for _, machine := range m.partsOf(cluster, "Machine") {
 		if machine.GetDeletionTimestamp() != nil {
 			m.replaceMachine(cluster, machine)
@@ -97,7 +100,7 @@ func (m *Management) adoptInfrastructure(cluster *unstructured.Unstructured) (fo
 	return true
 }
 
-func (m *Management) finishProvisioning(cluster *unstructured.Unstructured) {
+func (m *Management) createParts(cluster *unstructured.Unstructured) {
 	for _, deployment := range m.partsOf(cluster, "MachineDeployment") {
 		m.Edit(deployment, func(o *unstructured.Unstructured) { adopt(cluster, o) })
 	}
@@ -112,7 +115,6 @@ func (m *Management) finishProvisioning(cluster *unstructured.Unstructured) {
 		set(o, o.GetName(), "spec", "controlPlaneEndpoint", "host")
 		set(o, int64(endpointPort), "spec", "controlPlaneEndpoint", "port")
 		set(o, "Provisioned", "status", "phase")
-		setTrue(o, "Available")
 	})
 }
 
@@ -165,6 +167,9 @@ func (m *Management) deletePart(part *unstructured.Unstructured) {
 func (m *Management) finalize(o *unstructured.Unstructured) bool {
 	o = m.Get(o.GetKind(), o.GetNamespace(), o.GetName())
 	if o == nil || !controllerutil.ContainsFinalizer(o, finalizer) {
+		return false
+	}
+	if m.Blocks != nil && m.Blocks(o) {
 		return false
 	}
 	switch o.GetKind() {

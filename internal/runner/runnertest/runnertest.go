@@ -13,6 +13,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
@@ -68,6 +69,9 @@ type Management struct {
 	Faults []chaos.Definition
 	// Reconcile, if set, is called after each pass of the controllers. It is where a test adds a behaviour or a bug.
 	Reconcile func()
+	// Blocks, if set, is asked about each deleted object. While it returns true, the controllers leave that object,
+	// and what stands behind it, in place.
+	Blocks func(*unstructured.Unstructured) bool
 
 	t *testing.T
 	// noticed holds when the controllers first saw each Cluster.
