@@ -74,12 +74,13 @@ func TestThisMachinesLoadCountsOnlyIfTheControllersRunOnIt(t *testing.T) {
 }
 
 func TestABrokenWatchIsInTheRecordUntilItListsAgain(t *testing.T) {
-	var mended atomic.Bool
+	var fixed atomic.Bool
 	r, observing := runAgainst(t, func(w http.ResponseWriter, request *http.Request) {
 		switch query := request.URL.Query(); {
-		case !mended.Load() || query.Has("sendInitialEvents"):
+		case !fixed.Load():
 			forbid(w, request)
 		case query.Has("watch"):
+			_ = http.NewResponseController(w).Flush()
 			<-request.Context().Done()
 		default:
 			reply(w, "SecretList", "")
@@ -94,9 +95,36 @@ func TestABrokenWatchIsInTheRecordUntilItListsAgain(t *testing.T) {
 	if err := r.AwaitState(ctx, func(s *timeline.State) bool { return s.Blind["secrets"] != "" }); err != nil {
 		t.Fatalf("it was never recorded as broken: %v", err)
 	}
-	mended.Store(true)
+	fixed.Store(true)
 	if err := r.AwaitState(ctx, func(s *timeline.State) bool { return len(s.Blind) == 0 }); err != nil {
-		t.Errorf("it was never recorded as mended: %v", err)
+		t.Errorf("it was never recorded as fixed: %v", err)
+	}
+}
+
+// An informer reports neither of these as an error, but backs off for up to half a minute.
+func TestAWatchThatIsCutOrThrottledIsInTheRecord(t *testing.T) {
+	for name, status := range map[string]int{"cut": http.StatusOK, "throttled": http.StatusTooManyRequests} {
+		t.Run(name, func(t *testing.T) {
+			r, observing := runAgainst(t, func(w http.ResponseWriter, request *http.Request) {
+				switch query := request.URL.Query(); {
+				case query.Has("sendInitialEvents"):
+					t.Error("the listing was asked for as a stream")
+				case query.Has("watch"):
+					w.WriteHeader(status)
+				default:
+					reply(w, "SecretList", "")
+				}
+			})
+			secrets := watch{resource: corev1.SchemeGroupVersion.WithResource("secrets"), onEvent: r.recordEvent}
+			if _, err := r.startWatch(observing, secrets); err != nil {
+				t.Fatal(err)
+			}
+			ctx, cancel := r.Within(t.Context(), e2econfig.WaitFault)
+			defer cancel()
+			if err := r.AwaitState(ctx, func(s *timeline.State) bool { return s.Blind["secrets"] != "" }); err != nil {
+				t.Errorf("it was never recorded as broken: %v", err)
+			}
+		})
 	}
 }
 

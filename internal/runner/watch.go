@@ -6,15 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/dynamic/dynamicinformer"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
@@ -110,13 +109,12 @@ func describeBrokenWatches(s *timeline.State) string {
 }
 
 func (r *run) startWatch(observing context.Context, w watch) (cache.DoneChecker, error) {
-	narrow := func(options *metav1.ListOptions) {
-		options.FieldSelector = w.fields
-		options.LabelSelector = w.labels
+	monitor := &watchMonitor{
+		recorder: r.recorder,
+		of:       strings.TrimSpace(w.resource.GroupResource().String() + " " + w.namespace + w.labels),
 	}
-	generic := dynamicinformer.NewFilteredDynamicInformer(r.Dynamic, w.resource, w.namespace, 0, nil, narrow)
-	informer := generic.Informer()
-	if err := informer.SetWatchErrorHandlerWithContext(r.onWatchError(w)); err != nil {
+	informer := cache.NewSharedIndexInformer(r.listWatch(w, monitor), &unstructured.Unstructured{}, 0, nil)
+	if err := informer.SetWatchErrorHandlerWithContext(monitor.onError); err != nil {
 		return nil, err
 	}
 	registration, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
@@ -131,36 +129,31 @@ func (r *run) startWatch(observing context.Context, w watch) (cache.DoneChecker,
 	return registration.HasSyncedChecker(), nil
 }
 
+// listThenWatch keeps an informer from streaming its first listing. An open stream then means that it is up to date.
+type listThenWatch struct{ *cache.ListWatch }
+
+func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
+
+func (r *run) listWatch(w watch, monitor *watchMonitor) listThenWatch {
+	resource := r.Dynamic.Resource(w.resource).Namespace(w.namespace)
+	narrow := func(options metav1.ListOptions) metav1.ListOptions {
+		options.FieldSelector = w.fields
+		options.LabelSelector = w.labels
+		return options
+	}
+	return listThenWatch{&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return resource.List(ctx, narrow(options))
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+			return monitor.open(ctx, func() (apiwatch.Interface, error) { return resource.Watch(ctx, narrow(options)) })
+		},
+	}}
+}
+
 func delivered(item any) *unstructured.Unstructured {
 	if missed, ok := item.(cache.DeletedFinalStateUnknown); ok {
 		item = missed.Obj
 	}
 	return item.(*unstructured.Unstructured) // A dynamic informer holds nothing else.
-}
-
-// onWatchError records that a watch is broken, and then that it works once it has listed again.
-func (r *run) onWatchError(w watch) cache.WatchErrorHandlerWithContext {
-	of := strings.TrimSpace(w.resource.GroupResource().String() + " " + w.namespace + w.labels)
-	var broken atomic.Bool
-	recordRecovery := func(ctx context.Context, reflector *cache.Reflector, lastSeen string) {
-		// An informer tells of no recovery. Its version moves on with the next listing.
-		for reflector.LastSyncResourceVersion() == lastSeen {
-			if letPass(ctx, time.Second/5) != nil {
-				return
-			}
-		}
-		r.recorder.Record(timeline.Event{Watch: &timeline.Watch{Of: of}})
-		broken.Store(false)
-	}
-	return func(ctx context.Context, reflector *cache.Reflector, err error) {
-		if ctx.Err() != nil {
-			return
-		}
-		if alreadyBroken := broken.Swap(true); alreadyBroken {
-			return
-		}
-		r.recorder.Record(timeline.Event{Watch: &timeline.Watch{Of: of, Error: err.Error()}})
-		lastSeen := reflector.LastSyncResourceVersion()
-		r.observers.Go(func() { recordRecovery(ctx, reflector, lastSeen) })
-	}
 }

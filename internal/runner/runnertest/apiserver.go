@@ -82,10 +82,6 @@ func (s apiServer) list(w http.ResponseWriter, r apiRequest) {
 }
 
 func (s apiServer) watch(w http.ResponseWriter, r apiRequest) {
-	if r.URL.Query().Has("sendInitialEvents") {
-		refuse(w, http.StatusBadRequest, metav1.StatusReasonBadRequest, "list first") // An informer then does.
-		return
-	}
 	version, _ := strconv.Atoi(r.URL.Query().Get("resourceVersion"))
 	w.Header().Set("Content-Type", "application/json")
 	for {

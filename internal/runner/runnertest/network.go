@@ -22,6 +22,8 @@ func newServer(t *testing.T, handler http.Handler) server {
 	listener := bufconn.Listen(64 << 10)
 	// Requests that are cut off at the end of a run are not worth a line.
 	config := &http.Server{Handler: handler, ErrorLog: log.New(io.Discard, "", 0)}
+	// On a reused connection, bufconn can let an old read deadline cut off the next request.
+	config.SetKeepAlivesEnabled(false)
 	s := server{Server: &httptest.Server{Listener: listener, Config: config}, listener: listener}
 	t.Cleanup(func() {
 		s.CloseClientConnections()
