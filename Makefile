@@ -42,7 +42,8 @@ test: ## Run unit tests, property tests and examples
 # The packages that start goroutines, or are shared by them. The simulated vSphere is left out, since
 # govmomi's simulator has races of its own between a task and a read.
 race-packages = ./framework ./internal/cli/explore ./internal/cli/suite ./internal/diagnose/collect ./internal/faults \
-	./internal/host/... ./internal/hostapi ./internal/runner/... ./internal/sys/... ./internal/timeline
+	./internal/host/... ./internal/hostapi ./internal/runner/... ./internal/sys/journal ./internal/sys/process \
+	./internal/sys/relay ./internal/timeline
 
 test-race: ## Run the tests of concurrent code under the race detector, which needs a C compiler
 	CGO_ENABLED=1 go test -race $(race-packages)

@@ -143,6 +143,7 @@ func (r *run) listWatch(w watch, monitor *watchMonitor) listThenWatch {
 	}
 	return listThenWatch{&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.ResourceVersion = "" // An informer would settle for a stale listing.
 			return resource.List(ctx, narrow(options))
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
