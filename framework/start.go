@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"reflect"
+	"slices"
 
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
@@ -105,8 +107,26 @@ func (e *Environment) hostSpec() (hostapi.Spec, error) {
 				spec.Managers = append(spec.Managers, m)
 			}
 		}
+		spec.Helpers, err = addHelpers(spec.Helpers, p.Helpers)
+		if err != nil {
+			return hostapi.Spec{}, err
+		}
 	}
 	return spec, nil
+}
+
+// addHelpers lets two profiles share a helper that both give alike.
+func addHelpers(helpers, more []hostapi.Helper) ([]hostapi.Helper, error) {
+	for _, helper := range more {
+		if slices.ContainsFunc(helpers, func(other hostapi.Helper) bool { return reflect.DeepEqual(other, helper) }) {
+			continue
+		}
+		if err := profile.CheckBeside(helper, helpers); err != nil {
+			return nil, err
+		}
+		helpers = append(helpers, helper)
+	}
+	return helpers, nil
 }
 
 func hasManager(managers []hostapi.Manager, wanted hostapi.Manager) bool {

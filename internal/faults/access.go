@@ -32,6 +32,8 @@ type Access interface {
 	Wrote(test func(timeline.Write) bool) bool
 	// Kubeconfig returns the path of the management cluster's kubeconfig.
 	Kubeconfig() string
+	// Exports returns the variables that say where the helpers are.
+	Exports() map[string]string
 	// Dial connects to an address as the controllers would.
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
 }

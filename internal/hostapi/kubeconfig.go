@@ -21,6 +21,8 @@ type Host struct {
 	// Variables are for cluster templates, and Engine is the container engine, on kind.
 	Variables map[string]string `json:"variables,omitempty"`
 	Engine    string            `json:"engine,omitempty"`
+	// Exports are the helpers' variables.
+	Exports map[string]string `json:"exports,omitempty"`
 }
 
 // An Origin says which build of a manager runs. Its fields are those of framework.Manager.

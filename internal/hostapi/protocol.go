@@ -11,7 +11,7 @@ import (
 const HostCommand = "internal-host"
 
 // Protocol guards against a capsize binary that is older than the library which starts it.
-const Protocol = 3
+const Protocol = 4
 
 // A Spec is the first line on the host's standard input. The host stops when that input closes.
 type Spec struct {
@@ -21,8 +21,9 @@ type Spec struct {
 	Artifacts string
 	// Providers names the built-in infrastructure providers to install.
 	Providers []string
-	// Managers are users' own, for the local backend.
+	// Managers and Helpers are users' own, for the local backend.
 	Managers []Manager
+	Helpers  []Helper
 	// Credentials are kept out of the logs.
 	Credentials []string
 	Defect      string
@@ -47,6 +48,8 @@ type Manager struct {
 	Env []string `yaml:"env"`
 	// HoldsState marks one whose clusters live in its memory, so that it must not be killed.
 	HoldsState bool `yaml:"holdsState"`
+	// OwnNetwork gives it a network namespace, for ports that its manifests do not declare.
+	OwnNetwork bool `yaml:"ownNetwork"`
 	// Flags names the flags that say where it listens. Those left out are looked for in its --help.
 	Flags ManagerFlags `yaml:"flags"`
 	// Dir is where it runs.
@@ -59,6 +62,7 @@ type ManagerFlags struct {
 	Metrics        string `yaml:"metrics"`
 	WebhookPort    string `yaml:"webhookPort"`
 	WebhookCertDir string `yaml:"webhookCertDir"`
+	LeaderElect    string `yaml:"leaderElect"`
 }
 
 // A Message is a line on the host's standard output. It has one field set.

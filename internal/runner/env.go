@@ -205,3 +205,11 @@ func (e *Env) kind(qualified string) (found kube.Kind, installed bool) {
 func (e *Env) Scan(ctx context.Context) (leakscan.Snapshot, error) {
 	return leakscan.Scanner{Dynamic: e.Dynamic, Metadata: e.Metadata, Kinds: e.Kinds}.Scan(ctx)
 }
+
+// Exports returns the variables that say where the helpers are, if the management cluster has any.
+func (e *Env) Exports() map[string]string {
+	if e.Host == nil {
+		return nil
+	}
+	return e.Host.Exports
+}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/runner"
@@ -26,7 +27,7 @@ func (f Files) checkProfile(path string) (Finding, error) {
 		finding.Warnings = append(finding.Warnings, "it has no templates.default, so it can serve only the library")
 	}
 
-	variables := profile.Merge(p.Written.Variables, f.Options.Config.Variables)
+	variables := profile.Merge(p.Written.Variables, f.Options.Config.Variables, p.Exports())
 	for _, flavor := range slices.Sorted(maps.Keys(p.Templates)) {
 		if slices.Contains(absent, p.Written.Templates[flavor]) {
 			continue
@@ -46,6 +47,11 @@ func absentFilesOf(path string, written profile.Written) []string {
 	names := slices.Collect(maps.Values(written.Templates))
 	for _, m := range written.Managers {
 		names = append(names, m.Binary, m.Manifests)
+	}
+	for _, helper := range written.Helpers {
+		if program := helper.Command[0]; strings.Contains(program, "/") {
+			names = append(names, program)
+		}
 	}
 	var absent []string
 	for _, name := range names {

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/netip"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -42,7 +41,11 @@ type cluster struct {
 	client     client.Client
 	clientset  *kubernetes.Clientset
 	managers   []*manager
-	lastPort   int
+	progress   func(string)
+	// claimed lists the ports on loopback that programs are going to listen on.
+	claimed []int
+	// networks counts the managers that have one of their own.
+	networks int
 }
 
 // Dial connects to loopback, which is all that this cluster's programs can reach.
@@ -81,18 +84,4 @@ func (c *cluster) kubeconfig(address string, user *clientcmdapi.AuthInfo) *clien
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	}
-}
-
-// freePort picks below the range of outgoing connections, one of which could otherwise
-// take a controller's port while it restarts.
-func (c *cluster) freePort() (string, error) {
-	const first, last = 18000, 18999
-	for port := max(c.lastPort+1, first); port <= last; port++ {
-		c.lastPort = port
-		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
-		if err == nil {
-			return strconv.Itoa(port), listener.Close()
-		}
-	}
-	return "", fmt.Errorf("no port from %d to %d is free", first, last)
 }

@@ -1,85 +1,78 @@
 package local
 
 import (
-	"cmp"
 	"context"
-	"errors"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/capsize-e2e/capsize/internal/crashes"
 	"github.com/capsize-e2e/capsize/internal/host/install"
-	"github.com/capsize-e2e/capsize/internal/hostapi"
-	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/kube/template"
+	"github.com/capsize-e2e/capsize/internal/host/local/pod"
 )
 
-// addManager turns a Deployment into a program to run.
-func (c *cluster) addManager(
-	ctx context.Context, p install.Provider, o *unstructured.Unstructured, webhookPort string,
-) error {
-	var d appsv1.Deployment
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, &d); err != nil {
-		return fmt.Errorf("reading %s: %w", kube.Name(o), err)
-	}
-	pod := d.Spec.Template.Spec
-	if len(pod.Containers) == 0 {
-		return nil
-	}
-	container := mainContainer(pod)
-	isManager := container.Name == install.ManagerContainer
-	if p.Own != nil && !isManager {
-		return nil // The user's binary is the manager's, and can stand in for no other container.
-	}
+// defaultCertDir is where controller-runtime looks for a webhook's certificate, under TMPDIR.
+const defaultCertDir = "/tmp/k8s-webhook-server/serving-certs"
 
+// newManager turns a pod into a program to run.
+func (c *cluster) newManager(ctx context.Context, p install.Provider, po *pod.Pod) (*manager, error) {
 	m := &manager{
 		program: program{
-			name:    d.Name,
+			name:    po.Name,
 			path:    p.Binary,
-			env:     c.managerEnvironment(p, &d, container),
-			log:     install.LogPath(c.layout.Artifacts, d.Namespace, d.Name),
-			watched: &crashes.Manager{Name: d.Name, Component: p.Component},
+			log:     install.LogPath(c.layout.Artifacts, po.Namespace, po.Name),
+			watched: &crashes.Manager{Name: po.Name, Component: p.Component},
+			started: &startTime{},
 		},
 		component:      p.Component,
-		deployment:     d.Name,
-		namespace:      d.Namespace,
-		serviceAccount: cmp.Or(pod.ServiceAccountName, "default"),
+		deployment:     po.Name,
+		namespace:      po.Namespace,
+		serviceAccount: po.ServiceAccount,
+		root:           c.file(filepath.Join("pods", p.Component, filepath.Base(po.Name))),
 		holdsState:     holdsState(p),
 	}
 	// Anything else in a provider's manifests, such as a simulated cloud, holds state and must not die.
-	if isManager {
-		m.name = p.Role
+	if po.IsManager() {
+		m.name = c.nameFor(p)
 		m.restart = true
 	}
-	flags, err := flagNames(ctx, p)
+	flags, err := flagNames(ctx, p, po.DeclaredArgs())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := c.setArgs(m, container, flags, webhookPort); err != nil {
-		return err
+	listenerArgs, err := c.placeListeners(m, p, po, flags)
+	if err != nil {
+		return nil, err
 	}
+	contents, err := c.writeVolumes(m, po)
+	if err != nil {
+		return nil, err
+	}
+
+	args := withoutElectionOrMetrics(contents.Args, flags)
+	args = append(args, listenerArgs...)
 	if p.Own != nil {
 		m.dir = p.Own.Dir
-		m.args = append(m.args, p.Own.Args...)
+		args = append(args, p.Own.Args...)
 	}
-	c.managers = append(c.managers, m)
-	return nil
+	for _, arg := range args {
+		m.args = append(m.args, contents.Relocate(m.root, arg))
+	}
+	m.env = c.managerEnvironment(m, p, contents)
+	return m, nil
 }
 
-// mainContainer returns the manager's container, or else the first.
-func mainContainer(pod corev1.PodSpec) corev1.Container {
-	for _, container := range pod.Containers {
-		if container.Name == install.ManagerContainer {
-			return container
-		}
+// nameFor returns what faults call a provider's manager. The first to claim a role has it, and
+// users' managers come before the pinned ones.
+func (c *cluster) nameFor(p install.Provider) string {
+	if slices.ContainsFunc(c.managers, func(m *manager) bool { return m.name == p.Role }) {
+		return p.Component
 	}
-	return pod.Containers[0]
+	return p.Role
 }
 
 func holdsState(p install.Provider) bool {
@@ -89,60 +82,44 @@ func holdsState(p install.Provider) bool {
 	return p.Own != nil && p.Own.HoldsState
 }
 
-// setArgs gives a manager its container's arguments, and moves its listeners to ports of their own.
-func (c *cluster) setArgs(
-	m *manager, container corev1.Container, flags hostapi.ManagerFlags, webhookPort string,
-) error {
-	args := container.Args
-	if len(container.Command) > 1 {
-		args = slices.Concat(container.Command[1:], container.Args)
-	}
-	m.args = withoutElectionOrMetrics(args, flags)
-
-	healthPort, err := c.freePort()
+// writeVolumes writes a manager's files under its root, with a certificate for its address.
+func (c *cluster) writeVolumes(m *manager, po *pod.Pod) (pod.Contents, error) {
+	serving, err := c.authority.Issue(pkix.Name{CommonName: m.name}, m.ip(), "localhost")
 	if err != nil {
-		return err
+		return pod.Contents{}, err
 	}
-	if flags.Health != "" {
-		m.healthAddress = "127.0.0.1:" + healthPort
-		m.args = append(m.args, flags.Health+"="+m.healthAddress)
+	m.roots = x509.NewCertPool()
+	m.roots.AppendCertsFromPEM(c.authority.Cert)
+	issued := pod.Data{"tls.crt": serving.Cert, "tls.key": serving.Key, "ca.crt": c.authority.Cert}
+	contents, err := po.Resolve(m.ip(), issued)
+	if err != nil {
+		return pod.Contents{}, err
 	}
-
-	if !servesWebhooks(container) {
-		return nil
+	// The API server trusts only this certificate, wherever the manifests would get theirs.
+	for name, content := range issued {
+		contents.Files[defaultCertDir+"/"+name] = content
 	}
-	if flags.WebhookPort == "" || flags.WebhookCertDir == "" {
-		return errors.New("the manager serves webhooks, so it needs the flags --webhook-port and --webhook-cert-dir")
+	if len(contents.Missing) > 0 {
+		lacking := strings.Join(contents.Missing, ", ")
+		c.progress(fmt.Sprintf("warning: %s starts without %s, which its manifests use but lack", m.name, lacking))
 	}
-	m.args = append(m.args, flags.WebhookPort+"="+webhookPort, flags.WebhookCertDir+"="+c.file(servingDir))
-	return nil
+	return contents, contents.WriteFiles(m.root)
 }
 
-func servesWebhooks(container corev1.Container) bool {
-	return slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool {
-		return strings.HasPrefix(port.Name, "webhook")
-	})
-}
-
-// managerEnvironment has what a pod would be told about itself, the container's literal variables,
-// and those that the profile names.
-func (c *cluster) managerEnvironment(p install.Provider, d *appsv1.Deployment, container corev1.Container) []string {
+// managerEnvironment has the container's variables, and then those that the profile names or exports.
+// Of two values, a process gets the later.
+func (c *cluster) managerEnvironment(m *manager, p install.Provider, contents pod.Contents) []string {
 	env := append(c.environment(),
-		"TMPDIR="+c.layout.Dir,
-		"POD_IP=127.0.0.1",
-		"POD_NAMESPACE="+d.Namespace,
-		"POD_NAME="+d.Name,
+		"TMPDIR="+filepath.Join(m.root, "tmp"),
+		"POD_IP="+m.ip(),
+		"POD_NAMESPACE="+m.namespace,
+		"POD_NAME="+m.deployment,
 	)
-	for _, variable := range container.Env {
-		if variable.ValueFrom == nil {
-			env = append(env, variable.Name+"="+variable.Value)
-		}
+	for _, name := range slices.Sorted(maps.Keys(contents.Env)) {
+		env = append(env, name+"="+contents.Relocate(m.root, contents.Env[name]))
 	}
 	if p.Own != nil {
-		for _, name := range p.Own.Env {
-			value, _ := template.Variables(c.layout.Variables).Lookup(name)
-			env = append(env, name+"="+value)
-		}
+		env = append(env, c.profileEnvironment(p.Own.Env)...)
 	}
 	return env
 }

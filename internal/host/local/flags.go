@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ const helpTimeout = 30 * time.Second
 
 // flagNames returns a manager's names for the flags that move its listeners. Cluster API's names and
 // Kubebuilder's differ, so for a user's manager those that its profile leaves out come from its help.
-func flagNames(ctx context.Context, p install.Provider) (hostapi.ManagerFlags, error) {
+func flagNames(ctx context.Context, p install.Provider, args []string) (hostapi.ManagerFlags, error) {
 	if p.Own == nil {
 		return hostapi.ManagerFlags{
 			Health:         "--health-addr",
@@ -28,20 +29,20 @@ func flagNames(ctx context.Context, p install.Provider) (hostapi.ManagerFlags, e
 	}
 	named := p.Own.Flags
 	// A manager that does not know --help may run until the timeout, so it is not asked needlessly.
-	if named.Health != "" && named.Metrics != "" && named.WebhookPort != "" && named.WebhookCertDir != "" {
+	if !slices.Contains([]string{named.Health, named.Metrics, named.WebhookPort, named.WebhookCertDir}, "") {
 		return named, nil
 	}
 	help, err := readHelp(ctx, p.Binary, p.Own.Dir)
 	if err != nil && named == (hostapi.ManagerFlags{}) {
-		// With no health flag, the manager would count as ready at once.
 		return named, fmt.Errorf("%w; if the manager has no help, name its flags under `flags` in the profile", err)
 	}
-	found := flagsInHelp(help)
+	found := flagsInHelp(help, args)
 	return hostapi.ManagerFlags{
 		Health:         cmp.Or(named.Health, found.Health),
 		Metrics:        cmp.Or(named.Metrics, found.Metrics),
 		WebhookPort:    cmp.Or(named.WebhookPort, found.WebhookPort),
 		WebhookCertDir: cmp.Or(named.WebhookCertDir, found.WebhookCertDir),
+		LeaderElect:    cmp.Or(named.LeaderElect, found.LeaderElect),
 	}, nil
 }
 
@@ -63,24 +64,32 @@ func readHelp(ctx context.Context, binary, dir string) (string, error) {
 	return "", fmt.Errorf("%s --help printed nothing", binary)
 }
 
-func flagsInHelp(help string) hostapi.ManagerFlags {
-	metrics := firstFlag(help, "diagnostics-address", "metrics-bind-address", "metrics-bind-addr", "metrics-addr")
+func flagsInHelp(help string, args []string) hostapi.ManagerFlags {
+	pick := func(names ...string) string { return pickFlag(help, args, names) }
 	return hostapi.ManagerFlags{
-		Health:         firstFlag(help, "health-addr", "health-probe-bind-address"),
-		Metrics:        metrics,
-		WebhookPort:    firstFlag(help, "webhook-port"),
-		WebhookCertDir: firstFlag(help, "webhook-cert-dir", "webhook-cert-path"),
+		Health:         pick("health-probe-bind-address", "health-addr"),
+		Metrics:        pick("diagnostics-address", "metrics-bind-address", "metrics-bind-addr", "metrics-addr"),
+		WebhookPort:    pick("webhook-port"),
+		WebhookCertDir: pick("webhook-cert-dir", "webhook-cert-path"),
+		LeaderElect:    pick("leader-elect", "enable-leader-election"),
 	}
 }
 
-// firstFlag returns the first of some flags that a help text lists, or "".
-func firstFlag(help string, names ...string) string {
+// pickFlag returns one of some flags that a help text lists, or "". A manager may list an old name that it
+// ignores, so one that its own manifests use comes first.
+func pickFlag(help string, args, names []string) string {
+	first := ""
 	for _, name := range names {
-		if regexp.MustCompile(`(?m)^\s*--?` + name + `\s`).MatchString(help) {
-			return "--" + name
+		if !regexp.MustCompile(`(?m)^\s*(-\w, )?--?` + name + `(\s|$)`).MatchString(help) {
+			continue
 		}
+		flag := "--" + name
+		if slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") }) {
+			return flag
+		}
+		first = cmp.Or(first, flag)
 	}
-	return ""
+	return first
 }
 
 // withoutElectionOrMetrics returns a manager's arguments with leader election and metrics turned off.
@@ -97,8 +106,6 @@ func withoutElectionOrMetrics(args []string, flags hostapi.ManagerFlags) []strin
 			adapted = append(adapted, arg)
 		}
 	}
-	if flags.Metrics != "" {
-		adapted = append(adapted, flags.Metrics+"=0")
-	}
-	return adapted
+	adapted = appendFlag(adapted, flags.LeaderElect, "false") // Some have it on by default.
+	return appendFlag(adapted, flags.Metrics, "0")
 }

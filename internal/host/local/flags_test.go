@@ -13,6 +13,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/host/install"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/sys/pki"
 )
 
 const (
@@ -59,7 +60,7 @@ func TestFlagNamesComeFromTheProfileAndThenFromTheHelp(t *testing.T) {
 		"the profile alone":      {script: "exit 1", named: flags{Health: "--probe"}, want: flags{Health: "--probe"}},
 		"help with none of them": {script: "echo '  --verbose  say more'"},
 	} {
-		got, err := flagNames(t.Context(), scriptedManager(t, test.script, test.named))
+		got, err := flagNames(t.Context(), scriptedManager(t, test.script, test.named), nil)
 		if err != nil || got != test.want {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
@@ -69,7 +70,7 @@ func TestFlagNamesComeFromTheProfileAndThenFromTheHelp(t *testing.T) {
 func TestAManagerWithAllItsFlagsNamedIsNotAskedForHelp(t *testing.T) {
 	named := hostapi.ManagerFlags{Health: "--a", Metrics: "--b", WebhookPort: "--c", WebhookCertDir: "--d"}
 	p := scriptedManager(t, ": >asked", named)
-	if got, err := flagNames(t.Context(), p); err != nil || got != named {
+	if got, err := flagNames(t.Context(), p, nil); err != nil || got != named {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	if _, err := os.Stat(filepath.Join(p.Own.Dir, "asked")); err == nil {
@@ -85,7 +86,7 @@ func TestAManagerWithNoHelpAndNoNamedFlagsIsRefused(t *testing.T) {
 		"--help printed nothing: exit status 3": scriptedManager(t, "exit 3", hostapi.ManagerFlags{}),
 		"no such file or directory":             absent,
 	} {
-		_, err := (&cluster{}).adapt(t.Context(), p, parse(t, managerDeployment), "9443")
+		_, err := newTestCluster(t).adapt(t.Context(), p, parse(t, managerDeployment))
 		if got := fmt.Sprint(err); !strings.Contains(got, want) || !strings.Contains(got, "`flags` in the profile") {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -122,19 +123,30 @@ func TestAManagerRunsWithTheFlagsThatWereNamed(t *testing.T) {
 		Metrics:        "--stats",
 		WebhookPort:    "--port",
 		WebhookCertDir: "--certs",
+		LeaderElect:    "--elect",
 	}
 	p := scriptedManager(t, "", named)
 	p.Own.Args = []string{"--mine"}
-	c := &cluster{layout: Layout{Dir: "/private"}}
-	if _, err := c.adapt(t.Context(), p, parse(t, managerDeployment), "9443"); err != nil {
+	c := newTestCluster(t)
+	if _, err := c.adapt(t.Context(), p, parse(t, managerDeployment)); err != nil {
 		t.Fatal(err)
 	}
 	m := c.managers[0]
 	want := []string{
-		"--v=2", "--diagnostics-address=0", "--stats=0", "--probe=" + m.healthAddress,
-		"--port=9443", "--certs=/private/serving", "--mine",
+		"--v=2", "--diagnostics-address=0", "--elect=false", "--stats=0",
+		fmt.Sprint("--probe=", m.address(c.claimed[0])), fmt.Sprint("--port=", c.claimed[1]),
+		"--certs=" + m.root + defaultCertDir, "--mine",
 	}
-	if m.healthAddress == "" || !slices.Equal(m.args, want) {
+	if !slices.Equal(m.args, want) {
 		t.Errorf("got %q, want %q", m.args, want)
 	}
+}
+
+func newTestCluster(t *testing.T) *cluster {
+	t.Helper()
+	authority, err := pki.NewAuthority("test")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &cluster{layout: Layout{Dir: t.TempDir()}, authority: authority}
 }

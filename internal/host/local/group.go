@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -36,6 +37,19 @@ type program struct {
 	restart bool
 	// watched is set for a provider's program, whose crashes are listed.
 	watched *crashes.Manager
+	// network and started are optional.
+	network *network
+	started *startTime
+}
+
+func (p program) launch(ctx context.Context, cmd *exec.Cmd) error {
+	if p.started != nil {
+		p.started.Store(new(time.Now()))
+	}
+	if p.network != nil {
+		return p.network.do(ctx, cmd.Start)
+	}
+	return cmd.Start()
 }
 
 // A killRequest is closed once its program is dead.
@@ -101,7 +115,7 @@ func (g *group) keepRunning(p program, kills <-chan killRequest) error {
 			quickExits = 0
 		}
 		if !p.restart || quickExits == loopExits {
-			return fmt.Errorf("%s died (%s); its log, %s, ends:\n%s", p.name, exit.How, p.log, process.TailFile(p.log))
+			return fmt.Errorf("%s died (%s); %s", p.name, exit.How, describeLog(p.log))
 		}
 		select {
 		case <-time.After(g.restartDelay):
@@ -120,7 +134,7 @@ func (g *group) runOnce(p program, file io.Writer, kills <-chan killRequest) (cr
 	cmd.Dir = p.dir
 	cmd.Stdout = log
 	cmd.Stderr = log
-	if err := cmd.Start(); err != nil {
+	if err := p.launch(g.ctx, cmd); err != nil {
 		return crashes.Exit{}, fmt.Errorf("starting %s: %w", p.name, err)
 	}
 	exited := make(chan struct{})

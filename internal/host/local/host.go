@@ -1,8 +1,8 @@
 // Package local runs a management cluster as processes.
 //
-// Host, on the machine's network, fetches the programs and opens two loopback
-// listeners. It hands those to Supervise, a child in namespaces of its own,
-// which runs everything else. They are the only ways in.
+// Host, on the machine's network, fetches the programs and opens loopback listeners:
+// one for the API server, one for its own commands, and one for each helper. It hands those to
+// Supervise, a child in namespaces of its own, which runs everything else. They are the only ways in.
 package local
 
 import (
@@ -17,8 +17,9 @@ import (
 
 // The descriptors under which Supervise inherits the listeners.
 const (
-	apiFD      = 3
-	commandsFD = 4
+	apiFD         = 3
+	commandsFD    = 4
+	firstHelperFD = 5
 )
 
 // A Layout is what Host tells Supervise.
@@ -77,7 +78,7 @@ func (l *Layout) findControlPlane(ctx context.Context, store *assets.Store) erro
 	return err
 }
 
-// launchSupervisor hands over the two listeners. It closes its own copies,
+// launchSupervisor hands over the listeners. It closes its own copies,
 // which would accept connections after the supervisor died.
 func launchSupervisor(
 	ctx context.Context, cmd *exec.Cmd, layout Layout, progress func(string),
@@ -93,7 +94,24 @@ func launchSupervisor(
 	}
 	defer commands.Close()
 	cmd.ExtraFiles = []*os.File{api, commands}
+
+	helpers, err := layout.reserveHelperPorts()
+	defer closeAll(helpers)
+	if err != nil {
+		return nil, "", err
+	}
+	if layout.Contained {
+		cmd.ExtraFiles = append(cmd.ExtraFiles, helpers...)
+	} else {
+		closeAll(helpers)
+	}
 	return hostapi.Launch(ctx, cmd, layout, progress)
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
 }
 
 func loopbackListener() (*os.File, error) {

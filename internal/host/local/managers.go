@@ -2,9 +2,11 @@ package local
 
 import (
 	"context"
-	"errors"
+	"crypto/x509"
 	"fmt"
-	"net/http"
+	"net"
+	"path/filepath"
+	"strconv"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,7 +17,6 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/sys/process"
 )
 
 const tokenSeconds = 30 * 24 * 60 * 60
@@ -24,11 +25,26 @@ const tokenSeconds = 30 * 24 * 60 * 60
 type manager struct {
 	program
 	component, deployment, namespace, serviceAccount string
-	// healthAddress is empty for a manager with no flag to set it.
-	healthAddress string
+	// root is the folder that stands for its pod's root.
+	root string
+	// healthURL is empty if it has no health check, and webhookAddress if nothing calls its webhooks.
+	healthURL, webhookAddress string
+	// healthPathGuessed means that its manifests have no probe to take the path from.
+	healthPathGuessed bool
+	// roots has the authority of its certificate.
+	roots *x509.CertPool
 	// holdsState marks one whose clusters live in its memory, so that the proxy must not kill it.
 	holdsState bool
 }
+
+func (m *manager) ip() string {
+	if m.network != nil {
+		return m.network.ip
+	}
+	return "127.0.0.1"
+}
+
+func (m *manager) address(port int) string { return net.JoinHostPort(m.ip(), strconv.Itoa(port)) }
 
 func (c *cluster) startControllers(ctx context.Context) error {
 	if err := c.startControllerManager(); err != nil {
@@ -47,8 +63,8 @@ func (c *cluster) startControllers(ctx context.Context) error {
 		}
 	}
 	for _, m := range c.managers {
-		if err := m.awaitReady(ctx); err != nil {
-			return fmt.Errorf("waiting for %s: %w; its log ends:\n%s", m.name, err, process.TailFile(m.log))
+		if err := c.awaitStart(ctx, m.program, m.ready); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -61,7 +77,7 @@ func (c *cluster) startManager(ctx context.Context, m *manager, proxyAddress str
 	}
 	c.admit(token, m)
 	kubeconfig := c.kubeconfig(proxyAddress, &clientcmdapi.AuthInfo{Token: token})
-	path := c.file(m.name + ".kubeconfig")
+	path := filepath.Join(m.root, "kubeconfig")
 	if err := clientcmd.WriteToFile(*kubeconfig, path); err != nil {
 		return fmt.Errorf("writing the kubeconfig of %s: %w", m.name, err)
 	}
@@ -97,28 +113,6 @@ func (c *cluster) rolesAggregated(ctx context.Context) error {
 		if role.AggregationRule != nil && len(role.Rules) == 0 {
 			return fmt.Errorf("the ClusterRole %s has no rules yet", role.Name)
 		}
-	}
-	return nil
-}
-
-func (m *manager) awaitReady(ctx context.Context) error { return kube.Poll(ctx, pollEvery, m.ready) }
-
-func (m *manager) ready(ctx context.Context) error {
-	if m.healthAddress == "" {
-		return nil
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+m.healthAddress+"/readyz", nil)
-	if err != nil {
-		return err
-	}
-	transport := &http.Transport{DisableKeepAlives: true}
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return errors.New("/readyz gives " + response.Status)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func (c *cluster) Controllers(ctx context.Context, namespace string) []hostapi.C
 // status returns a manager's health, with what it logged about a namespace.
 func (m *manager) status(ctx context.Context, namespace string) hostapi.Controller {
 	controller := timeline.Controller{Name: m.deployment, Namespace: m.namespace, Provider: m.component, LogFile: m.log}
-	if err := m.ready(ctx); err != nil {
+	if err := m.healthy(ctx); err != nil {
 		controller.Trouble = "its process does not answer its health check"
 	}
 	file, err := os.Open(m.log)

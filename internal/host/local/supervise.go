@@ -32,23 +32,38 @@ func Supervise(ctx context.Context, layout Layout, send func(hostapi.Message)) e
 	if err := errors.Join(apiErr, commandsErr); err != nil {
 		return err
 	}
+	// They are taken over before any program starts, which would else inherit them.
+	helperListeners, err := inheritedHelperListeners(layout)
+	if err != nil {
+		return err
+	}
 
 	c := &cluster{layout: layout, group: newGroup(ctx, redact.New(layout.Credentials...))}
+	c.relayToHelpers(helperListeners)
+	c.progress = func(text string) { send(hostapi.Message{Progress: text}) }
 	defer c.stop()
 	starting, cancel := context.WithTimeout(c.ctx, startTimeout)
 	defer cancel()
-	err := install.RunSteps(starting, send,
-		install.Step{Doing: "starting etcd and the API server", Do: c.startControlPlane},
-		install.Step{Doing: "installing CRDs, roles and webhooks", Do: c.install},
-		install.Step{Doing: "starting the controllers", Do: c.startControllers},
-	)
-	if err != nil {
+	if err := install.RunSteps(starting, send, c.startSteps()...); err != nil {
 		return cmp.Or(context.Cause(c.ctx), err)
 	}
 	go relay.Serve(ctx, api, func(ctx context.Context) (net.Conn, error) { return c.Dial(ctx, c.apiAddress) })
 	host := install.Describe(layout.Install)
+	host.Exports = layout.exports()
 	kubeconfig := c.kubeconfig(api.Addr().String(), c.admin)
 	return hostapi.Offer(ctx, commands, c, host, kubeconfig, c.file("kubeconfig"), send)
+}
+
+func (c *cluster) startSteps() []install.Step {
+	var steps []install.Step
+	if len(c.layout.Helpers) > 0 {
+		steps = append(steps, install.Step{Doing: "starting the helpers", Do: c.startHelpers})
+	}
+	return append(steps,
+		install.Step{Doing: "starting etcd and the API server", Do: c.startControlPlane},
+		install.Step{Doing: "installing CRDs, roles and webhooks", Do: c.install},
+		install.Step{Doing: "starting the controllers", Do: c.startControllers},
+	)
 }
 
 func inheritedListener(fd uintptr) (net.Listener, error) {

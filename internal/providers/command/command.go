@@ -86,6 +86,7 @@ func (c Command) run(ctx context.Context, dir string, args []string, values map[
 
 	cmd := process.Command(ctx, program, fill(args[1:], values)...)
 	cmd.Dir = dir
+	cmd.Env = environment(ctx)
 	cmd.Stdout = out
 	// What it writes there may hold credentials, so it goes to the terminal and not into a report.
 	cmd.Stderr = os.Stderr

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/providers/command"
 )
 
@@ -38,7 +38,9 @@ func TestAnInventoryThatIsNotClearlyAListFails(t *testing.T) {
 	}
 }
 
-type named struct{ chaos.Target }
+type named struct{ faults.Access }
+
+func (named) Exports() map[string]string { return map[string]string{"CLOUD": "the-helper"} }
 
 func (named) Clusters() []types.NamespacedName { return []types.NamespacedName{{Name: "c"}} }
 
@@ -53,6 +55,14 @@ func TestNamesStayArguments(t *testing.T) {
 	files, _ := os.ReadDir(dir)
 	if _, err := os.Stat(filepath.Join(dir, hostile)); err != nil || len(files) != 2 {
 		t.Errorf("got %v, %v", files, err)
+	}
+}
+
+func TestAnExportWinsOverTheUsersOwnVariable(t *testing.T) {
+	t.Setenv("CLOUD", "the-real-one")
+	check := command.Command{Command: []string{"sh", "-c", `test "$CLOUD" = the-helper`}}
+	if err := check.Fault("hang-kubelet", t.TempDir()).New(nil).Inject(t.Context(), named{}); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -47,5 +47,6 @@ func (f fault) run(ctx context.Context, t chaos.Target, args []string) error {
 	if slices.Contains(args, "{kubeconfig}") {
 		values["kubeconfig"] = faults.AccessOf(t).Kubeconfig()
 	}
+	ctx = WithExports(ctx, faults.AccessOf(t).Exports())
 	return f.command.run(ctx, f.dir, args, values, io.Discard)
 }

@@ -29,6 +29,7 @@ type profileFile struct {
 	Inventory        *command.Command           `yaml:"inventory"`
 	Faults           map[string]command.Command `yaml:"faults"`
 	Managers         []hostapi.Manager          `yaml:"managers"`
+	Helpers          []hostapi.Helper           `yaml:"helpers"`
 	Backends         []Backend                  `yaml:"backends"`
 	CoresPerScenario int                        `yaml:"coresPerScenario"`
 	SetupFailures    []runner.SetupFailure      `yaml:"setupFailures"`
@@ -60,8 +61,11 @@ func (f *profileFile) profile(from origin) (*Profile, error) {
 	if err := f.addManagers(p, from.dir); err != nil {
 		return nil, err
 	}
+	if err := f.addHelpers(p, from.dir); err != nil {
+		return nil, err
+	}
 	f.addSettings(p)
-	p.Written = Written{Variables: f.Variables, Templates: f.Templates, Managers: f.Managers}
+	p.Written = Written{Variables: f.Variables, Templates: f.Templates, Managers: f.Managers, Helpers: f.Helpers}
 	return p, nil
 }
 

@@ -46,6 +46,10 @@ func validateManager(m hostapi.Manager) error {
 	if err := yamlfile.OneOf("provider type", m.Type, types...); err != nil {
 		return yamlfile.At(err, "type")
 	}
+	if m.OwnNetwork && m.HoldsState {
+		err := errors.New("the clusters of a manager with holdsState could not be reached in a network of its own")
+		return yamlfile.At(err, "ownNetwork")
+	}
 	return yamlfile.At(validateFlags(m.Flags), "flags")
 }
 
@@ -55,6 +59,7 @@ func validateFlags(flags hostapi.ManagerFlags) error {
 		{"metrics", flags.Metrics, "--metrics-bind-address"},
 		{"webhookPort", flags.WebhookPort, "--webhook-port"},
 		{"webhookCertDir", flags.WebhookCertDir, "--webhook-cert-dir"},
+		{"leaderElect", flags.LeaderElect, "--leader-elect"},
 	} {
 		if flag.name != "" && !flagName.MatchString(flag.name) {
 			err := fmt.Errorf("%q is not a flag's name; want one such as %q, with no value", flag.name, flag.example)
@@ -64,7 +69,7 @@ func validateFlags(flags hostapi.ManagerFlags) error {
 	return nil
 }
 
-// CheckManagers returns a *yamlfile.Missing if the managers lack files or variables.
+// CheckManagers returns a *yamlfile.Missing if the managers or helpers lack files or variables.
 // The variables of a kustomization show only when the host builds it.
 func (p *Profile) CheckManagers(variables template.Variables) error {
 	var missing yamlfile.Missing
@@ -86,5 +91,6 @@ func (p *Profile) CheckManagers(variables template.Variables) error {
 			}
 		}
 	}
+	p.addMissingOfHelpers(&missing, variables)
 	return missing.Err()
 }

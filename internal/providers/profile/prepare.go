@@ -42,7 +42,7 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 		Builtin:       p.IsBuiltin(),
 		Templates:     p.Templates,
 		Absent:        p.Absent,
-		Variables:     Merge(defaults.Variables, p.Variables, overrides.Variables),
+		Variables:     Merge(defaults.Variables, p.Variables, overrides.Variables, p.exportsIn(env)),
 		Intervals:     Merge(defaults.Intervals, p.Intervals, overrides.Intervals),
 		Catalog:       faults.NewCatalog(slices.Concat(code.Faults, p.Faults)),
 		Policy:        p.Policy,
@@ -53,7 +53,9 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 	}
 	prepared.Policy.KnownIssues = slices.Concat(p.Policy.KnownIssues, issues)
 	if p.Inventory != nil {
-		prepared.Inventory = p.limitedInventory
+		prepared.Inventory = func(ctx context.Context) ([]chaos.Resource, error) {
+			return p.limitedInventory(command.WithExports(ctx, p.exportsIn(env)))
+		}
 	}
 	if env == nil {
 		return prepared, nil
@@ -63,6 +65,14 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 		prepared.Variables = Merge(env.Host.Variables, prepared.Variables)
 	}
 	return prepared, nil
+}
+
+// exportsIn returns the helpers' exports. Before anything runs, they are there only so as not to count as unset.
+func (p *Profile) exportsIn(env *runner.Env) map[string]string {
+	if env == nil {
+		return p.Exports()
+	}
+	return env.Exports()
 }
 
 func (p *Profile) limitedInventory(ctx context.Context) ([]chaos.Resource, error) {

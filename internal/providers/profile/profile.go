@@ -40,6 +40,7 @@ type Settings struct {
 	// Absent maps flavors to files that are not there, and may have yet to be generated.
 	Absent   map[string]string
 	Managers []hostapi.Manager
+	Helpers  []hostapi.Helper
 	// Component is clusterctl's name for it, such as infrastructure-docker.
 	Component string
 	// Backends lists those that it works on. None means all.
@@ -59,6 +60,7 @@ type Written struct {
 	// Templates maps flavors to paths.
 	Templates map[string]string
 	Managers  []hostapi.Manager
+	Helpers   []hostapi.Helper
 }
 
 // A Backend is where the management cluster comes from, as in framework.Backend.

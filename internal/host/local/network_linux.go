@@ -1,0 +1,109 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"runtime"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+)
+
+const innerLink = "eth0"
+
+// newNetwork makes the cluster's nth network, joined to this one by a veth pair. It lasts until ctx ends.
+func newNetwork(ctx context.Context, n int) (*network, error) {
+	outerIP := net.IPv4(10, 77, byte(n), 1)
+	innerIP := net.IPv4(10, 77, byte(n), 2)
+	nw := &network{ip: innerIP.String(), calls: make(chan func())}
+	go nw.serve(ctx)
+
+	var namespace *os.File
+	err := nw.do(ctx, func() (err error) {
+		if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+			return err
+		}
+		namespace, err = os.Open("/proc/thread-self/ns/net")
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("making a network namespace: %w", err)
+	}
+	defer namespace.Close()
+
+	outerLink := fmt.Sprintf("manager%d", n)
+	pair := netlink.NewVeth(netlink.NewLinkAttrs())
+	pair.Name = outerLink
+	pair.PeerName = innerLink
+	pair.PeerNamespace = netlink.NsFd(namespace.Fd())
+	if err := netlink.LinkAdd(pair); err != nil {
+		return nil, fmt.Errorf("making a veth pair: %w", err)
+	}
+	if err := raiseLink(outerLink, outerIP); err != nil {
+		return nil, err
+	}
+	if err := nw.do(ctx, func() error { return configureInside(innerIP, outerIP) }); err != nil {
+		return nil, err
+	}
+	return nw, nil
+}
+
+// serve keeps its thread locked to the end, so that no other goroutine ever runs in the namespace.
+func (n *network) serve(ctx context.Context) {
+	runtime.LockOSThread()
+	for {
+		select {
+		case call := <-n.calls:
+			call()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// raiseLink brings up one end of the pair, and lets it carry traffic for loopback addresses.
+func raiseLink(name string, ip net.IP) error {
+	link, err := netlink.LinkByName(name)
+	if err != nil {
+		return fmt.Errorf("finding the link %s: %w", name, err)
+	}
+	address := &netlink.Addr{IPNet: &net.IPNet{IP: ip, Mask: net.CIDRMask(30, 32)}}
+	err = errors.Join(
+		netlink.AddrAdd(link, address),
+		netlink.LinkSetUp(link),
+		switchOn("conf/"+name+"/route_localnet"),
+	)
+	if err != nil {
+		return fmt.Errorf("bringing up the link %s: %w", name, err)
+	}
+	return nil
+}
+
+// configureInside takes 127.0.0.0/8 off the namespace's own loopback, so that it leads to the cluster's.
+func configureInside(ip, gateway net.IP) error {
+	if err := errors.Join(raiseLoopback(), raiseLink(innerLink, ip)); err != nil {
+		return err
+	}
+	loopback, err := netlink.LinkByName("lo")
+	if err != nil {
+		return fmt.Errorf("finding loopback: %w", err)
+	}
+	localhost := &netlink.Addr{IPNet: &net.IPNet{IP: net.IPv4(127, 0, 0, 1), Mask: net.CIDRMask(8, 32)}}
+	err = errors.Join(
+		netlink.AddrDel(loopback, localhost),
+		netlink.RouteAdd(&netlink.Route{Gw: gateway}),
+		switchOn("ip_nonlocal_bind"), // A manager may still listen on 127.0.0.1, for a sidecar that is not there.
+	)
+	if err != nil {
+		return fmt.Errorf("routing loopback to the cluster: %w", err)
+	}
+	return nil
+}
+
+// switchOn sets an IPv4 setting of the calling thread's namespace.
+func switchOn(setting string) error {
+	return os.WriteFile("/proc/sys/net/ipv4/"+setting, []byte("1"), 0o600)
+}
