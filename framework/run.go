@@ -103,10 +103,14 @@ func (e *Environment) newJob(p *profile.Profile, scenario chaos.Scenario) (runne
 	}
 	prepared.Policy = prepared.Policy.For(scenario.Name, e.runner.Versions)
 	safeToForce := prepared.Builtin && e.runner.Host != nil
+	bystanderName := ""
+	if p.HasBystander() {
+		bystanderName = bystander.Name(e.handle.RunID, p.Name)
+	}
 	return runner.Job{
 		Scenario:         scenario,
 		Provider:         prepared,
-		Bystander:        bystander.Name(e.handle.RunID, p.Name),
+		Bystander:        bystanderName,
 		NamespaceCreated: e.options.NamespaceCreated,
 		DumpDir:          e.artifacts().Dumps(),
 		Keep:             e.options.SkipCleanup,

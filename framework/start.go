@@ -48,6 +48,9 @@ func (e *Environment) start(ctx context.Context) error {
 		return err
 	}
 	for _, p := range e.options.activeProfiles() {
+		if !p.HasBystander() {
+			continue
+		}
 		if err := e.createBystander(ctx, p); err != nil {
 			return fmt.Errorf("creating the bystander cluster: %w", err)
 		}

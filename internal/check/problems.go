@@ -40,10 +40,8 @@ func (j *Judgement) findProblems(t *timeline.Timeline) {
 			Unreached: len(j.problems) > 0,
 		})
 	}
-	listedNothing := len(s.ListedKinds) == 0
-	missedLiveCluster := sawReady && !listedOwn
-	if t.HasInventory && (listedNothing || missedLiveCluster) {
-		j.addProblems("the inventory never listed the live cluster's resources")
+	if t.HasInventory {
+		j.weighInventory(s, sawReady && !listedOwn)
 	}
 	for _, of := range slices.Sorted(maps.Keys(s.Blind)) {
 		j.addProblems(fmt.Sprintf("the watch on %s stayed broken: %s", of, s.Blind[of]))
@@ -53,6 +51,25 @@ func (j *Judgement) findProblems(t *timeline.Timeline) {
 			j.addProblems(inv.everyRun.problems(t)...)
 		}
 	}
+}
+
+// weighInventory distrusts one that did not list what must have been there.
+func (j *Judgement) weighInventory(s *timeline.State, missedLiveCluster bool) {
+	listedNothing := len(s.ListedKinds) == 0
+	switch {
+	case missedLiveCluster, listedNothing && !cloudMayBeEmpty(s):
+		j.addProblems("the inventory never listed the live cluster's resources")
+	case listedNothing:
+		j.Notes = append(j.Notes, "cloud not checked: the inventory listed nothing, so it may not work")
+	}
+}
+
+// cloudMayBeEmpty holds for a scenario with no bystander, whose own cluster never had a machine.
+func cloudMayBeEmpty(s *timeline.State) bool {
+	running := slices.Concat(s.InRole(chaos.Machine), s.InRole(chaos.ControlPlane))
+	hadMachine := slices.ContainsFunc(running, func(o *timeline.Tracked) bool { return o.EverProvisioned })
+	isScenario := len(s.Steps) > 0
+	return isScenario && s.Bystander == "" && !hadMachine
 }
 
 func unprovedFaults(s *timeline.State) []string {

@@ -46,7 +46,7 @@ func (e *Env) DeleteBystander(ctx context.Context, job Job) error {
 
 // awaitBystander waits until the bystander has been ready, or has been harmed.
 func (r *run) awaitBystander(ctx context.Context) error {
-	if r.bystanderErr != nil {
+	if r.Bystander == "" || r.bystanderErr != nil {
 		return r.bystanderErr
 	}
 	waiting, cancel := r.Within(ctx, e2econfig.WaitCluster)
@@ -103,6 +103,11 @@ func (r *run) recordBystanderScan(snapshot leakscan.Snapshot) {
 
 // checkBystander records whether the bystander still works, and rests. One that never worked proves nothing.
 func (r *run) checkBystander(ctx context.Context) error {
+	if r.Bystander == "" {
+		r.recorder.Record(timeline.Event{Unseen: "harm to other clusters, since this run has no bystander"})
+		r.SampleInventory(ctx)
+		return context.Cause(ctx)
+	}
 	if err := r.awaitBystander(ctx); err != nil {
 		r.recordProblem(ctx, err)
 		return nil

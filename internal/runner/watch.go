@@ -54,7 +54,7 @@ func (r *run) startWatches(ctx, observing context.Context) error {
 func (r *run) planWatches() []watch {
 	namespaces := corev1.SchemeGroupVersion.WithResource("namespaces")
 	watches := []watch{{resource: namespaces, fields: "metadata.name=" + r.Namespace, onEvent: r.recordEvent}}
-	if r.Bystander != "" {
+	if len(r.Scenario.Steps) > 0 {
 		watches = append(watches, watch{resource: namespaces, labels: kube.OwnedLabel, onEvent: r.noticeOtherScenario})
 	}
 	r.watchedKinds = sets.New[string]()

@@ -31,6 +31,8 @@ type profileFile struct {
 	Managers         []hostapi.Manager          `yaml:"managers"`
 	Helpers          []hostapi.Helper           `yaml:"helpers"`
 	Backends         []Backend                  `yaml:"backends"`
+	StopsAt          Stage                      `yaml:"stopsAt"`
+	Bystander        *bool                      `yaml:"bystander"`
 	CoresPerScenario int                        `yaml:"coresPerScenario"`
 	SetupFailures    []runner.SetupFailure      `yaml:"setupFailures"`
 	Note             string                     `yaml:"note"`
@@ -81,6 +83,11 @@ func (f *profileFile) validateSettings() error {
 	}
 	if err := ValidateIntervals(f.Intervals); err != nil {
 		return err
+	}
+	if f.StopsAt != "" {
+		if err := f.StopsAt.validate(); err != nil {
+			return yamlfile.At(err, "stopsAt")
+		}
 	}
 	for _, backend := range f.Backends {
 		if err := backend.Validate(); err != nil {
@@ -178,6 +185,8 @@ func (f *profileFile) addSettings(p *Profile) {
 	if len(f.Backends) > 0 {
 		p.Backends = f.Backends
 	}
+	p.StopsAt = f.StopsAt
+	p.NoBystander = f.Bystander != nil && !*f.Bystander
 	p.CoresPerScenario = cmp.Or(f.CoresPerScenario, p.CoresPerScenario)
 	p.SetupFailures = slices.Concat(p.SetupFailures, f.SetupFailures)
 	p.Intervals = Merge(p.Intervals, f.Intervals)

@@ -47,6 +47,9 @@ type Settings struct {
 	Backends         []Backend
 	CoresPerScenario int
 	SetupFailures    []runner.SetupFailure
+	// StopsAt is empty if its clusters become ready.
+	StopsAt     Stage
+	NoBystander bool
 	// Note goes in every result.
 	Note      string
 	Intervals e2econfig.Intervals

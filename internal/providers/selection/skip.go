@@ -28,6 +28,7 @@ func (r Rules) SkipReason(s chaos.Scenario) string {
 		r.unmetNeed,
 		r.unusableFault,
 		r.Prepared.SkipReason,
+		r.unreachedStage,
 		r.missingOptIn,
 	}
 	for _, check := range checks {

@@ -126,6 +126,7 @@ func (m *Management) createMachine(cluster *unstructured.Unstructured, name stri
 	ref := map[string]any{"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "TestMachine", "name": name}
 	set(machine, ref, "spec", "infrastructureRef")
 	set(machine, name, "status", "nodeRef", "name")
+	set(machine, true, "status", "initialization", "infrastructureProvisioned")
 	setTrue(machine, "Ready")
 	m.Cloud.Add(chaos.Resource{Kind: VM, ID: name, Cluster: cluster.GetName(), Machine: name})
 	m.Workload.Create(NewObject("v1", "Node", "", name))

@@ -156,7 +156,9 @@ func (m *Management) RunContext(ctx context.Context, steps string) Result {
 	job.Scenario = parsed[0]
 
 	m.startControllers()
-	m.createBystander()
+	if job.Bystander != "" {
+		m.createBystander()
+	}
 	outcome := m.Env.Run(ctx, job)
 	return Result{Outcome: outcome, Judgement: check.Judge(outcome.Timeline)}
 }
