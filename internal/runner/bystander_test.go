@@ -20,7 +20,7 @@ func TestWithNoBystanderTheResultSaysWhatWasNotChecked(t *testing.T) {
 			m.Job.Bystander = ""
 			result := m.Run(steps)
 			result.Expect(t, check.Pass, "")
-			if notes := strings.Join(result.Judgement.Notes, "\n"); !strings.Contains(notes, note) {
+			if notes := strings.Join(result.Notes, "\n"); !strings.Contains(notes, note) {
 				t.Errorf("got the notes %q, want %q", notes, note)
 			}
 		})

@@ -15,7 +15,7 @@ func TestASlipInAHelperIsNamed(t *testing.T) {
 		`{name: a}`: "needs name and command",
 		`{name: ../a, command: [./fake], port: 80}`:                          "must be lower-case words",
 		`{name: a, command: [./fake]}`:                                       "must be told where to listen",
-		`{name: a, command: [./fake, "--at={adress}"]}`:                      `the nearest is "address"`,
+		`{name: a, command: [./fake, "--at={addr}"]}`:                        `the nearest is "address"`,
 		`{name: a, command: [./fake], port: 80000}`:                          "80000 is not a port",
 		`{name: a, command: [./fake], port: 80, ready: healthz}`:             `"healthz" is not a path`,
 		`{name: a, command: [./fake], exports: {"A=B": "{port}"}}`:           "is not a variable's name",
