@@ -38,6 +38,7 @@ build: ## Build bin/capsize
 
 test: ## Run unit tests, property tests and examples
 	go test ./...
+	go -C examples/digitalocean test ./...
 
 # The packages that start goroutines, or are shared by them. The simulated vSphere is left out, since
 # govmomi's simulator has races of its own between a task and a read.
@@ -51,6 +52,7 @@ test-race: ## Run the tests of concurrent code under the race detector, which ne
 lint: bin/golangci-lint ## Run golangci-lint on all code, tests too, and actionlint on the workflows
 	bin/golangci-lint run
 	$(example) ../../bin/golangci-lint run
+	cd examples/digitalocean && ../../bin/golangci-lint run
 	go tool -modfile=tools/actionlint.mod actionlint
 
 bin/golangci-lint: tools/golangci-lint.mod
@@ -59,6 +61,7 @@ bin/golangci-lint: tools/golangci-lint.mod
 vet: ## Run go vet
 	go vet -tags e2e ./...
 	$(example) go vet ./...
+	go -C examples/digitalocean vet ./...
 
 generate: ## Regenerate the CRDs and deep copies of the simulated vSphere
 	go tool -modfile=tools/controller-gen.mod controller-gen object crd:maxDescLen=0 paths=./fixtures/vsphere/internal/api/... output:crd:dir=fixtures/vsphere/manifests

@@ -74,4 +74,15 @@ type Resource struct {
 	UserData bool `json:"userData,omitempty"`
 	// AttachedTo is, for a disk, the name of the Machine that it is attached to.
 	AttachedTo string `json:"attachedTo,omitempty"`
+
+	// The rest is read only by simulated machines.
+
+	// ProviderID makes it a machine, whose Node has this spec.providerID.
+	ProviderID string `json:"providerID,omitempty"`
+	// Endpoint is the IP address and port at which it leads to its cluster's API servers, as a load balancer does.
+	Endpoint string `json:"endpoint,omitempty"`
+	// ManagedControlPlane makes it an API server that the cloud runs, with no Machine and no Node.
+	ManagedControlPlane bool `json:"managedControlPlane,omitempty"`
+	// Off means that it exists but does not run, such as a VM that is still being made.
+	Off bool `json:"off,omitempty"`
 }

@@ -102,7 +102,7 @@ func (e *Environment) newJob(p *profile.Profile, scenario chaos.Scenario) (runne
 		return runner.Job{}, err
 	}
 	prepared.Policy = prepared.Policy.For(scenario.Name, e.runner.Versions)
-	safeToForce := prepared.Builtin && e.runner.Host != nil
+	safeToForce := p.IsDisposable(e.options.backend()) || (prepared.Builtin && e.runner.Host != nil)
 	bystanderName := ""
 	if p.HasBystander() {
 		bystanderName = bystander.Name(e.handle.RunID, p.Name)

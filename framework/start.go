@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"reflect"
-	"slices"
 
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
@@ -105,40 +103,11 @@ func (e *Environment) hostSpec() (hostapi.Spec, error) {
 		spec.Providers = append(spec.Providers, p.Base)
 		spec.Variables = profile.Merge(spec.Variables, p.Variables, e.options.Config.Variables)
 		spec.Credentials = append(spec.Credentials, prepared.Credentials()...)
-		for _, m := range p.Managers {
-			if !hasManager(spec.Managers, m) {
-				spec.Managers = append(spec.Managers, m)
-			}
-		}
-		spec.Helpers, err = addHelpers(spec.Helpers, p.Helpers)
-		if err != nil {
+		if err := p.AddTo(&spec); err != nil {
 			return hostapi.Spec{}, err
 		}
 	}
 	return spec, nil
-}
-
-// addHelpers lets two profiles share a helper that both give alike.
-func addHelpers(helpers, more []hostapi.Helper) ([]hostapi.Helper, error) {
-	for _, helper := range more {
-		if slices.ContainsFunc(helpers, func(other hostapi.Helper) bool { return reflect.DeepEqual(other, helper) }) {
-			continue
-		}
-		if err := profile.CheckBeside(helper, helpers); err != nil {
-			return nil, err
-		}
-		helpers = append(helpers, helper)
-	}
-	return helpers, nil
-}
-
-func hasManager(managers []hostapi.Manager, wanted hostapi.Manager) bool {
-	for _, m := range managers {
-		if m.Name == wanted.Name && m.Type == wanted.Type {
-			return true
-		}
-	}
-	return false
 }
 
 func (e *Environment) takeBaseline(ctx context.Context) error {

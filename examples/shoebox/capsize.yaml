@@ -6,9 +6,16 @@ templates:
 managers:
   - binary: bin/shoebox
     manifests: config/components.yaml
-    holdsState: true
+helpers:
+  - name: cloud
+    command: [bin/shoebox, serve, "{address}"]
 inventory:
   command: [bin/shoebox, list]
+simulatedMachines: true
+cloudProxy:
+  upstream: cloud
+  exports: {SHOEBOX_URL: "http://{address}"}
+  createMachine: POST /VM
 faults:
   destroy-endpoint:
     command: [bin/shoebox, remove, LoadBalancer, "{cluster}"]

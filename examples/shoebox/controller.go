@@ -16,7 +16,7 @@ const (
 	clusterLabel     = "cluster.x-k8s.io/cluster-name"
 	pausedAnnotation = "cluster.x-k8s.io/paused"
 
-	// pollInterval is how often each object is reconciled, since a folder has no events.
+	// pollInterval is how often each object is reconciled, since the cloud has no events.
 	pollInterval = time.Second
 )
 

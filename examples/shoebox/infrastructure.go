@@ -4,15 +4,13 @@ import (
 	"context"
 
 	"example.com/shoebox/cloud"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func (p *provider) createNetwork(_ context.Context, o, _ *unstructured.Unstructured) (works bool, err error) {
+func (p *provider) createNetwork(ctx context.Context, o, _ *unstructured.Unstructured) (works bool, err error) {
 	name := clusterName(o)
-	return p.cloud.Ensure(cloud.Resource{Kind: cloud.Network, ID: name, Cluster: name})
+	return p.cloud.Ensure(ctx, cloud.Resource{Kind: cloud.Network, ID: name, Cluster: name})
 }
 
 // removeNetwork waits for the Machines, whose VMs are on it.
@@ -26,7 +24,7 @@ func (p *provider) removeNetwork(ctx context.Context, o *unstructured.Unstructur
 	if len(machines.Items) > 0 {
 		return false, nil
 	}
-	return true, p.cloud.Remove(cloud.Network, clusterName(o))
+	return true, p.cloud.Remove(ctx, cloud.Network, clusterName(o))
 }
 
 // createMachine names the VM after its object, as Cluster API names that after the Machine.
@@ -55,39 +53,20 @@ func (p *provider) createPool(ctx context.Context, o, cluster *unstructured.Unst
 }
 
 // removeVM removes the VM of a machine or of a pool.
-func (p *provider) removeVM(_ context.Context, o *unstructured.Unstructured) (gone bool, err error) {
+func (p *provider) removeVM(ctx context.Context, o *unstructured.Unstructured) (gone bool, err error) {
 	if p.leak {
 		return true, nil
 	}
-	return true, p.cloud.Remove(cloud.VM, o.GetName())
+	return true, p.cloud.Remove(ctx, cloud.VM, o.GetName())
 }
 
-// boot makes a VM, and then its Node.
+// boot makes a VM, once it has a control plane to join.
 func (p *provider) boot(ctx context.Context, cluster *unstructured.Unstructured, vm cloud.Resource) (bool, error) {
 	if !isTrue(cluster, "status", "controlPlaneReady") {
 		return false, nil
 	}
-	works, err := p.cloud.Ensure(vm)
-	if err != nil || !works {
-		return false, err
-	}
-	workload := p.workloads.GetResourceGroup(vm.Cluster).GetClient()
-	return true, client.IgnoreAlreadyExists(workload.Create(ctx, newNode(vm)))
-}
-
-func newNode(vm cloud.Resource) *corev1.Node {
-	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: vm.ID},
-		Spec:       corev1.NodeSpec{ProviderID: providerID(vm)},
-		Status: corev1.NodeStatus{
-			Conditions: []corev1.NodeCondition{
-				{Type: corev1.NodeReady, Status: corev1.ConditionTrue},
-				{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse},
-				{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse},
-				{Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse},
-			},
-		},
-	}
+	vm.ProviderID = providerID(vm)
+	return p.cloud.Ensure(ctx, vm)
 }
 
 func providerID(vm cloud.Resource) string { return "shoebox://" + vm.ID }

@@ -2,18 +2,19 @@
 package main
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 
 	"example.com/shoebox/cloud"
-	"k8s.io/client-go/kubernetes/scheme"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
-	inmemory "sigs.k8s.io/cluster-api/test/infrastructure/inmemory/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
@@ -39,17 +40,19 @@ func main() {
 	}
 }
 
-// run picks the command. In capsize.yaml, list is the inventory and remove carries out the faults.
+// run picks the command. In capsize.yaml, serve is the cloud, list is the inventory and remove carries out the faults.
 func run(opts options, args []string) error {
 	switch {
 	case len(args) == 0:
 		return runManager(opts)
+	case len(args) == 2 && args[0] == "serve":
+		return http.ListenAndServe(args[1], folder.Handler())
 	case len(args) == 1 && args[0] == "list":
 		return printResources()
 	case len(args) == 3 && args[0] == "remove":
 		return folder.Remove(args[1], args[2])
 	default:
-		return errors.New("usage: shoebox [list | remove KIND ID]")
+		return errors.New("usage: shoebox [serve ADDRESS | list | remove KIND ID]")
 	}
 }
 
@@ -67,6 +70,9 @@ func runManager(opts options) error {
 	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{
 		HealthProbeBindAddress: opts.healthAddress,
 		Metrics:                metrics.Options{BindAddress: opts.metricsAddress},
+		// One slow call to the cloud must not hold up other clusters.
+		Controller: config.Controller{MaxConcurrentReconciles: 10},
+		Client:     client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
 	})
 	if err != nil {
 		return err
@@ -74,18 +80,7 @@ func runManager(opts options) error {
 	if err := mgr.AddReadyzCheck("ping", healthz.Ping); err != nil {
 		return err
 	}
-
-	workloads := inmemory.NewManager(scheme.Scheme)
-	if err := workloads.Start(ctx); err != nil {
-		return err
-	}
-	p := &provider{
-		Client:    mgr.GetClient(),
-		cloud:     folder,
-		leak:      opts.leak,
-		token:     rand.Text(),
-		workloads: workloads,
-	}
+	p := &provider{Client: mgr.GetClient(), cloud: cloud.Client(os.Getenv("SHOEBOX_URL")), leak: opts.leak}
 	if err := p.setupWithManager(mgr); err != nil {
 		return err
 	}

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"sync"
-
 	"example.com/shoebox/cloud"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	inmemory "sigs.k8s.io/cluster-api/test/infrastructure/inmemory/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -19,16 +16,9 @@ var (
 // provider creates and removes what shoebox's objects stand for.
 type provider struct {
 	client.Client
-	cloud cloud.Folder
+	cloud cloud.Client
 	// leak switches on a bug for Capsize to catch: VMs are left behind.
 	leak bool
-
-	// token is the bearer token of the workload clusters.
-	token string
-	// workloads holds the objects of the workload clusters.
-	workloads inmemory.Manager
-	// servers maps a cluster's name to its API server, an *httptest.Server.
-	servers sync.Map
 }
 
 // setupWithManager adds a controller for each of shoebox's kinds.

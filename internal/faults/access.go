@@ -34,6 +34,8 @@ type Access interface {
 	Kubeconfig() string
 	// Exports returns the variables that say where the helpers are.
 	Exports() map[string]string
+	// HostAPI returns nil for a management cluster that Capsize did not start.
+	HostAPI() *hostapi.Host
 	// Dial connects to an address as the controllers would.
 	Dial(ctx context.Context, network, address string) (net.Conn, error)
 }

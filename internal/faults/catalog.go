@@ -32,6 +32,11 @@ func builtin() []Definition {
 		atWrite(hostapi.KillBeforeWrite),
 		atWrite(hostapi.KillAfterWrite),
 
+		// The proxy in front of a profile's cloud carries these out.
+		atCall(hostapi.FailCall),
+		atCall(hostapi.LoseCallReply),
+		atCall(hostapi.HoldCall),
+
 		// A provider carries these out, and Capsize verifies them.
 		destroyEndpoint(),
 		destroyMachine(),

@@ -26,13 +26,7 @@ func (h *Host) Announce(ctx context.Context, cluster string) error {
 // Controllers returns the managers that run as processes,
 // with what they logged about a namespace, or else their errors.
 func (h *Host) Controllers(ctx context.Context, namespace string) ([]Controller, error) {
-	body, err := h.call(ctx, http.MethodGet, "/controllers?namespace="+url.QueryEscape(namespace))
-	if err != nil {
-		return nil, err
-	}
-	var controllers []Controller
-	err = json.Unmarshal(body, &controllers)
-	return controllers, err
+	return getJSON[[]Controller](ctx, h, "/controllers?namespace="+url.QueryEscape(namespace))
 }
 
 // Wait blocks while the management cluster lives, and then says what ended it.
@@ -42,6 +36,15 @@ func (h *Host) Wait(ctx context.Context) error {
 		return fmt.Errorf("the management cluster's host is gone: %w", err)
 	}
 	return errors.New(string(cause))
+}
+
+func getJSON[T any](ctx context.Context, h *Host, path string) (value T, err error) {
+	body, err := h.call(ctx, http.MethodGet, path)
+	if err != nil {
+		return value, err
+	}
+	err = json.Unmarshal(body, &value)
+	return value, err
 }
 
 // call returns the whole reply to a request.

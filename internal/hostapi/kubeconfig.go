@@ -23,6 +23,8 @@ type Host struct {
 	Engine    string            `json:"engine,omitempty"`
 	// Exports are the helpers' variables.
 	Exports map[string]string `json:"exports,omitempty"`
+	// ProxyExports are the cloud proxy's, which take their place in templates.
+	ProxyExports map[string]string `json:"proxyExports,omitempty"`
 }
 
 // An Origin says which build of a manager runs. Its fields are those of framework.Manager.

@@ -24,6 +24,9 @@ type Spec struct {
 	// Managers and Helpers are users' own, for the local backend.
 	Managers []Manager
 	Helpers  []Helper
+	// Inventories are those that simulated machines follow.
+	Inventories []Inventory
+	CloudProxy  *CloudProxy
 	// Credentials are kept out of the logs.
 	Credentials []string
 	Defect      string

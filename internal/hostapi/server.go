@@ -88,6 +88,10 @@ func routes(cluster Cluster) *http.ServeMux {
 	if interceptor, ok := cluster.(Interceptor); ok {
 		serveWrites(mux, interceptor)
 	}
+	if simulator, ok := cluster.(Simulator); ok {
+		serveMachines(mux, simulator.Machines())
+		serveCloud(mux, simulator.Cloud())
+	}
 	return mux
 }
 

@@ -51,13 +51,7 @@ func (h *Host) Intercept(ctx context.Context, namespace string, rule Rule, inFor
 
 // Tallies counts the writes in a namespace, by kind, since the first call that asked about it.
 func (h *Host) Tallies(ctx context.Context, namespace string) (map[string]Tally, error) {
-	body, err := h.call(ctx, http.MethodGet, "/tallies/"+url.PathEscape(namespace))
-	if err != nil {
-		return nil, err
-	}
-	var tallies map[string]Tally
-	err = json.Unmarshal(body, &tallies)
-	return tallies, err
+	return getJSON[map[string]Tally](ctx, h, "/tallies/"+url.PathEscape(namespace))
 }
 
 func serveWrites(mux *http.ServeMux, interceptor Interceptor) {

@@ -55,7 +55,8 @@ func (r *run) awaitBystander(ctx context.Context) error {
 		return s.Rest(r.Bystander) != nil || bystanderDeleted(s)
 	})
 	if err != nil {
-		r.bystanderErr = fmt.Errorf("the bystander cluster is not ready: %w", err)
+		stall := r.describeStall(ctx, r.Bystander, r.Bystander)
+		r.bystanderErr = fmt.Errorf("the bystander cluster is not ready: %w%s", err, stall)
 	}
 	return r.bystanderErr
 }

@@ -30,7 +30,11 @@ type inventorySampler struct {
 func (r *run) SampleInventory(ctx context.Context) {
 	if r.Provider.Inventory != nil {
 		_, _ = r.Inventory(ctx) // A failure is in the record.
+		return
 	}
+	r.inventory.Lock()
+	defer r.inventory.Unlock()
+	_ = r.recordCalls(ctx) // The next sample gets what this one missed, and no verdict rests on calls.
 }
 
 // Inventory implements chaos.Target. It also records the listing, with the bystander's resources.

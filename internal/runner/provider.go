@@ -33,8 +33,10 @@ type Provider struct {
 	Policy    policy.Policy
 	// Inventory is nil if the profile has none.
 	Inventory func(context.Context) ([]chaos.Resource, error)
-	// Calls, if set, returns the methods of the calls by which a cluster has changed the cloud, in order.
+	// Calls, if set, names a cluster's calls to the cloud, in order.
 	Calls func(ctx context.Context, cluster string) ([]string, error)
+	// MachineTroubles, if set, says what keeps a cluster's simulated machines from working.
+	MachineTroubles func(ctx context.Context, cluster string) ([]string, error)
 	// Purge, if set, removes the resources that a forced clean-up strands, and returns their names.
 	Purge         func(ctx context.Context, clusters ...string) ([]string, error)
 	SetupFailures []SetupFailure

@@ -81,7 +81,9 @@ func (r *run) awaitTrigger(ctx context.Context, step chaos.Step) error {
 	defer cancel()
 	err := r.awaitSetup(waiting, func(s *timeline.State) bool { return s.HoldsSince(trigger, s.Cutoff) })
 	if err != nil {
-		return fmt.Errorf("never saw %s: %w%s", trigger, err, timeline.Read(r.recorder, check.Complaint))
+		complaint := timeline.Read(r.recorder, check.Complaint)
+		stall := r.describeStall(ctx, r.Namespace, r.ClusterNames[0])
+		return fmt.Errorf("never saw %s: %w%s%s", trigger, err, complaint, stall)
 	}
 	if trigger.State == chaos.Ready {
 		r.SampleInventory(ctx) // What is ready is the baseline for what follows.

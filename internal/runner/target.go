@@ -86,6 +86,8 @@ func (r *run) Injection() int { return r.injectionCount }
 
 func (r *run) Kubeconfig() string { return r.KubeconfigPath }
 
+func (r *run) HostAPI() *hostapi.Host { return r.Host }
+
 func (r *run) Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	return r.Env.Dial(ctx, network, address)
 }

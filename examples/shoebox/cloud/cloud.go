@@ -11,54 +11,71 @@ import (
 	"time"
 )
 
-// bootTime is how long a new resource takes to work.
-const bootTime = 2 * time.Second
+const (
+	// bootTime is how long a new resource is off.
+	bootTime = 2 * time.Second
+	// healthCheckTime is how much longer the cloud takes to say that it works.
+	healthCheckTime = time.Second
+)
 
 // The kinds of resource.
 const (
 	Network      = "Network"
 	LoadBalancer = "LoadBalancer"
+	ControlPlane = "ControlPlane"
 	VM           = "VM"
 )
 
 // A Folder is a cloud.
 type Folder string
 
-// A Resource is a network, a load balancer or a VM. Its JSON is what Capsize reads from an inventory command.
+// A Resource is one of those. Its JSON is what Capsize reads from an inventory command.
 type Resource struct {
 	Kind    string `json:"kind"`
 	ID      string `json:"id"`
 	Cluster string `json:"cluster"`
 	// Machine names the Machine that a VM backs, unless it is a pool's.
 	Machine string `json:"machine,omitempty"`
+	// From the rest Capsize simulates Nodes, API servers and endpoints.
+	ProviderID          string `json:"providerID,omitempty"`
+	Endpoint            string `json:"endpoint,omitempty"`
+	ManagedControlPlane bool   `json:"managedControlPlane,omitempty"`
+	Off                 bool   `json:"off,omitempty"`
 }
 
-func (f Folder) path(kind, id string) string { return filepath.Join(string(f), kind+"."+id+".json") }
+func (f Folder) path(kind, id string) string {
+	return filepath.Join(string(f), filepath.Base(kind+"."+id+".json"))
+}
 
-// Ensure makes a resource unless it exists, and reports whether it works yet.
-func (f Folder) Ensure(r Resource) (works bool, err error) {
-	path := f.path(r.Kind, r.ID)
-	if _, err := os.Stat(path); err == nil {
-		return f.Works(r.Kind, r.ID), nil
-	}
+// Create makes a resource.
+func (f Folder) Create(r Resource) error {
 	data, err := json.Marshal(r)
 	if err != nil {
-		return false, err
+		return err
 	}
 	if err := os.MkdirAll(string(f), 0o755); err != nil {
-		return false, err
+		return err
 	}
 	// The rename keeps List from reading half a file.
+	path := f.path(r.Kind, r.ID)
 	if err := os.WriteFile(path+".new", data, 0o644); err != nil {
-		return false, err
+		return err
 	}
-	return false, os.Rename(path+".new", path)
+	return os.Rename(path+".new", path)
 }
 
-// Works reports whether a resource exists and has booted.
-func (f Folder) Works(kind, id string) bool {
+// Exists holds for a resource that has yet to boot, too.
+func (f Folder) Exists(kind, id string) bool {
+	_, err := os.Stat(f.path(kind, id))
+	return err == nil
+}
+
+// Works reports whether a resource exists and has passed its health check.
+func (f Folder) Works(kind, id string) bool { return f.isOlder(kind, id, bootTime+healthCheckTime) }
+
+func (f Folder) isOlder(kind, id string, age time.Duration) bool {
 	info, err := os.Stat(f.path(kind, id))
-	return err == nil && time.Since(info.ModTime()) > bootTime
+	return err == nil && time.Since(info.ModTime()) > age
 }
 
 // Remove removes a resource, if it exists.
@@ -79,6 +96,7 @@ func (f Folder) List() ([]Resource, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", path, err)
 		}
+		resource.Off = !f.isOlder(resource.Kind, resource.ID, bootTime)
 		resources = append(resources, resource)
 	}
 	return resources, nil

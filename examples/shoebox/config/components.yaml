@@ -68,7 +68,7 @@ metadata: {name: shoebox-manager}
 rules:
   - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machines], verbs: [get, list]}
   - {apiGroups: [infrastructure.cluster.x-k8s.io, controlplane.cluster.x-k8s.io], resources: ["*"], verbs: [get, list, watch, update, patch]}
-  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -86,7 +86,12 @@ func (b *lifecycleBuilder) startTeardown(state *timeline.State) {
 func (b *lifecycleBuilder) addCall(method string) {
 	b.lifecycle.Observed++
 	b.calls[method]++
-	b.addPoint(Point{Method: method, Nth: b.calls[method]})
+	point := Point{Method: method, Nth: b.calls[method]}
+	// How often a provider polls depends on timing, so only the first read could be replayed.
+	if point.isRead() && point.Nth > 1 {
+		return
+	}
+	b.addPoint(point)
 }
 
 func (b *lifecycleBuilder) addWrite(write timeline.Write) {

@@ -73,6 +73,9 @@ func (l Lifecycle) Singles(seed uint64) []Plan {
 }
 
 func actionsAt(point Point) []string {
+	if point.isRead() {
+		return []string{hostapi.RefuseWrite} // A client cannot tell that from a lost reply.
+	}
 	actions := []string{hostapi.RefuseWrite, hostapi.LoseWriteReply}
 	if !point.Teardown {
 		actions = append(actions, deleteCluster)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 )
 
 // A Point is a place in a lifecycle where a fault can be injected: a write by its name, or the Nth call of a method.
@@ -32,6 +34,11 @@ func (p Point) String() string {
 	}
 	return name
 }
+
+// isHTTPCall tells "POST /v2/servers" from a method of vCenter's, which is one word.
+func (p Point) isHTTPCall() bool { return strings.Contains(p.Method, " ") }
+
+func (p Point) isRead() bool { return hostapi.CallPattern(p.Method).IsRead() }
 
 func (p Point) byClusterAPI() bool {
 	return slices.Contains([]string{"core", "control-plane", "bootstrap"}, p.By)

@@ -66,20 +66,31 @@ func (l Lifecycle) Scenario(p Plan) chaos.Scenario {
 	return chaos.Scenario{Name: "explore/" + p.slug(), Description: p.String() + ".", Steps: steps}
 }
 
-// callActions gives, for each action on a write, the one that does the same to a call to the cloud.
-var callActions = map[string]vspheresim.Action{
+// vCenterActions gives, for each action on a write, the one that does the same to a call to vCenter.
+var vCenterActions = map[string]vspheresim.Action{
 	hostapi.RefuseWrite:    vspheresim.FailCall,
 	hostapi.LoseWriteReply: vspheresim.LoseReply,
 	deleteCluster:          vspheresim.HoldCall,
 }
 
+// httpActions does so for a call through the cloud proxy.
+var httpActions = map[string]hostapi.CallAction{
+	hostapi.RefuseWrite:    hostapi.FailCall,
+	hostapi.LoseWriteReply: hostapi.LoseCallReply,
+	deleteCluster:          hostapi.HoldCall,
+}
+
 // injection returns the step that injects the fault.
 func (f Fault) injection() chaos.Step {
+	if f.isHTTPCall() {
+		with := map[string]string{faults.CallParam: f.Method, faults.NthParam: strconv.Itoa(f.Nth)}
+		return chaos.Step{Inject: string(httpActions[f.Action]), With: with}
+	}
 	if f.Method != "" {
 		return chaos.Step{
 			Inject: vspheresim.CallFault,
 			With: map[string]string{
-				"action": string(callActions[f.Action]),
+				"action": string(vCenterActions[f.Action]),
 				"method": f.Method,
 				"nth":    strconv.Itoa(f.Nth),
 			},

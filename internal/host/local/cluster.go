@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/internal/host/apiproxy"
+	"github.com/capsize-e2e/capsize/internal/host/cloudproxy"
 	"github.com/capsize-e2e/capsize/internal/sys/pki"
 	"github.com/capsize-e2e/capsize/internal/sys/process"
 )
@@ -42,24 +43,33 @@ type cluster struct {
 	clientset  *kubernetes.Clientset
 	managers   []*manager
 	progress   func(string)
+	// cloud and machines are nil unless a profile asks for them.
+	cloud    *cloudproxy.Proxy
+	machines *machines
 	// claimed lists the ports on loopback that programs are going to listen on.
 	claimed []int
 	// networks counts the managers that have one of their own.
 	networks int
 }
 
-// Dial connects to loopback, which is all that this cluster's programs can reach.
-func (*cluster) Dial(ctx context.Context, address string) (net.Conn, error) {
+// Dial connects to an address inside the cluster's namespace, or to loopback if it has none.
+func (c *cluster) Dial(ctx context.Context, address string) (net.Conn, error) {
 	target, err := netip.ParseAddrPort(address)
-	if err != nil || !target.Addr().IsLoopback() {
+	maySimulateIt := c.layout.Contained && len(c.layout.Inventories) > 0
+	if err != nil || (!target.Addr().IsLoopback() && !maySimulateIt) {
 		return nil, fmt.Errorf("%s is not a loopback address", address)
 	}
 	var dialer net.Dialer
 	return dialer.DialContext(ctx, "tcp", address)
 }
 
-// Announce has nothing to write down: all that a cluster has here ends with these processes.
-func (*cluster) Announce(string) error { return nil }
+// Announce has nothing to write down, since all that a cluster has here ends with these processes.
+func (c *cluster) Announce(name string) error {
+	if c.cloud != nil {
+		c.cloud.Announce(name)
+	}
+	return nil
+}
 
 // environment returns the variables that every program gets. Where memory is plentiful,
 // it trades some for the seventh of the API server's time that goes to collecting garbage.

@@ -5,11 +5,14 @@ package local
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"syscall"
 )
 
 func containments() []*syscall.SysProcAttr { return nil }
 
 func newNetwork(context.Context, int) (*network, error) { return nil, errors.ErrUnsupported }
+
+func addLocalAddress(netip.Addr) error { return errors.ErrUnsupported }
 
 func raiseLoopback() error { return errors.ErrUnsupported }

@@ -120,6 +120,7 @@ func (c *cluster) managerEnvironment(m *manager, p install.Provider, contents po
 	}
 	if p.Own != nil {
 		env = append(env, c.profileEnvironment(p.Own.Env)...)
+		env = append(env, c.proxyEnvironment()...)
 	}
 	return env
 }

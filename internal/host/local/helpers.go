@@ -72,6 +72,9 @@ func (l *Layout) exports() map[string]string {
 
 // lookup finds a variable. An export wins, so that a value in the user's shell cannot lead to a real cloud.
 func (l *Layout) lookup(name string) (string, bool) {
+	if value, exported := l.proxyExports()[name]; exported {
+		return value, true
+	}
 	if value, exported := l.exports()[name]; exported {
 		return value, true
 	}
@@ -81,9 +84,14 @@ func (l *Layout) lookup(name string) (string, bool) {
 // profileEnvironment has the variables that a profile names for one of its programs, and the helpers' exports.
 func (c *cluster) profileEnvironment(names []string) []string {
 	var env []string
-	for _, name := range slices.Concat(names, slices.Sorted(maps.Keys(c.layout.exports()))) {
-		value, _ := c.layout.lookup(name)
+	for _, name := range names {
+		value, _ := template.Variables(c.layout.Variables).Lookup(name)
 		env = append(env, name+"="+value)
+	}
+	// Of two values, a process gets the later.
+	exports := c.layout.exports()
+	for _, name := range slices.Sorted(maps.Keys(exports)) {
+		env = append(env, name+"="+exports[name])
 	}
 	return env
 }

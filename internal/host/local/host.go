@@ -32,6 +32,8 @@ type Layout struct {
 	Trial                              bool
 	Etcd, APIServer, ControllerManager string
 	Install                            []install.Provider
+
+	cloudProxyPort int
 }
 
 // Host runs a management cluster until ctx ends. supervisor is the command line that runs Supervise.

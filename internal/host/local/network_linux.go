@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"runtime"
 
@@ -99,6 +100,19 @@ func configureInside(ip, gateway net.IP) error {
 	)
 	if err != nil {
 		return fmt.Errorf("routing loopback to the cluster: %w", err)
+	}
+	return nil
+}
+
+// addLocalAddress gives this namespace an address, so that a program can listen on it.
+func addLocalAddress(address netip.Addr) error {
+	loopback, err := netlink.LinkByName("lo")
+	if err != nil {
+		return fmt.Errorf("finding loopback: %w", err)
+	}
+	single := &netlink.Addr{IPNet: netlink.NewIPNet(address.AsSlice()), Flags: unix.IFA_F_NODAD}
+	if err := netlink.AddrReplace(loopback, single); err != nil {
+		return fmt.Errorf("adding the address %s: %w", address, err)
 	}
 	return nil
 }

@@ -50,6 +50,7 @@ func Supervise(ctx context.Context, layout Layout, send func(hostapi.Message)) e
 	go relay.Serve(ctx, api, func(ctx context.Context) (net.Conn, error) { return c.Dial(ctx, c.apiAddress) })
 	host := install.Describe(layout.Install)
 	host.Exports = layout.exports()
+	host.ProxyExports = c.layout.proxyExports()
 	kubeconfig := c.kubeconfig(api.Addr().String(), c.admin)
 	return hostapi.Offer(ctx, commands, c, host, kubeconfig, c.file("kubeconfig"), send)
 }
@@ -59,11 +60,18 @@ func (c *cluster) startSteps() []install.Step {
 	if len(c.layout.Helpers) > 0 {
 		steps = append(steps, install.Step{Doing: "starting the helpers", Do: c.startHelpers})
 	}
-	return append(steps,
+	if c.layout.CloudProxy != nil {
+		steps = append(steps, install.Step{Doing: "starting the cloud proxy", Do: c.startCloudProxy})
+	}
+	steps = append(steps,
 		install.Step{Doing: "starting etcd and the API server", Do: c.startControlPlane},
 		install.Step{Doing: "installing CRDs, roles and webhooks", Do: c.install},
 		install.Step{Doing: "starting the controllers", Do: c.startControllers},
 	)
+	if len(c.layout.Inventories) > 0 {
+		steps = append(steps, install.Step{Doing: "starting the simulated machines", Do: c.startMachines})
+	}
+	return steps
 }
 
 func inheritedListener(fd uintptr) (net.Listener, error) {

@@ -27,6 +27,8 @@ type Command struct {
 	// Undo is for a fault.
 	Undo    []string `yaml:"undo"`
 	Timeout string   `yaml:"timeout"`
+	// Quiet drops what it writes to standard error.
+	Quiet bool `yaml:"-"`
 }
 
 // Validate returns the first mistake as a *yamlfile.FieldError. Names are the placeholders that have values.
@@ -89,7 +91,9 @@ func (c Command) run(ctx context.Context, dir string, args []string, values map[
 	cmd.Env = environment(ctx)
 	cmd.Stdout = out
 	// What it writes there may hold credentials, so it goes to the terminal and not into a report.
-	cmd.Stderr = os.Stderr
+	if !c.Quiet {
+		cmd.Stderr = os.Stderr
+	}
 	if err := cmd.Run(); err != nil {
 		return cmp.Or(context.Cause(ctx), fmt.Errorf("%s: %w", program, err))
 	}

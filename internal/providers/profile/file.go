@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
@@ -18,28 +20,34 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
-var providerName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+var (
+	providerName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+	pathVariable = regexp.MustCompile(`\$\{\w+\}`)
+)
 
 // profileFile is the format of a profile.
 type profileFile struct {
-	yamlfile.Header  `yaml:",inline"`
-	Name             string                     `yaml:"name"`
-	Base             string                     `yaml:"base"`
-	Component        string                     `yaml:"component"`
-	Inventory        *command.Command           `yaml:"inventory"`
-	Faults           map[string]command.Command `yaml:"faults"`
-	Managers         []hostapi.Manager          `yaml:"managers"`
-	Helpers          []hostapi.Helper           `yaml:"helpers"`
-	Backends         []Backend                  `yaml:"backends"`
-	StopsAt          Stage                      `yaml:"stopsAt"`
-	Bystander        *bool                      `yaml:"bystander"`
-	CoresPerScenario int                        `yaml:"coresPerScenario"`
-	SetupFailures    []runner.SetupFailure      `yaml:"setupFailures"`
-	Note             string                     `yaml:"note"`
-	Templates        map[string]string          `yaml:"templates"`
-	Intervals        e2econfig.Intervals        `yaml:"intervals"`
-	Variables        map[string]string          `yaml:"variables"`
-	policy.Policy    `yaml:",inline"`
+	yamlfile.Header   `yaml:",inline"`
+	Name              string                     `yaml:"name"`
+	Base              string                     `yaml:"base"`
+	Component         string                     `yaml:"component"`
+	Inventory         *command.Command           `yaml:"inventory"`
+	Faults            map[string]command.Command `yaml:"faults"`
+	Managers          []hostapi.Manager          `yaml:"managers"`
+	Helpers           []hostapi.Helper           `yaml:"helpers"`
+	SimulatedMachines bool                       `yaml:"simulatedMachines"`
+	CloudProxy        *hostapi.CloudProxy        `yaml:"cloudProxy"`
+	KnownIssueFiles   []string                   `yaml:"knownIssueFiles"`
+	Backends          []Backend                  `yaml:"backends"`
+	StopsAt           Stage                      `yaml:"stopsAt"`
+	Bystander         *bool                      `yaml:"bystander"`
+	CoresPerScenario  int                        `yaml:"coresPerScenario"`
+	SetupFailures     []runner.SetupFailure      `yaml:"setupFailures"`
+	Note              string                     `yaml:"note"`
+	Templates         map[string]string          `yaml:"templates"`
+	Intervals         e2econfig.Intervals        `yaml:"intervals"`
+	Variables         map[string]string          `yaml:"variables"`
+	policy.Policy     `yaml:",inline"`
 }
 
 // profile lays the file over its base, if it has one.
@@ -47,6 +55,7 @@ func (f *profileFile) profile(from origin) (*Profile, error) {
 	if err := f.validateSettings(); err != nil {
 		return nil, err
 	}
+	f.fillPaths()
 	p, err := f.loadBase()
 	if err != nil {
 		return nil, err
@@ -57,6 +66,9 @@ func (f *profileFile) profile(from origin) (*Profile, error) {
 	if err := f.addInventory(p, from.dir); err != nil {
 		return nil, err
 	}
+	if err := f.addSimulatedMachines(p, from.dir); err != nil {
+		return nil, yamlfile.At(err, "simulatedMachines")
+	}
 	if err := f.addFaults(p, from.dir); err != nil {
 		return nil, err
 	}
@@ -64,6 +76,12 @@ func (f *profileFile) profile(from origin) (*Profile, error) {
 		return nil, err
 	}
 	if err := f.addHelpers(p, from.dir); err != nil {
+		return nil, err
+	}
+	if err := f.addCloudProxy(p); err != nil {
+		return nil, yamlfile.At(err, "cloudProxy")
+	}
+	if err := f.addKnownIssueFiles(from); err != nil {
 		return nil, err
 	}
 	f.addSettings(p)
@@ -97,6 +115,24 @@ func (f *profileFile) validateSettings() error {
 	return nil
 }
 
+// fillPaths puts the environment's variables into the paths of templates and managers, so that one profile can serve
+// any checkout. An unset variable stays as it is, and shows in the name of the absent file.
+func (f *profileFile) fillPaths() {
+	fill := func(path string) string {
+		return pathVariable.ReplaceAllStringFunc(path, func(reference string) string {
+			return cmp.Or(os.Getenv(strings.Trim(reference, "${}")), reference)
+		})
+	}
+	for flavor, path := range f.Templates {
+		f.Templates[flavor] = fill(path)
+	}
+	for i := range f.Managers {
+		m := &f.Managers[i]
+		m.Binary = fill(m.Binary)
+		m.Manifests = fill(m.Manifests)
+	}
+}
+
 func validateName(name string) error {
 	if !providerName.MatchString(name) {
 		return fmt.Errorf("the name %q must be lower-case words joined by -", name)
@@ -122,7 +158,7 @@ func (f *profileFile) loadBase() (*Profile, error) {
 // addTemplates reads the templates. One that is absent is an error only for a run that needs it.
 func (f *profileFile) addTemplates(p *Profile, from origin) error {
 	for _, flavor := range slices.Sorted(maps.Keys(f.Templates)) {
-		data, err := from.readTemplate(f.Templates[flavor])
+		data, err := from.readFile(f.Templates[flavor])
 		pathErr, isPathErr := errors.AsType[*fs.PathError](err)
 		switch {
 		case isPathErr && errors.Is(err, fs.ErrNotExist):

@@ -55,7 +55,7 @@ func validateHelper(helper hostapi.Helper, earlier []hostapi.Helper) error {
 	return yamlfile.First(
 		validateExports(helper.Exports),
 		validateHelperCommand(helper),
-		CheckBeside(helper, earlier),
+		checkBeside(helper, earlier),
 	)
 }
 
@@ -94,8 +94,8 @@ func validatePlaceholders(text string) error {
 	return nil
 }
 
-// CheckBeside returns an error if a helper cannot run beside some others.
-func CheckBeside(helper hostapi.Helper, others []hostapi.Helper) error {
+// checkBeside returns an error if a helper cannot run beside some others.
+func checkBeside(helper hostapi.Helper, others []hostapi.Helper) error {
 	for _, other := range others {
 		if other.Name == helper.Name {
 			return fmt.Errorf("two helpers have the name %s", helper.Name)
@@ -112,11 +112,14 @@ func CheckBeside(helper hostapi.Helper, others []hostapi.Helper) error {
 	return nil
 }
 
-// Exports returns the helpers' exports as they are written. Only a host knows their ports.
+// Exports returns those of the helpers and the cloud proxy, as they are written. Only a host knows their ports.
 func (s Settings) Exports() map[string]string {
 	exports := map[string]string{}
 	for _, helper := range s.Helpers {
 		maps.Copy(exports, helper.Exports)
+	}
+	if s.CloudProxy != nil {
+		maps.Copy(exports, s.CloudProxy.Exports)
 	}
 	return exports
 }

@@ -20,8 +20,8 @@ type origin struct {
 	// name is what errors call it.
 	name string
 	// dir is where its programs run.
-	dir          string
-	readTemplate func(path string) ([]byte, error)
+	dir      string
+	readFile func(path string) ([]byte, error)
 }
 
 // Load returns a built-in provider's profile by its name, or reads one from a file.
@@ -30,7 +30,7 @@ func Load(nameOrFile string) (*Profile, error) {
 	if err != nil {
 		return loadFile(nameOrFile)
 	}
-	p, err := parse(data, origin{name: nameOrFile, readTemplate: readBuiltinTemplate})
+	p, err := parse(data, origin{name: nameOrFile, readFile: readBuiltinTemplate})
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +53,10 @@ func loadFile(name string) (*Profile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the profile: %w", err)
 	}
-	readTemplate := func(template string) ([]byte, error) {
-		return yamlfile.ReadFile(yamlfile.Beside(name, template))
+	readFile := func(file string) ([]byte, error) {
+		return yamlfile.ReadFile(yamlfile.Beside(name, file))
 	}
-	p, err := parse(data, origin{name: name, dir: dir, readTemplate: readTemplate})
+	p, err := parse(data, origin{name: name, dir: dir, readFile: readFile})
 	if err != nil {
 		return nil, err
 	}

@@ -3,19 +3,15 @@ package profile
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/config"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
-	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/providers/builtin"
 	"github.com/capsize-e2e/capsize/internal/providers/command"
 	"github.com/capsize-e2e/capsize/internal/runner"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // maxResources limits an inventory, since every scenario calls it every few seconds.
@@ -42,7 +38,7 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 		Builtin:       p.IsBuiltin(),
 		Templates:     p.Templates,
 		Absent:        p.Absent,
-		Variables:     Merge(defaults.Variables, p.Variables, overrides.Variables, p.exportsIn(env)),
+		Variables:     Merge(defaults.Variables, p.Variables, overrides.Variables, p.templateExports(env)),
 		Intervals:     Merge(defaults.Intervals, p.Intervals, overrides.Intervals),
 		Catalog:       faults.NewCatalog(slices.Concat(code.Faults, p.Faults)),
 		Policy:        p.Policy,
@@ -53,8 +49,12 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 	}
 	prepared.Policy.KnownIssues = slices.Concat(p.Policy.KnownIssues, issues)
 	if p.Inventory != nil {
+		var exports map[string]string
+		if env != nil {
+			exports = env.Exports()
+		}
 		prepared.Inventory = func(ctx context.Context) ([]chaos.Resource, error) {
-			return p.limitedInventory(command.WithExports(ctx, p.exportsIn(env)))
+			return p.limitedInventory(command.WithExports(ctx, exports))
 		}
 	}
 	if env == nil {
@@ -62,17 +62,34 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 	}
 	prepared.CoreVersion = env.CoreVersion()
 	if env.Host != nil {
-		prepared.Variables = Merge(env.Host.Variables, prepared.Variables)
+		p.connectToHost(prepared, env.Host)
+	} else if setting := p.NeedsHost(); setting != "" {
+		return nil, fmt.Errorf("%s has %s, which needs the local backend or a cluster from capsize up", p.Name, setting)
 	}
 	return prepared, nil
 }
 
-// exportsIn returns the helpers' exports. Before anything runs, they are there only so as not to count as unset.
-func (p *Profile) exportsIn(env *runner.Env) map[string]string {
+// connectToHost adds what the host does for a profile.
+func (p *Profile) connectToHost(prepared *runner.Provider, host *hostapi.Host) {
+	prepared.Variables = Merge(host.Variables, prepared.Variables)
+	if p.CloudProxy != nil {
+		prepared.Calls = host.Calls
+	}
+	if p.SimulatedMachines != nil {
+		prepared.MachineTroubles = host.MachineTroubles
+	}
+}
+
+// templateExports returns those of the helpers and the cloud proxy. Before anything runs, they are there only so
+// as not to count as unset.
+func (p *Profile) templateExports(env *runner.Env) map[string]string {
 	if env == nil {
 		return p.Exports()
 	}
-	return env.Exports()
+	if env.Host == nil {
+		return nil
+	}
+	return Merge(env.Host.Exports, env.Host.ProxyExports)
 }
 
 func (p *Profile) limitedInventory(ctx context.Context) ([]chaos.Resource, error) {
@@ -82,37 +99,4 @@ func (p *Profile) limitedInventory(ctx context.Context) ([]chaos.Resource, error
 		return nil, fmt.Errorf(format, command.ErrTooLarge, len(resources), maxResources)
 	}
 	return resources, err
-}
-
-// knownIssuesFile is the format of config/known-issues.yaml.
-type knownIssuesFile struct {
-	yamlfile.Header `yaml:",inline"`
-	KnownIssues     []policy.KnownIssue `yaml:"knownIssues"`
-}
-
-// builtinKnownIssues returns those that can apply to the infrastructure provider that is the given component.
-func builtinKnownIssues(component string) ([]policy.KnownIssue, error) {
-	const name = "known-issues.yaml"
-	data, err := fs.ReadFile(config.Files(), name)
-	if err != nil {
-		return nil, fmt.Errorf("reading the known issues: %w", err)
-	}
-	file, document, err := yamlfile.Load[knownIssuesFile](name, data, "KnownIssues")
-	if err != nil {
-		return nil, err
-	}
-	all := policy.Policy{KnownIssues: file.KnownIssues}
-	if err := all.Validate(); err != nil {
-		return nil, document.Locate(err)
-	}
-
-	var issues []policy.KnownIssue
-	for _, issue := range all.KnownIssues {
-		// Another infrastructure provider may be installed beside this one. Its bugs excuse nothing here.
-		if strings.HasPrefix(issue.Component, "infrastructure-") && issue.Component != component {
-			continue
-		}
-		issues = append(issues, issue)
-	}
-	return issues, nil
 }

@@ -41,6 +41,9 @@ type Settings struct {
 	Absent   map[string]string
 	Managers []hostapi.Manager
 	Helpers  []hostapi.Helper
+	// SimulatedMachines is the inventory that they follow. It and CloudProxy are nil unless the file asks for them.
+	SimulatedMachines *hostapi.Inventory
+	CloudProxy        *hostapi.CloudProxy
 	// Component is clusterctl's name for it, such as infrastructure-docker.
 	Component string
 	// Backends lists those that it works on. None means all.
@@ -124,5 +127,8 @@ func (p *Profile) replacesFault() bool {
 
 // IsDisposable holds if all that the provider makes goes with the management cluster.
 func (p *Profile) IsDisposable(backend Backend) bool {
+	if backend == Local && p.isAllSimulated() {
+		return true
+	}
 	return backend != Existing && p.IsBuiltin()
 }

@@ -47,6 +47,8 @@ func (r Rules) unmetNeed(s chaos.Scenario) string {
 	switch {
 	case !p.RunsOn(r.Backend):
 		return fmt.Sprintf("%s needs the %s backend", p.Name, p.Backends[0])
+	case r.Backend == profile.Kind && p.NeedsHost() != "":
+		return fmt.Sprintf("%s has %s, which needs the local backend", p.Name, p.NeedsHost())
 	case !p.HasTemplate(flavor):
 		return fmt.Sprintf("%s has no %s template", p.Name, flavor)
 	case traits.NeedsProxy && r.Backend != profile.Local:
@@ -74,7 +76,7 @@ func (r Rules) unusableFault(s chaos.Scenario) string {
 
 // missingOptIn names the opt-in that a scenario needs with a provider whose machines may be real.
 func (r Rules) missingOptIn(s chaos.Scenario) string {
-	if r.Prepared.Builtin {
+	if r.Prepared.Builtin || r.Profile.IsDisposable(r.Backend) {
 		return ""
 	}
 	traits := steps.Summary(r.Prepared.Catalog, s)

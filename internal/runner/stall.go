@@ -1,0 +1,47 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const stallQueryTimeout = 10 * time.Second
+
+// describeStall says what the host knows of a cluster that did not come up, as clauses to add to an error.
+func (r *run) describeStall(ctx context.Context, namespace, cluster string) string {
+	if r.Host == nil || ctx.Err() != nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, stallQueryTimeout)
+	defer cancel()
+	clauses := r.lastErrors(ctx, namespace)
+	if r.Provider.MachineTroubles != nil {
+		troubles, _ := r.Provider.MachineTroubles(ctx, cluster) // The stall is reported in any case.
+		clauses = append(clauses, troubles...)
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	return "; " + strings.Join(clauses, "; ")
+}
+
+// lastErrors quotes the infrastructure providers. Cluster API's own errors only repeat that they are waiting.
+func (r *run) lastErrors(ctx context.Context, namespace string) []string {
+	controllers, _ := r.Host.Controllers(ctx, namespace) // The stall is reported in any case.
+	var clauses []string
+	for _, controller := range controllers {
+		if !strings.HasPrefix(controller.Provider, "infrastructure-") {
+			continue
+		}
+		for _, line := range slices.Backward(controller.Log) {
+			if _, cause, failed := line.Failure(); failed {
+				clauses = append(clauses, fmt.Sprintf("the last error that %s logged is %q", controller.Name, cause))
+				break
+			}
+		}
+	}
+	return clauses
+}
