@@ -20,6 +20,9 @@ var setByCapsize = []string{
 	"KUBERNETES_VERSION", "CAPSIZE_ENDPOINT_POLICY",
 }
 
+// IsSetByCapsize reports whether every run has a value for a variable.
+func IsSetByCapsize(variable string) bool { return slices.Contains(setByCapsize, variable) }
+
 func noValues(string) (string, bool) { return "", false }
 
 // checkTemplate names the variables that have no value, if the template could be valid once they do.
@@ -28,7 +31,7 @@ func checkTemplate(name string, data []byte, variables template.Variables) (miss
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	missing = slices.DeleteFunc(missing, func(variable string) bool { return slices.Contains(setByCapsize, variable) })
+	missing = slices.DeleteFunc(missing, IsSetByCapsize)
 	if checkSketch(name, data) == nil {
 		return missing, nil
 	}
