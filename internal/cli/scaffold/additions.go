@@ -86,19 +86,19 @@ func additionsFor(p *survey.Provider) []addition {
 	for i := range additions {
 		additions[i].yaml = strings.ReplaceAll(additions[i].yaml, anyCloudURL, cloudURLOf(p))
 	}
-	hasTopology := slices.ContainsFunc(p.Templates, func(t survey.Template) bool { return t.Key == survey.TopologyFlavor })
-	if !hasTopology {
+	isTopology := func(t survey.Template) bool { return t.Key == survey.TopologyFlavor }
+	if !slices.ContainsFunc(p.Templates, isTopology) {
 		advice := "A template that uses a ClusterClass, as topology under templates."
 		additions = append(additions, addition{name: "templates.topology", advice: advice, topology: true})
 	}
 	return additions
 }
 
-// cloudURLOf takes a variable for the cloud's only if it bears the provider's name. Any other stays a hint.
+// cloudURLOf takes a variable for the cloud's only if it is the provider's name and no more. Any other stays a hint.
 func cloudURLOf(p *survey.Provider) string {
 	ownName := strings.ToUpper(strings.ReplaceAll(p.Name, "-", "_"))
-	for _, variable := range p.CloudURLs {
-		if strings.Contains(variable, ownName) {
+	for _, ending := range []string{"_API_URL", "_API_ENDPOINT", "_BASE_URL", "_URL", "_ENDPOINT"} {
+		if variable := ownName + ending; slices.Contains(p.CloudURLs, variable) {
 			return variable
 		}
 	}

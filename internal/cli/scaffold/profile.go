@@ -34,7 +34,7 @@ func profileText(p *survey.Provider, f forecast) string {
 	w.templates(p.Templates)
 	w.variables(p.Variables)
 	if stage := firstStage(p); stage != profile.Ready {
-		w.comment("", "Run only the scenarios that need nothing to be provisioned, so that no cloud is needed yet.")
+		w.comment("", "For a first verdict, run only the scenarios that need nothing to be provisioned.")
 		w.line("stopsAt: %s", stage)
 	}
 	w.additions(p, f)
@@ -88,7 +88,7 @@ func (w *profileFile) variables(v survey.Variables) {
 		w.line("  %s: %s", scalar(name), scalar(v.Values[name]))
 	}
 	if len(v.Missing) > 0 {
-		w.comment("  ", "A run needs these too, here or in the environment.")
+		w.comment("  ", "These have no value yet. Set them here, or export them.")
 	}
 	for _, name := range v.Missing {
 		w.line(`  # %s: ""`, scalar(name))

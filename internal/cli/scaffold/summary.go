@@ -37,7 +37,7 @@ func (s *summaryPage) missing(p *survey.Provider) {
 		s.item("Variables, to set in the file or export: " + strings.Join(v.Missing, ", "))
 	}
 	if len(v.Credentials) > 0 {
-		s.item("Credentials, to export with made-up values until there is a cloud: " + strings.Join(v.Credentials, ", "))
+		s.item("Credentials, to export; made-up ones will do with no cloud: " + strings.Join(v.Credentials, ", "))
 	}
 	for _, problem := range p.Problems {
 		s.item(problem)
@@ -72,13 +72,14 @@ func (s *summaryPage) scenarios(f forecast) {
 	if len(f.withOptIns) > 0 {
 		s.item("--allow-shared-faults and --allow-stranding unlock " + f.describe(f.withOptIns) + ".")
 	}
-	if len(f.never) > 0 {
-		s.item("Nothing here unlocks " + f.describe(f.never) + ". capsize list says why each is skipped.")
-	}
 	if len(f.gains) > 0 {
 		s.line("\nWhat to add, each on top of those above it:")
 	}
 	for _, g := range f.gains {
 		s.item(g.name + ": " + g.advice + " " + f.unlocks(g))
+	}
+	if len(f.never) > 0 {
+		s.line("")
+		s.paragraph("", "", "That leaves "+f.describe(f.never)+". capsize list says why each is skipped.")
 	}
 }

@@ -8,14 +8,15 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/capsize-e2e/capsize/internal/report"
 )
 
 const lineWidth = 100
 
-var plainWord = regexp.MustCompile(`^[A-Za-z_][\w./-]*$`)
+var (
+	plainWord = regexp.MustCompile(`^[A-Za-z_][\w./-]*$`)
+	keyword   = regexp.MustCompile(`(?i)^(true|false|null|yes|no|on|off|y|n)$`)
+)
 
 // A page is text that is written line by line.
 type page struct{ strings.Builder }
@@ -41,9 +42,7 @@ func (p *page) paragraph(firstPrefix, prefix, text string) {
 
 // scalar writes text as a YAML string on one line.
 func scalar(text string) string {
-	var decoded any
-	isString := yaml.Unmarshal([]byte(text), &decoded) == nil && decoded == text
-	if plainWord.MatchString(text) && isString {
+	if plainWord.MatchString(text) && !keyword.MatchString(text) {
 		return text
 	}
 	return strconv.Quote(text) // Go's escapes are all valid in YAML.

@@ -34,13 +34,31 @@ func (r *repository) asTemplate(s *source) *clusterTemplate {
 			return nil
 		}
 	}
-	for _, field := range []string{"infrastructureRef", "controlPlaneRef"} {
-		kind := kube.String(t.cluster, "spec", field, "kind")
-		if kind != "" && !s.hasKind(kind) {
-			return nil
-		}
+	if !t.holds("infrastructureRef", "Cluster") || !t.holds("controlPlaneRef", "ControlPlane") {
+		return nil
 	}
 	return t
+}
+
+// holds reports whether the template has the object that a field of its Cluster refers to, if it refers to one.
+func (t *clusterTemplate) holds(field, kindSuffix string) bool {
+	kind := kube.String(t.cluster, "spec", field, "kind")
+	if kind == "" || t.hasKind(kind) {
+		return true
+	}
+	if !t.isKustomization {
+		return false
+	}
+	// An overlay may patch the kind into a Cluster that several flavors share. Do as it would.
+	for _, o := range t.objects {
+		if o != t.cluster && strings.HasSuffix(o.GetKind(), kindSuffix) {
+			patched := t.cluster.DeepCopy()
+			t.objects[slices.Index(t.objects, t.cluster)] = patched
+			t.cluster = patched
+			return unstructured.SetNestedField(patched.Object, o.GetKind(), "spec", field, "kind") == nil
+		}
+	}
+	return false
 }
 
 // className reads the Cluster on either contract. It may be a marker.

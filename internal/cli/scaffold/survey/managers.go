@@ -86,8 +86,9 @@ func (p *Provider) addManager(candidates []*manifests, fallbackName string) {
 	if len(best.kinds) == 0 {
 		p.addProblem("No CRDs were found in %s. The manifests must include them.", best.path)
 	}
-	if !best.hasManagerContainer {
-		p.addProblem("No container in %s is named manager. Capsize runs the binary in place of that one.", best.path)
+	if best.managerContainers != 1 {
+		const format = "%s has %d containers named manager. Give manifests with one, which the binary stands in for."
+		p.addProblem(format, best.path, best.managerContainers)
 	}
 	if best.reachesOut {
 		const format = "%s names files outside its folder, which Capsize's kustomize refuses. " +

@@ -23,8 +23,9 @@ type manifests struct {
 	// kinds are those of its CRDs.
 	kinds []schema.GroupKind
 	// program is the name of the manager's executable in its image, if the manifests give it.
-	program             string
-	hasManagerContainer bool
+	program string
+	// managerContainers counts the containers that Capsize would run the binary in place of.
+	managerContainers int
 }
 
 // allManifests returns every source outside the tests that installs one provider, whether or not it is a copy.
@@ -90,7 +91,7 @@ func (m *manifests) addContainers(containers []any) {
 		if container["name"] != install.ManagerContainer {
 			continue
 		}
-		m.hasManagerContainer = true
+		m.managerContainers++
 		command, _, _ := unstructured.NestedStringSlice(container, "command")
 		if len(command) > 0 {
 			m.program = path.Base(command[0])
@@ -101,17 +102,19 @@ func (m *manifests) addContainers(containers []any) {
 // ownManifests leaves out the copies of other providers' manifests.
 func (r *repository) ownManifests(all []*manifests) []*manifests {
 	names := r.names()
-	own := only(all, func(m *manifests) bool {
-		isNamed := slices.ContainsFunc(names, func(name string) bool { return hasWords(name, m.labelledName) })
-		return isNamed || r.code.declaresAny(m.kinds)
-	})
-	// Released manifests have the label, so those without one were written here.
-	unlabelled := only(all, func(m *manifests) bool { return m.labelledName == "" })
-	if len(own) > 0 {
-		return prefer(own, (*manifests).isProduct)
+	// The surest sign comes first.
+	signs := []func(*manifests) bool{
+		func(m *manifests) bool { return r.code.declaresAny(m.kinds) },
+		func(m *manifests) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return hasWords(name, m.labelledName) })
+		},
+		// Released manifests have the label, so those without one were written here.
+		func(m *manifests) bool { return m.labelledName == "" },
 	}
-	if len(unlabelled) > 0 {
-		return prefer(unlabelled, (*manifests).isProduct)
+	for _, sign := range signs {
+		if own := only(all, sign); len(own) > 0 {
+			return prefer(own, (*manifests).isProduct)
+		}
 	}
 	// A provider that is not written in Go still keeps its manifests in parts, and a release is one file.
 	return only(all, func(m *manifests) bool { return m.isProduct() && !r.includesRelease(m) })
@@ -131,7 +134,7 @@ func (r *repository) includesRelease(m *manifests) bool {
 func bestManifests(candidates []*manifests) *manifests {
 	candidates = prefer(candidates,
 		func(m *manifests) bool { return len(m.kinds) > 0 },
-		func(m *manifests) bool { return m.hasManagerContainer },
+		func(m *manifests) bool { return m.managerContainers == 1 },
 		func(m *manifests) bool { return m.labelledName != "" },
 		// A rendered file may be older than the source.
 		func(m *manifests) bool { return m.isKustomization },

@@ -23,7 +23,8 @@ const toBeWritten = "capsize-template.yaml"
 
 // alwaysInstalled matches the kinds, as KIND.GROUP, of Kubernetes and of the managers that Capsize brings.
 var alwaysInstalled = regexp.MustCompile(
-	`^\w+(\.\w+|\..*\.k8s\.io|\.cluster\.x-k8s\.io)?$|^(Kubeadm|ClusterResourceSet|IPAddress)\w*\..*cluster\.x-k8s\.io$`)
+	`^\w+(\.\w+|\..*\.k8s\.io|\.cluster\.x-k8s\.io)?$|` +
+		`^(Kubeadm|ClusterResourceSet|IPAddress)\w*\..*cluster\.x-k8s\.io$`)
 
 // A Template is one entry under a profile's templates.
 type Template struct {
@@ -104,11 +105,15 @@ func (p *Provider) bestTemplate(templates []*clusterTemplate) *clusterTemplate {
 		func(t *clusterTemplate) bool { return len(t.problems) == 0 },
 		func(t *clusterTemplate) bool { return slices.Contains(usualNames, path.Base(t.path)) },
 		func(t *clusterTemplate) bool { return len(p.foreignKinds(t)) == 0 },
+		// No other provider's control plane is installed.
+		func(t *clusterTemplate) bool { return !slices.ContainsFunc(p.foreignKinds(t), isControlPlane) },
 		// Many scenarios act on a worker.
 		(*clusterTemplate).hasWorkers,
 		func(t *clusterTemplate) bool { return isProduct(t.path) },
 	)[0]
 }
+
+func isControlPlane(kind string) bool { return strings.Contains(kind, "ControlPlane") }
 
 // foreignKinds names those of a template whose CRDs nothing in the profile installs.
 func (p *Provider) foreignKinds(t *clusterTemplate) []string {

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,7 +40,8 @@ func (p *Provider) findVariables(r *repository) {
 	}
 
 	var best map[string]string
-	for _, config := range r.e2eConfigs {
+	isReal := func(config string) bool { return !hasWords(path.Base(config), "example") }
+	for _, config := range prefer(r.e2eConfigs, isReal) {
 		values := map[string]string{}
 		for name, value := range variablesIn(r.read(config)) {
 			if needed.Has(name) && !isCredential(name) && isWorthCopying(name, value) {
