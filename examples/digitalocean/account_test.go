@@ -93,7 +93,8 @@ func TestANewLoadBalancerHasANewAddress(t *testing.T) {
 		t.Errorf("both have the address %s", first.IP)
 	}
 	endpoint := second.IP + ":6443"
-	expectInventory(t, a, resource{Kind: "LoadBalancer", ID: second.ID, Name: "c-api", Cluster: "c", Endpoint: endpoint})
+	want := resource{Kind: "LoadBalancer", ID: second.ID, Name: "c-api", Cluster: "c", Endpoint: endpoint}
+	expectInventory(t, a, want)
 }
 
 func TestWhatIsStillBeingMadeDoesNotRun(t *testing.T) {

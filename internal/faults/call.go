@@ -45,7 +45,8 @@ func CallRule(action hostapi.CallAction, params map[string]string) (hostapi.Call
 		rule.Times, timesErr = numberParam(params, timesParam, 1, 1, most)
 	}
 	if timesErr != nil {
-		timesErr = yamlfile.At(fmt.Errorf(`times is %q; want a number from 1, or "every"`, params[timesParam]), timesParam)
+		wrong := fmt.Errorf(`times is %q; want a number from 1, or "every"`, params[timesParam])
+		timesErr = yamlfile.At(wrong, timesParam)
 	}
 	return rule, yamlfile.First(statusErr, nthErr, timesErr)
 }

@@ -47,7 +47,7 @@ func cloudAdditions() []addition {
 		},
 		{
 			name:         "simulatedMachines",
-			advice:       "Makes clusters on the fake cloud become ready, with no opt-in flags. Then delete stopsAt.",
+			advice:       "Makes clusters on the fake cloud become ready, with no opt-in flags. It replaces stopsAt.",
 			yaml:         `simulatedMachines: true`,
 			stopsAt:      profile.Ready,
 			faults:       []string{faults.HangKubelet},

@@ -110,19 +110,15 @@ func TestEachSuggestionValidatesAndUnlocksWhatItSays(t *testing.T) {
 			t.Fatalf("the profile does not suggest %s:\n%s", g.name, text)
 		}
 		text = strings.Replace(text, commented, g.yaml, 1)
-		must(t, os.WriteFile(path, []byte(text), 0o600))
-		_, err := validate.Files{}.Check(path)
-		if err != nil && strings.Contains(err.Error(), `unknown field "simulatedMachines"`) {
-			t.Skip("profiles have no field simulatedMachines")
-		}
-		must(t, err)
-
 		if g.stopsAt == profile.Ready {
 			text = stopsAt.ReplaceAllString(text, "")
 		} else if g.stopsAt != "" {
 			text = stopsAt.ReplaceAllString(text, "stopsAt: "+string(g.stopsAt))
 		}
 		must(t, os.WriteFile(path, []byte(text), 0o600))
+		_, err := validate.Files{}.Check(path)
+		must(t, err)
+
 		want = slices.Concat(want, g.scenarios)
 		expectToRun(t, path, want)
 	}

@@ -136,19 +136,20 @@ func TestACallBelongsToTheClusterWhoseNameOrIDItHas(t *testing.T) {
 		"a longer name":        {`{}`, "DELETE /vms/c-one-2-md-x", ""},
 		"a bare resource":      {`{"id": "x"}`, "DELETE /v2/servers/x", "DELETE /v2/servers/*"},
 		"a wrapped resource":   {`{"data": {"id": 7}}`, "POST /v2/servers/7/stop", "POST /v2/servers/*/stop"},
-		"its task":             {`{"action": {"id": 3}, "server": {"id": 7}}`, "GET /v2/actions/3", "GET /v2/actions/*"},
+		"its task":             {`{"task": {"id": 3}, "server": {"id": 7}}`, "GET /v2/tasks/3", "GET /v2/tasks/*"},
 		"not its task's ID":    {`{"action": {"id": 3}, "server": {"id": 7}}`, "GET /v2/servers/3", ""},
 		"not its image's ID":   {`{"server": {"image": {"id": 3}, "id": 7}}`, "GET /v2/images/3", ""},
 		"another collection":   {`{"server": {"id": 7}}`, "GET /v2/networks/7", ""},
 		"a list":               {`{"servers": [{"id": 7}, {"id": 8}]}`, "GET /v2/servers/8", "GET /v2/servers/*"},
 		"a Location":           {`Location: http://x/v2/tasks/5`, "GET /v2/tasks/5", "GET /v2/tasks/*"},
-		"a long ID in XML":     {`<instanceId>i-0abc1234</instanceId>`, "POST / Action=Stop&Id.1=i-0abc1234", "POST / Stop"},
+		"a long ID in XML":     {`<instanceId>i-0abc1234</instanceId>`, "POST / Action=Stop&Id=i-0abc1234", "POST / Stop"},
 		"an ID it was given":   {`{"server": {"id": 7, "vpc_id": "vpc-00000001"}}`, "GET /vpcs/vpc-00000001", ""},
 		"an ID that two share": {`{"server": {"id": 7, "image_id": "img-00000001"}}`, "GET /images/img-00000001", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t)
-			f.send(`POST /v2/servers {"name": "c-two-md"}`, "X-Reply", `{"server": {"id": 1, "image_id": "img-00000001"}}`)
+			const othersReply = `{"server": {"id": 1, "image_id": "img-00000001"}}`
+			f.send(`POST /v2/servers {"name": "c-two-md"}`, "X-Reply", othersReply)
 			f.send(`POST /v2/servers {"name": "c-one-md", "vpc": "vpc-00000001"}`, "X-Reply", test.reply)
 			f.send(test.later, "Content-Type", form)
 			want := strings.TrimSuffix("POST /v2/servers, "+test.want, ", ")

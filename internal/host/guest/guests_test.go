@@ -26,7 +26,8 @@ func TestEachNodeHasItsProviderIDAndItsOwnVersion(t *testing.T) {
 	}
 	got := map[string]string{}
 	for _, node := range must(f.admin().CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})).Items {
-		got[node.Name] = fmt.Sprint(node.Spec.ProviderID, " ", node.Status.NodeInfo.KubeletVersion, " ", isWorker(&node))
+		version := node.Status.NodeInfo.KubeletVersion
+		got[node.Name] = fmt.Sprint(node.Spec.ProviderID, " ", version, " ", isWorker(&node))
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -81,8 +81,8 @@ func validateWayToProxy(proxy hostapi.CloudProxy) error {
 	}
 	for i, host := range proxy.Hosts {
 		if !hostGlob.MatchString(host) {
-			err := fmt.Errorf(`%q is not a host's name; want one such as "api.example.com", with no scheme or port`, host)
-			return yamlfile.At(err, "hosts", strconv.Itoa(i))
+			const format = `%q is not a host's name; want one such as "api.example.com", with no scheme or port`
+			return yamlfile.At(fmt.Errorf(format, host), "hosts", strconv.Itoa(i))
 		}
 	}
 	isLedThere := len(proxy.Hosts) > 0
