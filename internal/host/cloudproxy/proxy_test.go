@@ -142,7 +142,7 @@ func TestACallBelongsToTheClusterWhoseNameOrIDItHas(t *testing.T) {
 		"another collection":   {`{"server": {"id": 7}}`, "GET /v2/networks/7", ""},
 		"a list":               {`{"servers": [{"id": 7}, {"id": 8}]}`, "GET /v2/servers/8", "GET /v2/servers/*"},
 		"a Location":           {`Location: http://x/v2/tasks/5`, "GET /v2/tasks/5", "GET /v2/tasks/*"},
-		"a long ID in XML":     {`<instanceId>i-0abc1234</instanceId>`, "POST / Action=Stop&Id=i-0abc1234", "POST / Stop"},
+		"a long ID in XML":     {`<diskId>d-0abc1234</diskId>`, "POST / Action=Grow&Id=d-0abc1234", "POST / Grow"},
 		"an ID it was given":   {`{"server": {"id": 7, "vpc_id": "vpc-00000001"}}`, "GET /vpcs/vpc-00000001", ""},
 		"an ID that two share": {`{"server": {"id": 7, "image_id": "img-00000001"}}`, "GET /images/img-00000001", ""},
 	} {
