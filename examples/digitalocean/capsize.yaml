@@ -30,3 +30,4 @@ cloudProxy:
 faults:
   destroy-endpoint: {command: [bin/fake-digitalocean, delete-load-balancer, "{cluster}"]}
   destroy-machine: {command: [bin/fake-digitalocean, delete-droplet, "{machine}"]}
+knownIssueFiles: [known-issues.yaml]

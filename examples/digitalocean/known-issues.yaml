@@ -1,0 +1,45 @@
+# Bugs that Capsize meets in cluster-api-provider-digitalocean, as of its commit d5a8016b.
+# Paths are in its folder internal/controller. No upstream report was found, so each link is to the source.
+formatVersion: 1
+kind: KnownIssues
+knownIssues:
+  - id: capdo-infra-cluster-goes-first
+    component: infrastructure-digitalocean
+    scenarios: [order/infra-first, order/foreground, order/namespace, order/whole-manifest]
+    after: [delete InfraCluster*, delete Cluster foreground, delete Namespace, delete Manifest*]
+    violation: {invariant: terminates, kind: DOMachine, reason: InfraClusterGone}
+    consequences:
+      - {invariant: order, kind: DOCluster, reason: InfraClusterWentFirst}
+      - {invariant: order, kind: DOCluster, reason: EndpointWentFirst}
+    cause: >-
+      reconcileDelete (docluster_controller.go) removes the load balancer and the finalizer without waiting for
+      machines. Reconcile (domachine_controller.go) then returns early for want of a DOCluster, even for a DOMachine
+      that is being deleted, so its droplet is stranded.
+    link: https://github.com/kubernetes-sigs/cluster-api-provider-digitalocean/blob/d5a8016b/internal/controller/domachine_controller.go#L166-L169
+    workaround: >-
+      Delete only the Cluster, and let it finish. Once stuck, delete each droplet by hand, and remove its DOMachine's
+      finalizer.
+
+  - id: capdo-duplicate-droplet
+    component: infrastructure-digitalocean
+    scenarios: [cloud/lost-reply]
+    after: [lose-create-reply]
+    violation: {invariant: at-most-one, kind: Machine, reason: Duplicate}
+    consequences:
+      - {invariant: no-leak, kind: Droplet, reason: ResourceLeft}
+    cause: >-
+      reconcile (domachine_controller.go) looks for a droplet only by the ID in spec.providerID. If the reply that
+      has the ID is lost, or the ID is not stored, it creates another droplet, and never deletes the first.
+    link: https://github.com/kubernetes-sigs/cluster-api-provider-digitalocean/blob/d5a8016b/internal/controller/domachine_controller.go#L275-L290
+    workaround: Of the droplets that have a Machine's name, delete the one that is not in its providerID.
+
+  - id: capdo-load-balancer-not-restored
+    component: infrastructure-digitalocean
+    scenarios: [endpoint/deleted]
+    after: [destroy-endpoint]
+    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered, cause: LossUnnoticed}
+    cause: >-
+      reconcile (docluster_controller.go) does not requeue a ready DOCluster, so nothing looks at the load balancer
+      until the next resync, and the DOCluster stays ready.
+    link: https://github.com/kubernetes-sigs/cluster-api-provider-digitalocean/blob/d5a8016b/internal/controller/docluster_controller.go#L232-L235
+    workaround: None restores the endpoint, since a new load balancer gets another address.
