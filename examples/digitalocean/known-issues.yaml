@@ -23,15 +23,53 @@ knownIssues:
   - id: capdo-duplicate-droplet
     component: infrastructure-digitalocean
     scenarios: [cloud/lost-reply]
-    after: [lose-create-reply]
+    after:
+      - lose-create-reply
+      - lose-call-reply POST /v2/droplets*
+      - refuse-write patch DOMachine * spec.providerID
+      - kill-before-write patch DOMachine * spec.providerID
+      # This is the same patch, if the bootstrap data is ready for the first reconcile.
+      - refuse-write patch DOMachine * +finalizer
+      - kill-before-write patch DOMachine * +finalizer
     violation: {invariant: at-most-one, kind: Machine, reason: Duplicate}
     consequences:
       - {invariant: no-leak, kind: Droplet, reason: ResourceLeft}
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers, mentions: 3 of inventory/Droplet where 2}
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers, mentions: of total}
     cause: >-
       reconcile (domachine_controller.go) looks for a droplet only by the ID in spec.providerID. If the reply that
       has the ID is lost, or the ID is not stored, it creates another droplet, and never deletes the first.
     link: https://github.com/kubernetes-sigs/cluster-api-provider-digitalocean/blob/d5a8016b/internal/controller/domachine_controller.go#L275-L290
     workaround: Of the droplets that have a Machine's name, delete the one that is not in its providerID.
+
+  - id: capdo-duplicate-load-balancer
+    component: infrastructure-digitalocean
+    after:
+      - lose-call-reply POST /v2/load_balancers*
+      - kill-before-write patch DOCluster cluster +finalizer
+      - kill-before-write patch DOCluster cluster spec.network
+    violation: {invariant: same-state, kind: Cluster, reason: StateDiffers, mentions: 2 of inventory/LoadBalancer where 1}
+    consequences:
+      - {invariant: no-leak, kind: LoadBalancer, reason: ResourceLeft}
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers, mentions: of total}
+    cause: >-
+      reconcile (docluster_controller.go) looks for a load balancer only by the ID that it has stored. If the reply
+      that has the ID is lost, or the manager dies before storing it, it creates another, and never deletes the first.
+    link: https://github.com/kubernetes-sigs/cluster-api-provider-digitalocean/blob/d5a8016b/internal/controller/docluster_controller.go#L139-L161
+    workaround: Of the load balancers that have the cluster's name, delete the one that the DOCluster does not name.
+
+  - id: capdo-finalizer-after-create
+    component: infrastructure-digitalocean
+    after:
+      - hold-call POST /v2/load_balancers*
+      - hold-write patch DOCluster cluster +finalizer
+      - hold-write patch DOCluster cluster spec.network
+    violation: {invariant: no-leak, kind: LoadBalancer, reason: ResourceLeft}
+    cause: >-
+      reconcile (docluster_controller.go) adds the finalizer in memory, and stores it only after it has created the
+      load balancer. A DOCluster that is deleted in between goes at once, and nothing deletes the load balancer.
+    link: https://github.com/kubernetes-sigs/cluster-api-provider-digitalocean/blob/d5a8016b/internal/controller/docluster_controller.go#L133-L151
+    workaround: Delete the load balancer by hand.
 
   - id: capdo-load-balancer-not-restored
     component: infrastructure-digitalocean

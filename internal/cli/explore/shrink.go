@@ -70,7 +70,12 @@ func (s *Search) rerun(ctx context.Context, p Plan) (framework.Result, error) {
 }
 
 func failsWith(result framework.Result, violation string) bool {
-	return result.Verdict == framework.Fail && violationOf(result) == violation
+	if result.Verdict != framework.Fail {
+		return false
+	}
+	// An exploration that an earlier release saved names each failure by its very first violation.
+	isFirst := len(result.Violations) > 0 && nameOf(result.Violations[0]) == violation
+	return isFirst || violationOf(result) == violation
 }
 
 // unconfirmedResult is what the report says of a failure that has not recurred. first is the failure, if this

@@ -40,7 +40,7 @@ type State struct {
 	Findings      []Finding `json:"findings"`
 }
 
-// A Trial is a plan that has been run. Violation is its first, as "INVARIANT KIND REASON".
+// A Trial is a plan that has been run. Violation is the one that names it, as "INVARIANT KIND REASON".
 type Trial struct {
 	Plan      Plan    `json:"plan"`
 	Outcome   Outcome `json:"outcome"`

@@ -76,12 +76,21 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 // hasEnded reports whether the search is over. That is no error: it is how a budget ends.
 func hasEnded(ctx context.Context) bool { return ctx.Err() != nil }
 
-// violationOf names a run's first violation, by which failures are compared.
+// violationOf names the violation by which failures are compared. It is a run's first, but same-state comes last:
+// it names the Cluster whatever is amiss, so it would make one failure of two bugs.
 func violationOf(result framework.Result) string {
 	if len(result.Violations) == 0 {
 		return result.Reason
 	}
-	v := result.Violations[0]
+	for _, v := range result.Violations {
+		if v.Invariant != chaos.SameState {
+			return nameOf(v)
+		}
+	}
+	return nameOf(result.Violations[0])
+}
+
+func nameOf(v framework.Violation) string {
 	return fmt.Sprintf("%s %s %s", v.Invariant, v.Kind, v.Reason)
 }
 

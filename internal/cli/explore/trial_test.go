@@ -91,3 +91,17 @@ func TestOnlyAPlanThatAHealthyLifeNeverMetIsUnreached(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoBugsThatBothChangeTheCountsAreTwoFailures(t *testing.T) {
+	counts := framework.Violation{Invariant: chaos.SameState, Kind: "Cluster", Reason: "StateDiffers"}
+	leakOf := func(kind string) framework.Result {
+		leak := framework.Violation{Invariant: chaos.NoLeak, Kind: kind, Reason: "ResourceLeft"}
+		return framework.Result{Verdict: framework.Fail, Violations: []framework.Violation{counts, leak}}
+	}
+	if failsWith(leakOf("VM"), violationOf(leakOf("LoadBalancer"))) {
+		t.Error("a leaked VM counts as the same failure as a leaked load balancer")
+	}
+	if !failsWith(leakOf("VM"), "same-state Cluster StateDiffers") {
+		t.Error("a failure that was saved under its first violation does not recur")
+	}
+}
