@@ -46,8 +46,9 @@ race-packages = ./framework ./internal/cli/explore ./internal/cli/suite ./intern
 	./internal/host/... ./internal/hostapi ./internal/runner/... ./internal/sys/journal ./internal/sys/process \
 	./internal/sys/relay ./internal/timeline
 
+# With more than one thread, the detector can crash on synctest's timers: https://github.com/golang/go/issues/78156
 test-race: ## Run the tests of concurrent code under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test -race $(race-packages)
+	CGO_ENABLED=1 go test -race -cpu=1 $(race-packages)
 
 lint: bin/golangci-lint ## Run golangci-lint on all code, tests too, and actionlint on the workflows
 	bin/golangci-lint run

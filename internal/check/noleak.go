@@ -1,8 +1,11 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/diagnose"
@@ -59,7 +62,41 @@ func landedLate(t *timeline.Timeline) findings {
 		return findings{}
 	}
 	violations, _ := Leftovers(nil, finalState(t).OwnResources(), t.Policy.AllowedLeftovers)
-	return violated(violations...)
+	if len(violations) > 0 {
+		return violated(violations...)
+	}
+	return findings{problems: listedAgain(t)}
+}
+
+// listedAgain finds the resources that the inventory dropped, and then listed again after the scan. The scan relied
+// on a listing that cannot be trusted, so it proves nothing, even if the last listing is empty once more.
+func listedAgain(t *timeline.Timeline) []string {
+	var problems []string
+	scanned := false
+	listed, dropped := sets.New[string](), sets.New[string]()
+	t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
+		if e.Window != nil && isLeakScan(*e.Window) {
+			scanned = true
+		}
+		if e.Inventory == nil {
+			return
+		}
+		now := sets.New[string]()
+		for _, r := range s.OwnResources() {
+			if !r.UserData {
+				now.Insert(r.Kind + " " + r.ID)
+			}
+		}
+		if scanned {
+			for _, resource := range sets.List(now.Intersection(dropped)) {
+				const format = "no-leak could not be judged, since the inventory dropped %s and later listed it again"
+				problems = append(problems, fmt.Sprintf(format, resource))
+			}
+		}
+		dropped = dropped.Union(listed).Difference(now)
+		listed = now
+	})
+	return slices.Compact(problems)
 }
 
 // clustersLeftovers returns the latest scan without the objects and the entries that are the user's.

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -34,6 +35,9 @@ func atCall(action hostapi.CallAction) Definition {
 // CallRule reads the parameters of a fault at a call.
 func CallRule(action hostapi.CallAction, params map[string]string) (hostapi.CallRule, error) {
 	rule := hostapi.CallRule{Action: action, Call: hostapi.CallPattern(params[CallParam])}
+	if rule.Call == "" {
+		return rule, errors.New(`call is required, as in with: {call: POST /v2/servers}`)
+	}
 	if err := rule.Call.Validate(); err != nil {
 		return rule, yamlfile.At(err, CallParam)
 	}

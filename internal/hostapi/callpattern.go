@@ -33,6 +33,9 @@ func (p CallPattern) Validate() error {
 	if strings.ContainsAny(words[1], `?{}[]\`) {
 		return fmt.Errorf("the path %q must have no query, and * in place of an ID", words[1])
 	}
+	if strings.Contains(words[1], "**") {
+		return fmt.Errorf("the path %q has **; write one * for each segment", words[1])
+	}
 	return nil
 }
 

@@ -31,6 +31,7 @@ steps:
 
 // Shoebox's own profile goes by a base URL. Here its manager calls a fixed name, through HTTPS_PROXY.
 func TestAdoptionBreaksTheCloudAndMachinesOfAnyProvider(t *testing.T) {
+	t.Parallel()
 	profile := shoeboxProfile(t)
 	editProfile(t, profile, `exports: {SHOEBOX_URL: "http://{address}"}`,
 		"exports: {SHOEBOX_URL: \"https://api.shoebox.test\"}\n  hosts: [\"*.shoebox.test\"]")
@@ -54,9 +55,11 @@ func TestAdoptionBreaksTheCloudAndMachinesOfAnyProvider(t *testing.T) {
 }
 
 func TestAdoptionNamesACloudThatAnswersNonsense(t *testing.T) {
+	t.Parallel()
 	profile := shoeboxProfile(t)
 	editProfile(t, profile, "SHOEBOX_URL: \"http://{address}\"", "SHOEBOX_URL: \"http://{address}/no/such/api\"")
-	editProfile(t, profile, "faults:", "intervals: {default/wait-cluster: [15s]}\nbystander: false\nfaults:")
+	const impatient = "intervals: {default/wait-cluster: [15s], default/wait-delete-cluster: [10s]}\n"
+	editProfile(t, profile, "faults:", impatient+"bystander: false\nfaults:")
 	r := prepare(t, nil, "run", "--provider="+profile, "teardown/clean/plain").start()
 	_ = r.cmd.Wait()
 	if r.cmd.ProcessState.ExitCode() == 0 {

@@ -38,7 +38,8 @@ type Guests struct {
 	options Options
 	store   inmemory.Manager
 
-	// Only Follow touches these.
+	// Only Follow changes these.
+	inventory []chaos.Resource
 	running   map[string]*guest
 	endpoints map[netip.AddrPort]*endpoint
 	waiting   map[string]obstacle
@@ -84,6 +85,7 @@ func (g *Guests) Follow(ctx context.Context, inventory []chaos.Resource) error {
 	if err != nil {
 		return err
 	}
+	g.inventory = inventory
 	if err := g.followEndpoints(ctx, listing.endpoints); err != nil {
 		return err
 	}

@@ -121,13 +121,17 @@ func TestAnInventoryThatCannotBeSimulatedIsRefused(t *testing.T) {
 
 func TestTroublesNameWhatAClusterLacks(t *testing.T) {
 	elsewhere := chaos.Resource{Kind: "LB", ID: "1", Cluster: "c", Endpoint: "127.200.0.9:443"}
+	off := chaos.Resource{Kind: "VM", ID: "1", Cluster: "c", ProviderID: "test://1", Off: true}
+	mislabelled := chaos.Resource{Kind: "VM", ID: "1", Cluster: "ns/c", ProviderID: "test://1"}
 	for want, inventory := range map[string][]chaos.Resource{
 		"[the inventory lists nothing that is on, has a providerID": {balancer("lb")},
 		"[the inventory lists nothing that is on, has an endpoint":  {vm("1", "cp")},
 		"[VM 1 cannot boot: there is no such Machine]":              {balancer("lb"), vm("1", "misnamed")},
 		"and the inventory has 127.200.0.9:443]":                    {elsewhere, vm("1", "cp")},
 		`"test://known", and the inventory has "test://2"]`:         {balancer("lb"), vm("1", "cp"), vm("2", "worker")},
-		"[]": {balancer("lb"), vm("1", "cp"), vm("known", "worker")},
+		"VM 1 is off]":                    {balancer("lb"), off},
+		`VM 1 has "ns/c" as its cluster]`: {balancer("lb"), mislabelled},
+		"[]":                              {balancer("lb"), vm("1", "cp"), vm("known", "worker")},
 	} {
 		f := newFixture(t, nil)
 		f.follow(inventory...)

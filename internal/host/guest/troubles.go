@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Troubles says why a cluster is not whole, as of the last call to Follow. It must not overlap with one.
@@ -18,10 +19,28 @@ func (g *Guests) Troubles(cluster string) []string {
 		const format = "the inventory lists nothing that is on, has a providerID and has %q as its cluster"
 		troubles = append(troubles, fmt.Sprintf(format, cluster))
 	}
+	troubles = append(troubles, g.passedOver(cluster)...)
 	if trouble := g.endpointTrouble(cluster); trouble != "" {
 		troubles = append(troubles, trouble)
 	}
 	return append(troubles, g.providerIDTroubles(cluster)...)
+}
+
+// passedOver names the resources that seem to be the cluster's, and are not simulated as part of it.
+func (g *Guests) passedOver(cluster string) []string {
+	var troubles []string
+	for _, resource := range g.inventory {
+		isSimulated := resource.ProviderID != "" || resource.ManagedControlPlane || resource.Endpoint != ""
+		if !isSimulated || !strings.Contains(resource.Cluster, cluster) {
+			continue
+		}
+		if resource.Cluster != cluster {
+			troubles = append(troubles, fmt.Sprintf("%s has %q as its cluster", keyOf(resource), resource.Cluster))
+		} else if resource.Off {
+			troubles = append(troubles, keyOf(resource)+" is off")
+		}
+	}
+	return troubles
 }
 
 func (g *Guests) endpointTrouble(cluster string) string {

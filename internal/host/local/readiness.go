@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,9 @@ func (c *cluster) awaitStart(ctx context.Context, p program, ready func(context.
 // describeLog shows the end of a program's log, and what that suggests.
 func describeLog(path string) string {
 	tail := process.TailFile(path)
+	if strings.TrimSpace(tail) == "" {
+		return fmt.Sprintf("its log, %s, is empty", path)
+	}
 	text := fmt.Sprintf("its log, %s, ends:\n%s", path, tail)
 	if cause := likelyCause(tail); cause != "" {
 		text += "\nThe likely cause: " + cause

@@ -52,6 +52,12 @@ func validateHelper(helper hostapi.Helper, earlier []hostapi.Helper) error {
 	if helper.Ready != "" && !strings.HasPrefix(helper.Ready, "/") {
 		return yamlfile.At(fmt.Errorf(`%q is not a path; want one such as "/healthz"`, helper.Ready), "ready")
 	}
+	for i, name := range helper.Env {
+		if !variableName.MatchString(name) {
+			err := fmt.Errorf("%q is not a variable's name; give the value under variables", name)
+			return yamlfile.At(err, "env", strconv.Itoa(i))
+		}
+	}
 	return yamlfile.First(
 		validateExports(helper.Exports),
 		validateHelperCommand(helper),

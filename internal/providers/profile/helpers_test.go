@@ -16,6 +16,7 @@ func TestASlipInAHelperIsNamed(t *testing.T) {
 		`{name: ../a, command: [./fake], port: 80}`:                          "must be lower-case words",
 		`{name: a, command: [./fake]}`:                                       "must be told where to listen",
 		`{name: a, command: [./fake, "--at={addr}"]}`:                        `the nearest is "address"`,
+		`{name: a, command: [./fake], port: 80, env: [A=b]}`:                 "give the value under variables",
 		`{name: a, command: [./fake], port: 80000}`:                          "80000 is not a port",
 		`{name: a, command: [./fake], port: 80, ready: healthz}`:             `"healthz" is not a path`,
 		`{name: a, command: [./fake], exports: {"A=B": "{port}"}}`:           "is not a variable's name",

@@ -46,6 +46,9 @@ func (f *profileFile) addCloudProxy(p *Profile) error {
 	if err := validateWayToProxy(*proxy); err != nil {
 		return err
 	}
+	if hostapi.CallPattern(proxy.CreateMachine) == hostapi.AnyCall {
+		return yamlfile.At(errors.New("name the one call that creates a machine"), "createMachine")
+	}
 	if proxy.CreateMachine != "" {
 		if err := hostapi.CallPattern(proxy.CreateMachine).Validate(); err != nil {
 			return yamlfile.At(err, "createMachine")

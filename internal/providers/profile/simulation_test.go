@@ -29,6 +29,7 @@ func TestASlipInASimulationIsNamed(t *testing.T) {
 		`cloudProxy: {upstream: cloud}`:                                        "nothing leads the managers",
 		`cloudProxy: {upstream: cloud, exports: {URL: "http://a.test"}}`:       "nothing leads the managers",
 		`cloudProxy: {upstream: cloud, hosts: ["https://a.test"]}`:             "with no scheme or port",
+		`cloudProxy: {upstream: cloud, hosts: [a], createMachine: "*"}`:        "name the one call",
 		`cloudProxy: {upstream: cloud, hosts: [a], createMachine: /vms}`:       `"/vms" is not a call`,
 		`cloudProxy: {upstream: cloud, hosts: [a], createMachine: post /vms}`:  `unknown method "post"`,
 		`cloudProxy: {upstream: cloud, hosts: [a], createMachine: "PUT /{a}"}`: "* in place of an ID",
