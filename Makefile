@@ -28,7 +28,7 @@ sealed = $(filter 1 true,$(SEALED))
 quote = '$(subst ','\'',$(1))'
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test test-race lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-sabotage e2e-verdicts e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-shapes e2e-explore explore bench shard summary nightly
+.PHONY: help build test test-race lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-sabotage e2e-verdicts e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-hosting e2e-shapes e2e-explore explore bench shard summary nightly
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -105,6 +105,9 @@ e2e-explain: build ## Make real hangs, explain them, and follow the way out
 e2e-adoption: build ## Use Capsize as a provider would: installed, vendored, and with credentials to keep
 	go test -tags e2e -count=1 -timeout=40m -v -run '^TestAdoption' ./test/acceptance
 
+e2e-hosting: build ## The quick part of e2e-adoption: managers, helpers, simulated machines and the cloud proxy
+	go test -tags e2e -count=1 -timeout=20m -v -run '^TestAdoption' -skip 'OutsideTheCheckout|NoCredential' ./test/acceptance
+
 e2e-shapes: build ## Run on a provider of other shapes, and on a cluster that holds someone else's
 	go test -tags e2e -count=1 -timeout=30m -v -run '^TestShape' ./test/acceptance
 
@@ -137,6 +140,8 @@ e2e-kind-runner: offline-images ## Test interruption, clean-up and early failure
 	cd test/acceptance && ../../scripts/sealed.sh ../../bin/acceptance.test -test.v -test.timeout=30m -test.run='^TestKind'
 
 nightly: ## Run what is too long for .ci/run
+	$(MAKE) e2e-verdicts
+	$(MAKE) e2e-adoption
 	$(MAKE) e2e-runner
 	$(MAKE) e2e-sabotage
 	$(MAKE) e2e-shapes

@@ -16,7 +16,7 @@ import (
 
 // The body of a top-level container runs once the flags have been read.
 var _ = Describe("Capsize", func() {
-	for _, c := range cases {
+	for _, c := range shortOnesLast(cases) {
 		group, _, _ := strings.Cut(c.Scenario.Name, "/")
 		args := []any{Label(c.Provider.Name, group)}
 		if c.Serial && c.Skip == "" {
@@ -26,6 +26,19 @@ var _ = Describe("Capsize", func() {
 		It(fmt.Sprintf("%s [%s] [%s]", c.Scenario.Name, c.Provider.Name, group), args...)
 	}
 })
+
+// shortOnesLast keeps the suite from ending on a long scenario while its other processes are idle.
+func shortOnesLast(all []framework.Case) []framework.Case {
+	var long, short []framework.Case
+	for _, c := range all {
+		if strings.HasPrefix(c.Scenario.Name, "teardown/while-provisioning/") {
+			short = append(short, c)
+		} else {
+			long = append(long, c)
+		}
+	}
+	return append(long, short...)
+}
 
 func runCase(ctx context.Context, c framework.Case) {
 	result, err := env.Run(ctx, c.Provider, c.Scenario)
