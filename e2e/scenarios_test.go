@@ -16,29 +16,24 @@ import (
 
 // The body of a top-level container runs once the flags have been read.
 var _ = Describe("Capsize", func() {
-	for _, c := range shortOnesLast(cases) {
+	for _, c := range cases {
 		group, _, _ := strings.Cut(c.Scenario.Name, "/")
 		args := []any{Label(c.Provider.Name, group)}
 		if c.Serial && c.Skip == "" {
 			args = append(args, Serial)
 		}
 		args = append(args, func(ctx context.Context) { runCase(ctx, c) })
-		It(fmt.Sprintf("%s [%s] [%s]", c.Scenario.Name, c.Provider.Name, group), args...)
+		name := fmt.Sprintf("%s [%s] [%s]", c.Scenario.Name, c.Provider.Name, group)
+		isShort := strings.HasPrefix(c.Scenario.Name, "teardown/while-provisioning/")
+		if !isShort {
+			It(name, args...)
+			continue
+		}
+		// Ginkgo orders a container's specs by their lines, so these run last. The suite would else end on a long
+		// scenario, while its other processes were idle.
+		It(name, args...)
 	}
 })
-
-// shortOnesLast keeps the suite from ending on a long scenario while its other processes are idle.
-func shortOnesLast(all []framework.Case) []framework.Case {
-	var long, short []framework.Case
-	for _, c := range all {
-		if strings.HasPrefix(c.Scenario.Name, "teardown/while-provisioning/") {
-			short = append(short, c)
-		} else {
-			long = append(long, c)
-		}
-	}
-	return append(long, short...)
-}
 
 func runCase(ctx context.Context, c framework.Case) {
 	result, err := env.Run(ctx, c.Provider, c.Scenario)
