@@ -30,6 +30,12 @@ func Leftovers(
 	return report.violations, report.notes
 }
 
+// mayStay reports whether a resource is no leak if it outlives its cluster.
+func mayStay(r chaos.Resource, allowances []policy.Allowance) bool {
+	violations, _ := Leftovers(nil, []chaos.Resource{r}, allowances)
+	return len(violations) == 0
+}
+
 // A leakReport has a violation for each leftover, or a note if it is allowed.
 type leakReport struct {
 	findings

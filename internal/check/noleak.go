@@ -83,7 +83,7 @@ func listedAgain(t *timeline.Timeline) []string {
 		}
 		now := sets.New[string]()
 		for _, r := range s.OwnResources() {
-			if !r.UserData {
+			if !mayStay(r, s.Policy.AllowedLeftovers) {
 				now.Insert(r.Kind + " " + r.ID)
 			}
 		}

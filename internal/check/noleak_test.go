@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/policy"
 )
 
 func TestAnInventoryThatForgetsAndRemembersProvesNothing(t *testing.T) {
@@ -14,6 +15,12 @@ func TestAnInventoryThatForgetsAndRemembersProvesNothing(t *testing.T) {
 			r.tearDown()
 			r.List(vm)
 			r.List()
+		}},
+		"listed again, and allowed to stay": {want: "pass", play: func(r *run) {
+			r.Policy.AllowedLeftovers = []policy.Allowance{{Kind: "VM", Reason: "a warm pool"}}
+			r.List(vm)
+			r.tearDown()
+			r.List(vm)
 		}},
 		"listed again before the teardown": {want: "pass", play: func(r *run) {
 			r.List(vm)
