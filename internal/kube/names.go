@@ -2,6 +2,9 @@ package kube
 
 import "strings"
 
+// CoreVersion is the API version that the pinned release of Cluster API prefers. A run asks its server instead.
+const CoreVersion = "v1beta2"
+
 // Names fixed by the Cluster API contract.
 const (
 	CoreGroup         = "cluster.x-k8s.io"

@@ -8,6 +8,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/cli/scaffold/survey"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
+	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/kube/template"
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/providers/selection"
@@ -131,6 +132,7 @@ func (t *trial) selected(optsIn bool) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	prepared.CoreVersion = kube.CoreVersion
 	rules := selection.Rules{
 		Profile:           t.profile,
 		Prepared:          prepared,

@@ -135,6 +135,17 @@ func TestTheForecastFollowsTheTemplate(t *testing.T) {
 	}
 }
 
+func TestTheForecastKnowsWhatAnOlderAPIVersionRulesOut(t *testing.T) {
+	older := strings.ReplaceAll(repotest.Template, "cluster.x-k8s.io/v1beta2", "cluster.x-k8s.io/v1beta1")
+	for template, want := range map[string]bool{repotest.Template: true, older: false} {
+		f := forecastIn(t, repotest.Acme().With(files{"templates/cluster-template.yaml": template}).Write(t))
+		got := !slices.Contains(f.never, "infraref/unknown-kind")
+		if got != want {
+			t.Errorf("unlocking infraref/unknown-kind is %t, want %t", got, want)
+		}
+	}
+}
+
 func TestScenariosAreNamedAsSelectors(t *testing.T) {
 	f := forecast{all: []string{"a/x", "a/y/1", "b/x/1", "b/x/2", "b/y/1", "b/y/2"}}
 	if got, want := f.describe(f.all[:5]), "5 (a/*, b/x, b/y/1)"; got != want {

@@ -48,7 +48,7 @@ func NewProvider(name, providerType, version, contract string) Provider {
 		Component: component,
 		Version:   version,
 		Role:      roleOf(name, clusterctlv1.ProviderType(providerType)),
-		Metadata:  fmt.Appendf(nil, metadataFormat, release.Major, release.Minor, cmp.Or(contract, "v1beta2")),
+		Metadata:  fmt.Appendf(nil, metadataFormat, release.Major, release.Minor, cmp.Or(contract, kube.CoreVersion)),
 		Origin:    hostapi.Origin{Component: component, Version: version},
 	}
 }
