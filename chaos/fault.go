@@ -75,7 +75,8 @@ type Resource struct {
 	// AttachedTo is, for a disk, the name of the Machine that it is attached to.
 	AttachedTo string `json:"attachedTo,omitempty"`
 
-	// The rest is read only by simulated machines.
+	// The rest is for an inventory command to print, when its profile has simulatedMachines.
+	// An inventory that is a Go function drives no simulation.
 
 	// ProviderID makes it a machine, whose Node has this spec.providerID.
 	ProviderID string `json:"providerID,omitempty"`
