@@ -15,6 +15,10 @@ func TestValidateTellsKindsApart(t *testing.T) {
 		{file: scenario, want: "a valid scenario"},
 		{file: profile, want: "a valid profile"},
 		{file: strings.ReplaceAll(profile, "\n", "\r"), want: "a valid profile"},
+		{
+			file: profile + "inventory: {command: [bin/list]}\nfaults: {destroy-machine: {command: [./destroy]}}\n",
+			want: "a valid profile\n  warning: absent files, which may be generated: ./destroy, bin/list\n",
+		},
 		{file: "\ufeffvariables: {COUNT: 3}\r\n", want: "a valid fragment of an e2e config"},
 		{
 			file: "providers: [{name: a, files: [{sourcePath: made.yaml}]}]",

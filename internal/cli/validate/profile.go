@@ -48,8 +48,8 @@ func absentFilesOf(path string, written profile.Written) []string {
 	for _, m := range written.Managers {
 		names = append(names, m.Binary, m.Manifests)
 	}
-	for _, helper := range written.Helpers {
-		if program := helper.Command[0]; strings.Contains(program, "/") {
+	for _, command := range written.Commands {
+		if program := command[0]; strings.Contains(program, "/") {
 			names = append(names, program)
 		}
 	}

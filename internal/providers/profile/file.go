@@ -85,8 +85,22 @@ func (f *profileFile) profile(from origin) (*Profile, error) {
 		return nil, err
 	}
 	f.addSettings(p)
-	p.Written = Written{Variables: f.Variables, Templates: f.Templates, Managers: f.Managers, Helpers: f.Helpers}
+	p.Written = Written{Variables: f.Variables, Templates: f.Templates, Managers: f.Managers, Commands: f.commands()}
 	return p, nil
+}
+
+func (f *profileFile) commands() [][]string {
+	var commands [][]string
+	for _, helper := range f.Helpers {
+		commands = append(commands, helper.Command)
+	}
+	if f.Inventory != nil {
+		commands = append(commands, f.Inventory.Command)
+	}
+	for _, fault := range f.Faults {
+		commands = append(commands, fault.Command)
+	}
+	return commands
 }
 
 func (f *profileFile) validateSettings() error {

@@ -66,7 +66,8 @@ type Written struct {
 	// Templates maps flavors to paths.
 	Templates map[string]string
 	Managers  []hostapi.Manager
-	Helpers   []hostapi.Helper
+	// Commands are those of the helpers, the inventory and the faults.
+	Commands [][]string
 }
 
 // A Backend is where the management cluster comes from, as in framework.Backend.
