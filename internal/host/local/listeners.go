@@ -51,6 +51,12 @@ func (c *cluster) placeListeners(
 		return nil, err
 	}
 
+	if m.network != nil && webhooks.Port != 0 {
+		if err := m.network.keepPort(c.ctx, webhooks.Port); err != nil {
+			return nil, fmt.Errorf("routing the webhook port of %s: %w", m.name, err)
+		}
+	}
+
 	if probe.Port != 0 {
 		address := m.address(probe.Port)
 		m.healthURL = "http://" + address + cmp.Or(probe.Path, "/readyz")

@@ -83,25 +83,48 @@ func raiseLink(name string, ip net.IP) error {
 	return nil
 }
 
-// configureInside takes 127.0.0.0/8 off the namespace's own loopback, so that it leads to the cluster's.
+// The priorities of a manager's routing rules. The kernel's own rule for local addresses is moved to the last.
+const (
+	ownPortsFirst = 10 + iota
+	clusterLoopbackNext
+	localAddressesLast
+)
+
+// configureInside has 127.0.0.0/8 lead to the cluster's loopback, and not to the namespace's own.
 func configureInside(ip, gateway net.IP) error {
 	if err := errors.Join(raiseLoopback(), raiseLink(innerLink, ip)); err != nil {
 		return err
 	}
-	loopback, err := netlink.LinkByName("lo")
-	if err != nil {
-		return fmt.Errorf("finding loopback: %w", err)
-	}
-	localhost := &netlink.Addr{IPNet: &net.IPNet{IP: net.IPv4(127, 0, 0, 1), Mask: net.CIDRMask(8, 32)}}
-	err = errors.Join(
-		netlink.AddrDel(loopback, localhost),
+	toCluster := newRule(clusterLoopbackNext, unix.RT_TABLE_MAIN)
+	toCluster.Dst = &net.IPNet{IP: net.IPv4(127, 0, 0, 0).To4(), Mask: net.CIDRMask(8, 32)}
+	err := errors.Join(
 		netlink.RouteAdd(&netlink.Route{Gw: gateway}),
-		switchOn("ip_nonlocal_bind"), // A manager may still listen on 127.0.0.1, for a sidecar that is not there.
+		netlink.RuleAdd(toCluster),
+		netlink.RuleAdd(newRule(localAddressesLast, unix.RT_TABLE_LOCAL)),
+		netlink.RuleDel(newRule(0, unix.RT_TABLE_LOCAL)),
+		switchOn("conf/"+innerLink+"/accept_local"), // Replies come from addresses that this namespace has too.
 	)
 	if err != nil {
 		return fmt.Errorf("routing loopback to the cluster: %w", err)
 	}
 	return nil
+}
+
+// keepPort lets a manager reach a port of its own on loopback, as controller-runtime's check of its webhooks does.
+func (n *network) keepPort(ctx context.Context, port int) error {
+	ports := netlink.NewRulePortRange(uint16(port), uint16(port))
+	requests := newRule(ownPortsFirst, unix.RT_TABLE_LOCAL)
+	requests.Dport = ports
+	replies := newRule(ownPortsFirst, unix.RT_TABLE_LOCAL)
+	replies.Sport = ports
+	return n.do(ctx, func() error { return errors.Join(netlink.RuleAdd(requests), netlink.RuleAdd(replies)) })
+}
+
+func newRule(priority, table int) *netlink.Rule {
+	rule := netlink.NewRule()
+	rule.Priority = priority
+	rule.Table = table
+	return rule
 }
 
 // addLocalAddress gives this namespace an address, so that a program can listen on it.

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -75,6 +76,14 @@ func serveWebhook(credentialsFile string) error {
 		os.Getenv("POD_NAMESPACE"), credentials, os.Getenv("TOKEN"), os.Getenv("DO_REGION"), resources)
 
 	http.HandleFunc("/refuse", func(w http.ResponseWriter, r *http.Request) {
+		// controller-runtime's usual readiness check dials the webhook port with no host.
+		self, err := net.Dial("tcp", ":9443")
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		_ = self.Close()
+
 		var review struct{ Request struct{ UID string } }
 		_ = json.NewDecoder(r.Body).Decode(&review)
 		w.Header().Set("Content-Type", "application/json")
