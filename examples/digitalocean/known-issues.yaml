@@ -20,6 +20,28 @@ knownIssues:
       Delete only the Cluster, and let it finish. Once stuck, delete each droplet by hand, and remove its DOMachine's
       finalizer.
 
+  # The next two are what is left of the first when the machines win the race, and so are not stranded.
+  - id: capdo-infra-cluster-does-not-wait
+    component: infrastructure-digitalocean
+    after: [delete InfraCluster*, delete Cluster foreground, delete Namespace, delete Manifest*]
+    racy: true
+    violation: {invariant: order, kind: DOCluster, reason: InfraClusterWentFirst}
+    cause: reconcileDelete (docluster_controller.go) removes the finalizer without waiting for the cluster's Machines.
+    link: https://github.com/kubernetes-sigs/cluster-api-provider-digitalocean/blob/d5a8016b/internal/controller/docluster_controller.go#L238-L269
+    workaround: Delete only the Cluster, and let it finish.
+
+  - id: capdo-paused-machine-reconciled
+    component: infrastructure-digitalocean
+    after: [pause InfraMachine]
+    racy: true
+    violation: {invariant: no-collateral, kind: DOMachine, reason: ActedWhilePaused, mentions: the InfraMachine was paused}
+    cause: >-
+      Reconcile (domachine_controller.go) looks for the paused annotation on the DOCluster, and not on the DOMachine.
+      A filter drops a paused DOMachine's own events, but a change to its Machine or its DOCluster still has it
+      reconciled.
+    link: https://github.com/kubernetes-sigs/cluster-api-provider-digitalocean/blob/d5a8016b/internal/controller/domachine_controller.go#L171-L175
+    workaround: Pause the Cluster, and not single machines.
+
   - id: capdo-duplicate-droplet
     component: infrastructure-digitalocean
     scenarios: [cloud/lost-reply]

@@ -233,3 +233,21 @@ func TestAKnownIssueNeedsTheStepThatBringsItOn(t *testing.T) {
 		t.Errorf("an infrastructure cluster that went first by itself got %s: %s", j.Verdict, j.Reason)
 	}
 }
+
+// A provider on the v1beta1 contract may have no conditions, and only status.ready.
+func TestALossCanGoUnnoticedByAProviderWithNoConditions(t *testing.T) {
+	for want, saysReady := range map[string]bool{check.Known: true, check.Fail: false} {
+		r := newRun()
+		r.Policy = shippedIssues(t).For("mine/own", map[string]string{"infrastructure-docker": "v1.14.2"})
+		r.destroyEndpoint()
+		r.Change("infra", func(o *timeline.Object) {
+			o.Conditions = nil
+			o.Provisioned = saysReady
+		})
+		r.recovers(chaos.Endpoint, r.look)
+		r.tearDown()
+		if j := check.Judge(r.End()); j.Verdict != want {
+			t.Errorf("with status.ready %t: got %s: %s", saysReady, j.Verdict, j.Reason)
+		}
+	}
+}

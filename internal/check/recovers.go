@@ -180,9 +180,7 @@ func lossUnnoticed(s *timeline.State) bool {
 	if endpointUnbacked(s) || slices.ContainsFunc(machines, s.LostResource) {
 		return false // The endpoint has nothing to lead to, which is no loss of the infrastructure cluster's.
 	}
-	return slices.ContainsFunc(timeline.Present(s.InRole(chaos.InfraCluster)), func(infra *timeline.Tracked) bool {
-		return infra.Condition("Ready").Status == "True"
-	})
+	return slices.ContainsFunc(timeline.Present(s.InRole(chaos.InfraCluster)), (*timeline.Tracked).SaysReady)
 }
 
 // endpointLossNotRefused holds a provider whose policy is to block the loss of its endpoint to that policy.

@@ -68,15 +68,18 @@ func (r *Request) Broken(snapshot *timeline.Snapshot, described, kind string, vi
 
 // Unnoticed adds a node for an infrastructure cluster whose endpoint is dead, if it says that all is well.
 func (r *Request) Unnoticed(snapshot *timeline.Snapshot, infra *timeline.Object, lost []chaos.Resource) bool {
-	ready := infra.Condition("Ready")
-	if ready.Status != "True" {
+	if !infra.SaysReady() {
 		return false
+	}
+	claim := "that it is ready"
+	if ready := infra.Condition("Ready"); ready.Type != "" {
+		claim = ready.String()
 	}
 	message := "its endpoint, " + infra.Endpoint + ", does not answer"
 	for _, resource := range lost {
 		message += ", " + describeResource(resource) + " has left the inventory"
 	}
-	message += ", and yet it says " + ready.String()
+	message += ", and yet it says " + claim
 	r.Broken(snapshot, infra.String(), infra.Kind, diagnosis.Cause{Reason: "LossUnnoticed", Message: message})
 	return true
 }

@@ -90,6 +90,14 @@ func (o *Object) Condition(conditionType string) Condition {
 	return Condition{}
 }
 
+// SaysReady goes by the Ready condition or, since the contract makes that optional, by being provisioned.
+func (o *Object) SaysReady() bool {
+	if ready := o.Condition("Ready"); ready.Type != "" {
+		return ready.Status == "True"
+	}
+	return o.Provisioned
+}
+
 // Leaving reports whether the object is being deleted or is gone.
 func (o *Object) Leaving() bool { return o.Deleting || o.Gone }
 
