@@ -49,10 +49,10 @@ knownIssues:
       - lose-create-reply
       - lose-call-reply POST /v2/droplets*
       - refuse-write patch DOMachine * spec.providerID
-      - kill-before-write patch DOMachine * spec.providerID
       # This is the same patch, if the bootstrap data is ready for the first reconcile.
       - refuse-write patch DOMachine * +finalizer
-      - kill-before-write patch DOMachine * +finalizer
+      # Any kill of the manager can fall in between, and in a batch of explore's each plan feels the others' too.
+      - kill-*-write * DO*
     violation: {invariant: at-most-one, kind: Machine, reason: Duplicate}
     consequences:
       - {invariant: no-leak, kind: Droplet, reason: ResourceLeft}
@@ -68,8 +68,7 @@ knownIssues:
     component: infrastructure-digitalocean
     after:
       - lose-call-reply POST /v2/load_balancers*
-      - kill-before-write patch DOCluster cluster +finalizer
-      - kill-before-write patch DOCluster cluster spec.network
+      - kill-*-write * DO*
     violation: {invariant: same-state, kind: Cluster, reason: StateDiffers, mentions: 2 of inventory/LoadBalancer where 1}
     consequences:
       - {invariant: no-leak, kind: LoadBalancer, reason: ResourceLeft}
