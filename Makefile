@@ -11,6 +11,7 @@ E2E_KUBECONFIG ?=
 BACKEND ?= local
 SEALED ?=
 PROVIDERS ?= $(if $(filter kind,$(BACKEND)),capd-docker,capd-inmemory),vsphere-sim
+ALL ?=
 GINKGO_FOCUS ?=
 GINKGO_SKIP ?=
 GINKGO_LABEL_FILTER ?=
@@ -28,7 +29,7 @@ sealed = $(filter 1 true,$(SEALED))
 quote = '$(subst ','\'',$(1))'
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test test-race lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-sabotage e2e-verdicts e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-hosting e2e-shapes e2e-explore explore bench shard summary nightly
+.PHONY: help build test test-race lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-sabotage e2e-verdicts e2e-life e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-hosting e2e-shapes e2e-explore explore bench shard summary nightly
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -64,7 +65,8 @@ vet: ## Run go vet
 	$(example) go vet ./...
 	go -C examples/digitalocean vet ./...
 
-generate: ## Regenerate the CRDs and deep copies of the simulated vSphere
+generate: ## Regenerate the JSON Schemas, and the CRDs and deep copies of the simulated vSphere
+	go test ./internal/cli/validate -run TestTheSchemasFollowTheCode -update
 	go tool -modfile=tools/controller-gen.mod controller-gen object crd:maxDescLen=0 paths=./fixtures/vsphere/internal/api/... output:crd:dir=fixtures/vsphere/manifests
 
 bin/ginkgo: go.mod
@@ -74,7 +76,7 @@ offline-images: build ## Build the kind backend's images with no registry
 	bin/capsize offline-images
 
 # The suite is compiled first, since a sealed run can fetch no module.
-e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API and judge each scenario
+e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API and judge the quick set of scenarios, or with ALL=1 every one
 	go test -c -tags e2e -o e2e/e2e.test ./e2e
 	@exec $(if $(sealed),scripts/sealed.sh) bin/ginkgo --nodes=$(GINKGO_NODES) --timeout=$(GINKGO_TIMEOUT) --fail-on-pending --fail-on-empty --silence-skips \
 		--focus=$(call quote,$(value GINKGO_FOCUS)) $(if $(value GINKGO_SKIP),--skip=$(call quote,$(value GINKGO_SKIP))) \
@@ -83,21 +85,24 @@ e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API a
 		-e2e.config=$(call absolute,$(E2E_CONF_FILE)) -e2e.artifacts-folder=$(call absolute,$(ARTIFACTS)) \
 		-e2e.skip-resource-cleanup=$(SKIP_RESOURCE_CLEANUP) -e2e.use-existing-cluster=$(USE_EXISTING_CLUSTER) \
 		$(if $(E2E_KUBECONFIG),-e2e.kubeconfig=$(call absolute,$(E2E_KUBECONFIG))) \
-		-e2e.backend=$(call quote,$(BACKEND)) -e2e.providers=$(call quote,$(PROVIDERS))
+		-e2e.backend=$(call quote,$(BACKEND)) -e2e.providers=$(call quote,$(PROVIDERS)) -e2e.all=$(if $(filter 1 true,$(ALL)),true,false)
 
 test-e2e: e2e ## The same as e2e
 
 e2e-runner: build ## Test the runner on real clusters: signals, crashes, starvation, two runs at once
-	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Sabotage|Verdicts|Kind|Adoption|Shape|Explain|Explore)' ./test/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Sabotage|Verdicts|Kind|Adoption|Shape|Explain|Explore|Life)' ./test/acceptance
 
 e2e-defects: build ## Switch on each bug in vsphere-sim and check that a scenario catches it
 	go test -tags e2e -count=1 -timeout=30m -v -parallel=4 -run '^TestDefects$$' ./test/acceptance
 
 e2e-sabotage: build ## See each expect of the catalogue fail, under a defect or a sabotage
-	go test -tags e2e -count=1 -timeout=60m -v -parallel=8 -run '^TestSabotage' ./test/acceptance
+	go test -tags e2e -count=1 -timeout=150m -v -parallel=8 -run '^TestSabotage' ./test/acceptance
 
 e2e-verdicts: build ## Run scenarios that are not in the catalogue, and must not pass
 	go test -tags e2e -count=1 -timeout=30m -v -parallel=3 -run '^TestVerdicts' ./test/acceptance
+
+e2e-life: build ## Run the example scenarios, and catch the defects of scaling, upgrades and moves
+	go test -tags e2e -count=1 -timeout=60m -v -parallel=2 -run '^TestLife' ./test/acceptance
 
 e2e-explain: build ## Make real hangs, explain them, and follow the way out
 	go test -tags e2e -count=1 -timeout=30m -v -run '^TestExplain' ./test/acceptance
@@ -140,7 +145,9 @@ e2e-kind-runner: offline-images ## Test interruption, clean-up and early failure
 	cd test/acceptance && ../../scripts/sealed.sh ../../bin/acceptance.test -test.v -test.timeout=30m -test.run='^TestKind'
 
 nightly: ## Run what is too long for .ci/run
+	$(MAKE) e2e ALL=1
 	$(MAKE) e2e-verdicts
+	$(MAKE) e2e-life
 	$(MAKE) e2e-adoption
 	$(MAKE) e2e-runner
 	$(MAKE) e2e-sabotage
@@ -149,4 +156,4 @@ nightly: ## Run what is too long for .ci/run
 	$(MAKE) explore
 	$(MAKE) e2e-explore
 	$(MAKE) e2e-kind-runner
-	$(MAKE) e2e BACKEND=kind SEALED=1 GINKGO_TIMEOUT=4h
+	$(MAKE) e2e ALL=1 BACKEND=kind SEALED=1 GINKGO_TIMEOUT=6h

@@ -6,6 +6,8 @@ import (
 )
 
 // A Role names objects by the part they play in a cluster, whatever their kind.
+//
+// In place of one of the constants, a step also takes "KIND" or "KIND.GROUP". Any of these can end in "/NAME".
 type Role string
 
 // The roles that scenarios can name.

@@ -39,6 +39,8 @@ intervals:
   default/wait-delete-cluster: ["60s", "1s"]
   default/wait-no-leak: ["20s", "1s"]
   default/wait-cluster-recovery: ["3m", "1s"]
+  default/wait-upgrade: ["5m", "1s"]
+  default/wait-clusterctl-move: ["5m", "1s"]
   default/wait-endpoint: ["30s", "1s"]
   default/wait-machine-deleted: ["75s", "1s"]
   default/wait-machine-remediation: ["3m", "1s"]
@@ -51,6 +53,8 @@ intervals:
   teardown/clean/wait-late-leftovers: ["20s", "1s"]
   # How long a temporary fault lasts.
   default/wait-hold: ["12s", "1s"]
+  # How long a watch is stale. Cluster API waits 10 s for its cache, and then goes on.
+  default/wait-stale-watch: ["25s", "1s"]
   # How long a write is held for a deletion to overtake it.
   default/wait-overtake: ["30s", "1s"]
   # Limits on set-up. Missing one is inconclusive.

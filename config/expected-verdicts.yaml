@@ -10,6 +10,11 @@ verdicts:
   cloud/session-expired:                                 [skipped, pass, pass, skipped]
   cloud/vm-vanished:                                     [skipped, pass, pass, unrun]
   controller/restart:                                    [pass, pass, pass, unrun]
+  controller/denied:                                     [pass, pass, skipped, skipped]
+  controller/partitioned/management:                     [pass, pass, skipped, skipped]
+  controller/partitioned/workload:                       [pass, pass, skipped, skipped]
+  controller/partitioned/cloud:                          [skipped, pass, unrun, skipped]
+  controller/stopped:                                    [skipped, pass, unrun, unrun]
   endpoint/deleted-then-teardown:                        [skipped, pass, pass, known]
   endpoint/deleted:                                      [skipped, pass, pass, known]
   infraref/bad-spec:                                     [skipped, pass, pass, skipped]
@@ -18,6 +23,10 @@ verdicts:
   infraref/stuck-finalizer:                              [pass, pass, pass, unrun]
   infraref/unknown-kind:                                 [known, known, known, unrun]
   leak/shared-configmap:                                 [skipped, pass, pass, skipped]
+  move/clean/plain:                                      [skipped, pass, skipped, unrun]
+  move/clean/clusterclass:                               [skipped, pass, skipped, unrun]
+  move/deleted-meanwhile:                                [skipped, pass, skipped, unrun]
+  move/restart:                                          [skipped, pass, skipped, unrun]
   node/control-plane-lost:                               [skipped, pass, pass, pass]
   node/hung-kubelet-pdb:                                 [skipped, pass, pass, pass]
   node/hung-kubelet-teardown:                            [skipped, pass, pass, pass]
@@ -28,6 +37,16 @@ verdicts:
   order/namespace:                                       [known, pass, pass, unrun]
   order/orphaned-machine:                                [known, known, known, unrun]
   order/whole-manifest:                                  [known, pass, pass, unrun]
+  scale/control-plane/plain:                             [pass, pass, unrun, unrun]
+  scale/control-plane/clusterclass:                      [pass, pass, unrun, unrun]
+  scale/deleted-meanwhile:                               [pass, pass, unrun, unrun]
+  scale/workers/plain:                                   [pass, pass, unrun, unrun]
+  scale/workers/clusterclass:                            [pass, pass, unrun, unrun]
+  secret/kubeconfig-deleted:                             [pass, pass, unrun, unrun]
+  secret/lost-before-teardown:                           [pass, pass, unrun, unrun]
+  stale/machine-set:                                     [pass, pass, skipped, skipped]
+  stale/machines/core:                                   [pass, pass, skipped, skipped]
+  stale/machines/provider:                               [pass, pass, skipped, skipped]
   teardown/clean/plain:                                  [pass, pass, pass, pass]
   teardown/clean/clusterclass:                           [pass, pass, pass, pass]
   teardown/paused:                                       [pass, pass, pass, pass]
@@ -38,6 +57,30 @@ verdicts:
   teardown/while-provisioning/control-plane-initialized: [pass, pass, pass, unrun]
   teardown/while-provisioning/worker-provisioned:        [pass, pass, pass, unrun]
   teardown/while-provisioning/slow-create:               [skipped, pass, pass, skipped]
+  upgrade/clean/plain:                                   [pass, pass, unrun, skipped]
+  upgrade/clean/clusterclass:                            [pass, pass, unrun, skipped]
+  upgrade/control-plane-lost:                            [skipped, pass, unrun, skipped]
+  upgrade/deleted-meanwhile:                             [pass, pass, unrun, skipped]
+  upgrade/hung-kubelet:                                  [skipped, pass, unrun, skipped]
+  upgrade/provider:                                      [skipped, pass, skipped, skipped]
   volume/broken-csi:                                     [skipped, pass, pass, skipped]
   volume/cluster-delete:                                 [skipped, pass, pass, skipped]
   volume/hung-kubelet:                                   [skipped, pass, pass, skipped]
+# `make e2e` leaves these out, unless it is given ALL=1, a focus or a label filter.
+slow:
+  - controller/denied
+  - controller/partitioned
+  - controller/stopped
+  - move/clean/clusterclass
+  - move/deleted-meanwhile
+  - move/restart
+  - scale/control-plane
+  - scale/deleted-meanwhile
+  - scale/workers/clusterclass
+  - secret/kubeconfig-deleted
+  - stale/*
+  - upgrade/clean/clusterclass
+  - upgrade/control-plane-lost
+  - upgrade/deleted-meanwhile
+  - upgrade/hung-kubelet
+  - upgrade/provider

@@ -2,9 +2,13 @@ package e2e_test
 
 import (
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/policy"
 
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/cluster-api/test/framework/clusterctl"
@@ -23,6 +27,8 @@ type expectations struct {
 	// Columns are BACKEND/PROVIDER.
 	Columns  []string                       `yaml:"columns"`
 	Verdicts map[string][]framework.Verdict `yaml:"verdicts"`
+	// Slow selects the scenarios that the suite runs only when it is asked for all.
+	Slow []string `yaml:"slow"`
 }
 
 func loadExpectations() (expectations, error) {
@@ -36,6 +42,10 @@ func loadExpectations() (expectations, error) {
 		return expectations{}, err
 	}
 	return *table, nil
+}
+
+func (e expectations) isSlow(c framework.Case) bool {
+	return slices.ContainsFunc(e.Slow, func(pattern string) bool { return policy.Selects(pattern, c.Scenario.Name) })
 }
 
 // verdict reports false for a backend and provider that the table has no column for, and for unrun.
@@ -70,6 +80,19 @@ func TestExpectedVerdictsCoverEveryScenario(t *testing.T) {
 			g.Expect(want).To(BeElementOf(framework.Pass, framework.Known, framework.Skipped, unrun), "%s", cell)
 			g.Expect(want == framework.Skipped).To(Equal(c.Skip != ""), "%s: %s", cell, c.Skip)
 		}
+	}
+}
+
+func TestEveryReleasedScenarioIsInTheQuickSet(t *testing.T) {
+	g := NewWithT(t)
+	table, err := loadExpectations()
+	g.Expect(err).NotTo(HaveOccurred())
+	released, err := os.ReadFile("../internal/released/testdata/a252003/catalogue.txt")
+	g.Expect(err).NotTo(HaveOccurred())
+	names := strings.Fields(string(released))
+	g.Expect(names).To(ContainElement("teardown/paused"))
+	for _, name := range names {
+		g.Expect(table.isSlow(framework.Case{Scenario: chaos.Scenario{Name: name}})).To(BeFalse(), name)
 	}
 }
 

@@ -36,6 +36,7 @@ var (
 		"where the management cluster comes from")
 	providerList = flag.String("e2e.providers", "capd-inmemory,vsphere-sim",
 		"built-in providers or profile files, with commas between")
+	all        = flag.Bool("e2e.all", false, "run the slow scenarios too; a focus or a label filter implies it")
 	executable = flag.String("e2e.capsize", "../bin/capsize", "the capsize binary; make build writes it")
 )
 
@@ -43,6 +44,7 @@ var (
 var (
 	options               framework.Options
 	cases                 []framework.Case
+	leftOut               int
 	expected              expectations
 	env                   *framework.Environment
 	bootstrapClusterProxy capi.ClusterProxy
@@ -90,7 +92,17 @@ func plan() error {
 		return err
 	}
 	expected, err = loadExpectations()
-	return err
+	if err != nil {
+		return err
+	}
+	suite, _ := GinkgoConfiguration()
+	isNarrowed := strings.Join(suite.FocusStrings, "") != "" || suite.LabelFilter != ""
+	if !*all && !isNarrowed {
+		total := len(cases)
+		cases = slices.DeleteFunc(cases, expected.isSlow)
+		leftOut = total - len(cases)
+	}
+	return nil
 }
 
 // loadConfig returns the config at a path, or an empty one if that file holds the defaults.
@@ -149,6 +161,9 @@ func finishSuite(ctx context.Context) {
 		}
 	}
 	fmt.Print("\n" + outcome.Summary())
+	if leftOut > 0 {
+		fmt.Printf("This was the quick set. ALL=1 adds the %d cases that it leaves out.\n", leftOut)
+	}
 	Expect(outcome.Write(*artifacts)).To(Succeed())
 	Expect(outcome.Error).To(BeEmpty())
 	for _, result := range outcome.Results {

@@ -36,7 +36,7 @@ func ExampleSelect() {
 		log.Fatal(err)
 	}
 	options := framework.Options{Providers: []*framework.Provider{provider}}
-	cases, err := framework.Select(options, "teardown/clean", "controller/*")
+	cases, err := framework.Select(options, "teardown/clean", "controller/restart")
 	if err != nil {
 		log.Fatal(err)
 	}

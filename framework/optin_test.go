@@ -33,12 +33,14 @@ func TestRiskyScenariosAreOptInForOtherProviders(t *testing.T) {
 		return strings.Join(names, " ")
 	}
 	const (
-		shared    = "controller/restart infraref/delete-forbidden infraref/unknown-kind"
-		stranding = "order/foreground order/infra-first order/namespace order/orphaned-machine order/whole-manifest"
+		killing   = "controller/restart controller/stopped"
+		shared    = killing + " infraref/delete-forbidden infraref/unknown-kind"
+		stranding = "order/foreground order/infra-first order/namespace order/orphaned-machine order/whole-manifest " +
+			"secret/kubeconfig-deleted secret/lost-before-teardown"
 	)
 	theirs := &framework.Provider{Name: "theirs", Templates: builtin.Templates}
 	for _, test := range []struct{ got, want string }{
-		{needOptIn(framework.Options{}, builtin), "controller/restart"},
+		{needOptIn(framework.Options{}, builtin), killing},
 		{needOptIn(framework.Options{}, theirs), shared + " " + stranding},
 		{needOptIn(framework.Options{AllowStranding: true}, theirs), shared},
 		{needOptIn(framework.Options{AllowSharedFaults: true}, theirs), stranding},

@@ -114,6 +114,7 @@ func (e *Environment) newJob(p *profile.Profile, scenario chaos.Scenario) (runne
 		NamespaceCreated: e.options.NamespaceCreated,
 		DumpDir:          e.artifacts().Dumps(),
 		Keep:             e.options.SkipCleanup,
+		Confined:         e.options.Backend == Existing && !e.options.AllowSharedFaults,
 		MayForce:         e.options.ForceCleanup || safeToForce,
 		Progress:         func(text string) { e.options.Progress(p.Name + " " + scenario.Name + ": " + text) },
 	}, nil

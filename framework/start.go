@@ -7,9 +7,9 @@ import (
 	"os"
 	"os/exec"
 
+	"github.com/capsize-e2e/capsize/internal/command"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
-	"github.com/capsize-e2e/capsize/internal/providers/command"
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/runner/bystander"
 	"github.com/capsize-e2e/capsize/internal/runner/suitecheck"

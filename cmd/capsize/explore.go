@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/capsize-e2e/capsize/chaos"
+
 	"github.com/spf13/cobra"
 
 	"github.com/capsize-e2e/capsize/framework"
@@ -19,33 +21,38 @@ type exploreCommand struct {
 	budget   time.Duration
 	seed     uint64
 	parallel int
+	only     string
+	// base is the scenario to search around, if one is named.
+	base *chaos.Scenario
 }
 
 func newExplore() *cobra.Command {
 	c := &exploreCommand{}
 	cmd := &cobra.Command{
-		Use:   "explore",
+		Use:   "explore [SCENARIO]",
 		Short: "Search for failures, with a fault at each write of a lifecycle",
 		Long: `Search for failures, with a fault at each write and cloud call of a lifecycle.
+That is a creation and a teardown, or else the scenario that is named: a built-in one, or a file.
 Each confirmed failure is written to found/ in the artifacts folder, as a scenario.
 Run again with the same folder, it goes on from where it stopped.
 
 Exit status: 0 nothing failed; 1 a failure is confirmed; 2 bad input;
 3 a failure is unconfirmed, a plan is inconclusive, or none was judged.`,
-		Args: cobra.NoArgs,
+		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
 	}
 	c.register(cmd)
 	flags := cmd.Flags()
 	flags.DurationVar(&c.budget, "budget", 10*time.Minute, "how long to search, once the management cluster is ready")
 	flags.Uint64Var(&c.seed, "seed", 1, "orders the plans that are alike, and picks the combinations")
+	flags.StringVar(&c.only, "only", "", `try only the points whose names match this glob, such as "create Machine *"`)
 	flags.IntVar(&c.parallel, "parallel", suite.Parallelism(),
 		"how many plans run at once; the default follows the machine's size")
 	return cmd
 }
 
-func (c *exploreCommand) run(cmd *cobra.Command, _ []string) error {
-	options, err := c.checkInput(cmd)
+func (c *exploreCommand) run(cmd *cobra.Command, args []string) error {
+	options, err := c.checkInput(cmd, args)
 	if err != nil {
 		return refuseRun(cmd, c.options.Artifacts, err)
 	}
@@ -54,16 +61,16 @@ func (c *exploreCommand) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer folder.Close()
-	state, err := loadExploration(options)
+	state, err := c.loadExploration(options)
 	if err != nil {
 		return errors.Join(err, folder.Write(report.Report{Error: err.Error()}))
 	}
 
-	search := &explore.Search{State: state, Dir: options.Artifacts, Seed: c.seed, Parallel: c.parallel}
+	search := &explore.Search{State: state, Dir: options.Artifacts, Seed: c.seed, Parallel: c.parallel, Only: c.only}
 	run := func() report.Report { return search.Start(cmd.Context(), options, c.budget) }
 	soFar := func() report.Report {
 		// A search that is given up on still runs, so only what it has saved can be read.
-		saved, r := explorationSoFar(options)
+		saved, r := c.explorationSoFar(options)
 		state = saved
 		return r
 	}
@@ -74,7 +81,7 @@ func (c *exploreCommand) run(cmd *cobra.Command, _ []string) error {
 	return err
 }
 
-func (c *exploreCommand) checkInput(cmd *cobra.Command) (framework.Options, error) {
+func (c *exploreCommand) checkInput(cmd *cobra.Command, args []string) (framework.Options, error) {
 	if c.budget <= 0 || c.parallel < 1 {
 		return framework.Options{}, errors.New("--budget must be positive, and --parallel at least 1")
 	}
@@ -82,17 +89,18 @@ func (c *exploreCommand) checkInput(cmd *cobra.Command) (framework.Options, erro
 	if err != nil {
 		return options, err
 	}
-	return options, explore.Check(options)
+	c.base, err = explore.Check(options, args, c.only)
+	return options, err
 }
 
-func loadExploration(options framework.Options) (*explore.State, error) {
-	return explore.LoadState(options.Artifacts, options.Providers[0].Name, options.Defect)
+func (c *exploreCommand) loadExploration(options framework.Options) (*explore.State, error) {
+	return explore.LoadState(options.Artifacts, options.Providers[0].Name, options.Defect, c.base)
 }
 
 // explorationSoFar returns the saved exploration, and a report of its findings.
-func explorationSoFar(options framework.Options) (*explore.State, report.Report) {
+func (c *exploreCommand) explorationSoFar(options framework.Options) (*explore.State, report.Report) {
 	r := report.Report{Backend: options.Backend, Defect: options.Defect}
-	state, err := loadExploration(options)
+	state, err := c.loadExploration(options)
 	if err != nil {
 		r.Error = err.Error()
 		return &explore.State{}, r

@@ -7,7 +7,12 @@ backends: [kind]
 coresPerScenario: 1
 templates:
   default: ../../fixtures/templates/capd-docker.yaml
+  upgrades: ../../fixtures/templates/capd-docker.yaml
   topology: ../../fixtures/templates/capd-docker-topology.yaml
+# There is no KUBERNETES_VERSION_UPGRADE_TO, since only one node image is pinned.
+variables:
+  CONTROL_PLANE_MACHINE_TEMPLATE_UPGRADE_TO: upgraded
+  WORKERS_MACHINE_TEMPLATE_UPGRADE_TO: upgraded
 # CAPD never retries a kubeadm that failed.
 setupFailures:
   - {type: BootstrapCompleted, reason: Failed}
@@ -15,6 +20,7 @@ intervals:
   default/wait-cluster: ["12m"]
   default/wait-cluster-recovery: ["8m"]
   default/wait-machine-remediation: ["8m"]
+  default/wait-upgrade: ["15m"]
   default/wait-delete-cluster: ["90s"]
   default/wait-machine-deleted: ["2m"]
   default/wait-fault: ["3m"]

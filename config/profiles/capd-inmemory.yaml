@@ -7,4 +7,7 @@ backends: [local, existing]
 # There is no inventory: the in-memory VMs vanish with their DevCluster, so one could never show a leak.
 templates:
   default: ../../fixtures/templates/capd-inmemory.yaml
+  upgrades: ../../fixtures/templates/capd-inmemory.yaml
   topology: ../../fixtures/templates/capd-inmemory-topology.yaml
+variables:
+  KUBERNETES_VERSION_UPGRADE_TO: v1.35.0

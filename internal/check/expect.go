@@ -35,6 +35,8 @@ func ValidateExpect(step chaos.Step, deleted bool) error {
 		return yamlfile.At(notExpectable(step.Expect), "expect")
 	case hasCounts != rules.needsCounts:
 		return errors.New("counts and expect: same-state go together")
+	case (step.That != "") != rules.hasExpression:
+		return errors.New("that goes with expect: eventually and expect: always, and they need it")
 	case step.Mentions != "" && !rules.takesMentions:
 		return yamlfile.At(errors.New("mentions goes with expect: visible"), "mentions")
 	}
@@ -48,6 +50,17 @@ func needsRole(step chaos.Step, what string, roles ...chaos.Role) error {
 	}
 	return yamlfile.At(yamlfile.OneOf(what, step.Of, roles...), "of")
 }
+
+// needsTarget checks that a step names something. Package steps checks the rest.
+func needsTarget(step chaos.Step, _ bool) error {
+	if step.Of == "" {
+		return fmt.Errorf("expect: %s needs of, the role or kind that it is about", step.Expect)
+	}
+	return nil
+}
+
+// HasExpression holds for an invariant that is judged by the values of a step's expression.
+func HasExpression(name chaos.Invariant) bool { return invariantNamed(name).step.hasExpression }
 
 func takesNoRole(step chaos.Step, _ bool) error {
 	if step.Of != "" {
@@ -76,10 +89,17 @@ func Open(s *timeline.State, step chaos.Step, bound, now time.Duration) (timelin
 		Of:        step.Of,
 		Mentions:  step.Mentions,
 		Counts:    step.Counts,
+		That:      step.That,
 		From:      lastStepEnded(s),
 		Bound:     bound,
 	}
 	return open(s, w, now)
+}
+
+// openNow is for a window whose evidence is gathered only from the start of its step.
+func openNow(_ *timeline.State, w timeline.Window, now time.Duration) (timeline.Window, error) {
+	w.From = now
+	return w, nil
 }
 
 // lastStepEnded counts a proof too, since nothing can recover from a fault that has yet to take effect.

@@ -17,12 +17,16 @@ func invariants() []invariant {
 		terminates(),
 		noLeak(),
 		order(),
+		moves(),
+		sameMachines(),
 		sameEndpoint(),
 		atMostOne(),
 		noCollateral(),
 		recovers(),
 		visible(),
 		sameState(),
+		eventually(),
+		always(),
 		noCrash(),
 		settles(),
 	}
@@ -42,6 +46,8 @@ type invariant struct {
 type stepRules struct {
 	needsCounts   bool
 	takesMentions bool
+	// hasExpression means that the step needs `that`, and can take any target.
+	hasExpression bool
 	// validate checks the step's role. deleted says whether an earlier step deletes something.
 	validate func(step chaos.Step, deleted bool) error
 	// holdsWithoutFault reports whether it should hold of a role even if no fault took effect.
@@ -64,6 +70,8 @@ type windowRules struct {
 
 	// mustLast means that a window never closes early.
 	mustLast bool
+	// refuted closes a window that can no longer be met.
+	refuted func(*timeline.State) bool
 	// mayNotLast keeps a satisfied window open, since a deletion under way may take what satisfies it.
 	mayNotLast func(*timeline.State, timeline.Window) bool
 	// missIsHang means that a miss leaves the window's objects stuck in deletion.

@@ -52,20 +52,20 @@ func noteUnseenNodes(t *timeline.Timeline) []string {
 	if t.Revision <= 0 {
 		return nil
 	}
-	var due, sought []string
-	s := t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
-		machineWent := e.Object != nil && e.Object.Gone && e.Object.Is("Machine")
+	var due []*timeline.Object
+	var sought []string
+	t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
+		machineWent := e.Object != nil && e.Object.Gone && e.Object.Is("Machine") && !e.Object.ForMove
 		switch {
 		case e.Window != nil && e.Window.Invariant == chaos.NoLeak:
 			sought = append(sought, e.Window.UIDs...)
 		case machineWent && !tearingDown(s):
-			due = append(due, e.Object.UID)
+			due = append(due, e.Object)
 		}
 	})
 	var notes []string
-	for _, uid := range due {
-		m := s.ByUID(uid)
-		if m.Namespace == t.Namespace && m.Node != "" && !slices.Contains(sought, uid) {
+	for _, m := range due {
+		if m.Namespace == t.Namespace && m.Node != "" && !slices.Contains(sought, m.UID) {
 			notes = append(notes, "not checked: whether the Node "+m.Node+" went with its Machine")
 		}
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -30,10 +31,17 @@ func noLeak() invariant {
 
 func isLeakScan(w timeline.Window) bool { return w.Invariant == chaos.NoLeak && w.Of == "" }
 
+// scannedForLeaks asks about the clusters that were created last.
 func scannedForLeaks(t *timeline.Timeline) bool {
-	return slices.ContainsFunc(t.Events, func(e timeline.Event) bool {
-		return e.Window != nil && isLeakScan(*e.Window)
-	})
+	for _, e := range slices.Backward(t.Events) {
+		if startsOver(e) {
+			return false
+		}
+		if e.Window != nil && isLeakScan(*e.Window) {
+			return true
+		}
+	}
+	return false
 }
 
 func nothingLeft(s *timeline.State, w timeline.Window) bool {
@@ -78,6 +86,9 @@ func listedAgain(t *timeline.Timeline) []string {
 		if e.Window != nil && isLeakScan(*e.Window) {
 			scanned = true
 		}
+		if startsOver(e) {
+			scanned = false
+		}
 		if e.Inventory == nil {
 			return
 		}
@@ -109,7 +120,7 @@ func clustersLeftovers(s *timeline.State) []timeline.Leftover {
 			}
 			continue
 		}
-		before, _ := prepared(s, leftover.UID)
+		before, _ := prepared(s, leftover)
 		var added []string
 		for _, key := range leftover.Keys {
 			if !slices.Contains(before.Keys, key) {
@@ -125,9 +136,10 @@ func clustersLeftovers(s *timeline.State) []timeline.Leftover {
 }
 
 // prepared returns what an object held before any cluster was made.
-func prepared(s *timeline.State, uid string) (before timeline.Leftover, found bool) {
+// It goes by name, since a move gives it a new UID.
+func prepared(s *timeline.State, leftover timeline.Leftover) (before timeline.Leftover, found bool) {
 	for _, candidate := range s.Prepared {
-		if candidate.UID == uid {
+		if candidate.Group == leftover.Group && describeLeftover(candidate) == describeLeftover(leftover) {
 			return candidate, true
 		}
 	}
@@ -140,7 +152,10 @@ func usersOwn(s *timeline.State, leftover timeline.Leftover, visiting map[string
 	if leftover.Deleting || visiting[leftover.UID] {
 		return false
 	}
-	if _, found := prepared(s, leftover.UID); found {
+	if _, found := prepared(s, leftover); found {
+		return true
+	}
+	if len(leftover.Owners) == 0 && s.RanCommand && onlyByKubectl(leftover) {
 		return true
 	}
 	if len(leftover.Owners) == 0 {
@@ -151,6 +166,11 @@ func usersOwn(s *timeline.State, leftover timeline.Leftover, visiting map[string
 	return slices.ContainsFunc(s.Leftovers, func(owner timeline.Leftover) bool {
 		return slices.Contains(leftover.Owners, owner.UID) && usersOwn(s, owner, visiting)
 	})
+}
+
+func onlyByKubectl(leftover timeline.Leftover) bool {
+	isOther := func(manager string) bool { return !strings.HasPrefix(manager, "kubectl") }
+	return len(leftover.By) > 0 && !slices.ContainsFunc(leftover.By, isOther)
 }
 
 func partOfCluster(s *timeline.State, uid string) bool {

@@ -19,7 +19,11 @@ func order() invariant {
 }
 
 func wentOutOfOrder(t *timeline.Timeline) []Violation {
-	return slices.Concat(infraClusterWentFirst(finalState(t)), endpointWentFirst(t))
+	var violations []Violation
+	for _, s := range endsOfLives(t) {
+		violations = append(violations, infraClusterWentFirst(s)...)
+	}
+	return append(violations, endpointWentFirst(t)...)
 }
 
 func infraClusterWentFirst(s *timeline.State) []Violation {
@@ -95,6 +99,10 @@ func earlyOutage(t *timeline.Timeline, cluster string) *teardownOutage {
 	var cascaded bool
 	t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
 		cascaded = cascaded || takesEndpoint(e.Action)
+		if startsOver(e) {
+			cascaded = false
+			lastAnswer = 0
+		}
 		if e.Probe == nil || e.Probe.Cluster != cluster {
 			return
 		}

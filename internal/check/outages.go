@@ -29,6 +29,10 @@ func outagesOf(t *timeline.Timeline, cluster string) []Outage {
 	var answeredAt string
 	var ongoing bool
 	t.Replay(t.Duration(), func(e timeline.Event, s *timeline.State) {
+		if startsOver(e) {
+			answeredAt = ""
+			ongoing = false
+		}
 		if e.Probe == nil || e.Probe.Cluster != cluster || clusterGone(s, cluster) {
 			return
 		}

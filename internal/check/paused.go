@@ -84,7 +84,7 @@ func newPause(s *timeline.State, in *timeline.Injection, contractManagers map[st
 func (p *pause) follow(e timeline.Event, s *timeline.State) {
 	switch {
 	case e.Action != nil:
-		if e.Action.Cascade || e.Action.Verb == timeline.Injected {
+		if e.Action.Cascade || e.Action.Verb == timeline.Injected || e.Action.Verb == timeline.Ran {
 			p.disturbed = true
 		}
 	case e.Object != nil && e.Object.Namespace == s.Namespace:

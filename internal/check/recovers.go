@@ -30,7 +30,7 @@ func recovers() invariant {
 			mayNotLast: endpointMayGo,
 			measured:   notOfBystander,
 		},
-		everyRun: runRules{violations: endpointLossNotRefused},
+		everyRun: runRules{violations: endpointLossNotRefused, notes: noteUnseenEtcd},
 		diagnose: diagnoseNotRecovered,
 	}
 }
@@ -140,6 +140,8 @@ func missingEvidence(s *timeline.State, w timeline.Window) string {
 		return "the inventory gave no listing"
 	case w.Of == chaos.Endpoint && !s.ProbedAnew():
 		return "no probe ended"
+	case w.Of != chaos.Endpoint && s.Shown(chaos.Trigger{Role: chaos.Endpoint, State: chaos.Ready}):
+		return s.CensusLacking()
 	}
 	return ""
 }
@@ -181,6 +183,16 @@ func lossUnnoticed(s *timeline.State) bool {
 		return false // The endpoint has nothing to lead to, which is no loss of the infrastructure cluster's.
 	}
 	return slices.ContainsFunc(timeline.Present(s.InRole(chaos.InfraCluster)), (*timeline.Tracked).SaysReady)
+}
+
+func noteUnseenEtcd(t *timeline.Timeline) []string {
+	var notes []string
+	for _, e := range t.Events {
+		if e.Census != nil && e.Census.NoEtcd != "" {
+			notes = append(notes, "not checked: etcd's members, since "+e.Census.NoEtcd)
+		}
+	}
+	return notes
 }
 
 // endpointLossNotRefused holds a provider whose policy is to block the loss of its endpoint to that policy.

@@ -15,7 +15,11 @@ func sameEndpoint() invariant {
 
 func addressChanges(t *timeline.Timeline) []Violation {
 	var violations []Violation
-	for _, holder := range endpointHolders(finalState(t)) {
+	var holders []*timeline.Tracked
+	for _, s := range endsOfLives(t) {
+		holders = append(holders, endpointHolders(s)...)
+	}
+	for _, holder := range holders {
 		addresses := addressesOf(t, holder.UID)
 		if len(addresses) < 2 {
 			continue

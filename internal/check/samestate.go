@@ -21,7 +21,7 @@ func sameState() invariant {
 			needsCounts:    true,
 			validate:       takesNoRole,
 			readsInventory: true,
-			open:           openSameState,
+			open:           openNow,
 		},
 		window: windowRules{
 			satisfied:  countsMatch,
@@ -31,11 +31,6 @@ func sameState() invariant {
 		},
 		everyRun: runRules{problems: unlistedCounts},
 	}
-}
-
-func openSameState(_ *timeline.State, w timeline.Window, now time.Duration) (timeline.Window, error) {
-	w.From = now
-	return w, nil
 }
 
 func countsMatch(s *timeline.State, w timeline.Window) bool {

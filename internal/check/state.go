@@ -12,6 +12,20 @@ import (
 
 func finalState(t *timeline.Timeline) *timeline.State { return t.Replay(t.Duration(), nil) }
 
+// endsOfLives returns the state before each move or new creation, which forget the objects so far, and at the end.
+func endsOfLives(t *timeline.Timeline) []*timeline.State {
+	var states []*timeline.State
+	for _, e := range t.Events {
+		if e.Action.EndsLife() {
+			states = append(states, t.Replay(e.At-1, nil))
+		}
+	}
+	return append(states, finalState(t))
+}
+
+// startsOver holds for the event after which a scenario creates its clusters anew.
+func startsOver(e timeline.Event) bool { return e.Action != nil && e.Action.Verb == timeline.Restarted }
+
 func clusterIs(s *timeline.State, state chaos.State) bool {
 	return s.Holds(chaos.Trigger{Role: chaos.Cluster, State: state})
 }

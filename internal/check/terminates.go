@@ -10,6 +10,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/diagnose"
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // terminates: what is deleted goes within the bound.
@@ -31,10 +32,11 @@ func terminates() invariant {
 
 func validateTerminates(step chaos.Step, deleted bool) error {
 	if step.Of != "" {
-		return needsRole(step, "role", timeline.ObjectRoles()...)
+		return yamlfile.At(timeline.ValidateTarget(step.Of), "of")
 	}
 	if !deleted {
-		return errors.New("nothing has been deleted; delete something first, or name a role with of")
+		return errors.New("nothing has been deleted in the scenario's namespace; " +
+			"delete something first, or name a role with of")
 	}
 	return nil
 }
@@ -52,7 +54,11 @@ func Teardown(s *timeline.State, bound time.Duration) timeline.Window {
 // openTerminates takes the objects in a role that are going, whoever deleted them.
 func openTerminates(s *timeline.State, w timeline.Window, _ time.Duration) (timeline.Window, error) {
 	if w.Of == "" {
-		return Teardown(s, w.Bound), nil
+		w = Teardown(s, w.Bound)
+		if len(w.UIDs) == 0 {
+			return w, errors.New("nothing in the scenario's namespace has been deleted")
+		}
+		return w, nil
 	}
 	w.From = s.Acted
 	for _, o := range s.InRole(w.Of) {

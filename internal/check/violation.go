@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -64,7 +65,13 @@ func subject(s *timeline.State, role chaos.Role) (kind, object string) {
 
 // Complaint returns what the first unhealthy cluster, or its probe, has to say.
 func Complaint(s *timeline.State) string {
+	if s.Moving {
+		return "; the move has not ended"
+	}
 	for _, cluster := range s.InRole(chaos.Cluster) {
+		if shortfall := s.Shortfall(cluster); shortfall != "" && !cluster.Leaving() {
+			return "; " + shortfall
+		}
 		for _, conditionType := range []string{"Deleting", "Available", "Ready"} {
 			if c := cluster.Condition(conditionType); c.Type != "" && c.Abnormal() {
 				return "; the Cluster says " + c.String()
@@ -73,6 +80,9 @@ func Complaint(s *timeline.State) string {
 		if p := s.Probes[cluster.Name]; p.Error != "" {
 			return "; its endpoint gives " + p.Error
 		}
+	}
+	if census := cmp.Or(s.CensusDiffers(), s.CensusLacking()); census != "" && clusterIs(s, chaos.Ready) {
+		return "; " + census
 	}
 	return ""
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/diagnose"
 	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // visible: a condition points at what is wrong, and still does when the bound ends.
@@ -33,8 +34,11 @@ func visible() invariant {
 	}
 }
 
-func validateVisible(step chaos.Step, _ bool) error {
-	return needsRole(step, "role", append(timeline.ObjectRoles(), chaos.Endpoint)...)
+func validateVisible(step chaos.Step, deleted bool) error {
+	if step.Of == "" || step.Of == chaos.Endpoint {
+		return needsTarget(step, deleted)
+	}
+	return yamlfile.At(timeline.ValidateTarget(step.Of), "of")
 }
 
 func openVisible(s *timeline.State, w timeline.Window, now time.Duration) (timeline.Window, error) {

@@ -32,6 +32,9 @@ func Satisfied(s *timeline.State, w timeline.Window) bool {
 // take satisfies it only if that is still there at the end.
 func Over(s *timeline.State, w timeline.Window) bool {
 	rules := rulesOf(w)
+	if rules.refuted != nil && rules.refuted(s) {
+		return true
+	}
 	if rules.mustLast || !Satisfied(s, w) {
 		return false
 	}

@@ -20,6 +20,8 @@ const (
 	WaitNoLeak        = "wait-no-leak"
 	WaitFault         = "wait-fault"
 	WaitRecovery      = "wait-cluster-recovery"
+	WaitHold          = "wait-hold"
+	WaitMove          = "wait-clusterctl-move"
 	WaitSettle        = "wait-writes-stop"
 	WaitLate          = "wait-late-leftovers"
 	WaitTrailing      = "wait-trailing-writes"
@@ -91,7 +93,9 @@ func refuseTypo(what, name string, valid []string) error {
 		return nil
 	}
 	nearest, edits := yamlfile.Nearest(name, valid)
-	if nearest == name || edits > maxTypoEdits {
+	// Configs had keys of their own that are close to this one before Capsize had it.
+	const newerThanConfigs = "wait-upgrade"
+	if nearest == name || edits > maxTypoEdits || nearest == newerThanConfigs {
 		return nil
 	}
 	return yamlfile.Unknown(what, name, valid)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net"
 
+	"github.com/capsize-e2e/capsize/internal/kube"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -16,6 +18,12 @@ type Access interface {
 	chaos.Target
 	// KillController kills a controller and returns once it is dead.
 	KillController(ctx context.Context, name string) error
+	// Manager turns a step's name for a manager into one that the management cluster knows.
+	Manager(name string) string
+	// RunsProcesses holds if the managers are processes of the local backend, and not pods.
+	RunsProcesses() bool
+	// Find returns the query for a target, in the cluster and the namespace that a step gives.
+	Find(ctx context.Context, step chaos.Step, target chaos.Role) (kube.Query, error)
 	// SharedEntries lists the keys that name these clusters in objects that they do not own.
 	SharedEntries(ctx context.Context) ([]string, error)
 	// InventoryWhenDeleted returns the last listing from before a Machine's deletion began, if it has.

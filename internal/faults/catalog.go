@@ -2,6 +2,7 @@
 package faults
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -22,7 +23,14 @@ func builtin() []Definition {
 		runPod(),
 		drainTimeout(),
 		detachTimeout(),
+
+		// These act on a manager.
 		killController(),
+		stopController(),
+		deny(),
+		staleWatch(),
+		partition(),
+		upgradeProvider(),
 
 		// The proxy in front of the API server carries these out.
 		recordWrites(),
@@ -31,6 +39,7 @@ func builtin() []Definition {
 		atWrite(hostapi.HoldWrite),
 		atWrite(hostapi.KillBeforeWrite),
 		atWrite(hostapi.KillAfterWrite),
+		atWrite(hostapi.StaleAfterWrite),
 
 		// The proxy in front of a profile's cloud carries these out.
 		atCall(hostapi.FailCall),
@@ -50,6 +59,7 @@ func builtin() []Definition {
 		leftToProvider(SlowCreate, "slow the creation of a machine"),
 		leftToProvider(LoseCreateReply, "lose a reply from its cloud"),
 		leftToProvider(CloudOutage, "cut off its cloud"),
+		leftToProvider(HangCloud, "hang the calls to its cloud"),
 		leftToProvider(ExpireSessions, "expire its sessions"),
 	}
 }
@@ -84,6 +94,28 @@ func NewCatalog(provided []chaos.Definition) Catalog {
 	return catalog
 }
 
+// Of returns the definition of the fault that a step injects, or of the one that stands in for it.
+func (c Catalog) Of(step chaos.Step) Definition {
+	definition := c.Definitions[step.Inject]
+	if standIn := c.standInFor(step); standIn != "" {
+		definition = c.Definitions[standIn]
+		definition.Name = step.Inject
+	}
+	return definition
+}
+
+func (c Catalog) standInFor(step chaos.Step) string {
+	if standIn := c.Definitions[step.Inject].StandIn; standIn != nil {
+		return standIn(c.Params(step))
+	}
+	return ""
+}
+
+// Lacks says what the provider has no way to do for a step's fault, or returns "".
+func (c Catalog) Lacks(step chaos.Step) string {
+	return c.Lacking[cmp.Or(c.standInFor(step), step.Inject)]
+}
+
 // Params returns a step's parameters, with the defaults of those that it leaves out.
 func (c Catalog) Params(step chaos.Step) map[string]string {
 	params := map[string]string{}
@@ -98,8 +130,11 @@ func (c Catalog) Params(step chaos.Step) map[string]string {
 
 // Traits returns those of the fault that a step injects, with the role that the step aims it at.
 func (c Catalog) Traits(step chaos.Step) Traits {
-	definition := c.Definitions[step.Inject]
+	definition := c.Of(step)
 	traits := definition.Traits
+	if definition.AimsAtManager() {
+		traits.Manager = c.Params(step)[managerParam]
+	}
 	traits.RunsAlone = traits.RunsAlone || definition.Shared
 	if role := targetRole(c.Params(step)); role != "" {
 		traits.NeedsRoles = append([]chaos.Role{role}, traits.NeedsRoles...)

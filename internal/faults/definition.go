@@ -1,6 +1,8 @@
 package faults
 
 import (
+	"fmt"
+
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -15,6 +17,10 @@ type Definition struct {
 	Effect timeline.Effect
 	// BoundStartsAtProof means that the next bound runs from the fault's proof, and not from its injection.
 	BoundStartsAtProof bool
+	// OtherValues has a check for each parameter that takes more values than Params lists.
+	OtherValues map[string]func(value string) error
+	// StandIn, if set, may name another fault, which carries this one out with such parameters.
+	StandIn func(params map[string]string) string
 	// Validate, if set, checks the parameters for which Params lists no values.
 	Validate func(params map[string]string) error
 
@@ -33,6 +39,8 @@ type Definition struct {
 type Traits struct {
 	// NeedsRoles lists what the template's clusters must have. A fault's target need not be listed.
 	NeedsRoles []chaos.Role
+	// NeedsWorkload means that the clusters must get as far as having an API server.
+	NeedsWorkload bool
 	// NeedsProxy means that the managers' writes must pass through Capsize's proxy.
 	NeedsProxy bool
 	// NeedsInventory means that the provider must have an inventory.
@@ -46,6 +54,14 @@ type Traits struct {
 	RunsAlone bool
 	// ClusterScoped means that it creates objects outside the scenario's namespace.
 	ClusterScoped bool
+	// LeavesNamespace means that a step reads or writes the management cluster outside the scenario's namespace.
+	LeavesNamespace bool
+	// Moves means that it needs a second management cluster.
+	Moves bool
+	// Manager is a step's name for the one that it is aimed at.
+	Manager string
+	// UpgradesManager means that the profile must have a newer build of that manager.
+	UpgradesManager bool
 	// KillsManager means that a manager, which all clusters share, is killed.
 	KillsManager bool
 	// MayStrand means that real machines may outlive their cluster.
@@ -65,5 +81,22 @@ func targets(roles ...chaos.Role) map[string][]string {
 	}
 	return map[string][]string{TargetParam: values}
 }
+
+// anyTarget is the OtherValues of a fault that can act on objects of any kind.
+func anyTarget() map[string]func(string) error {
+	validate := func(value string) error {
+		if role := chaos.Role(value); role == chaos.Manifest || role == chaos.Namespace {
+			return fmt.Errorf("this fault cannot act on the %s", role)
+		}
+		return timeline.ValidateTarget(chaos.Role(value))
+	}
+	return map[string]func(string) error{TargetParam: validate}
+}
+
+// TakesAnyTarget holds for a fault whose target may be a kind.
+func (d Definition) TakesAnyTarget() bool { return d.OtherValues[TargetParam] != nil }
+
+// AimsAtManager holds for a fault that takes a manager's name.
+func (d Definition) AimsAtManager() bool { return d.OtherValues[managerParam] != nil }
 
 func targetRole(params map[string]string) chaos.Role { return chaos.Role(params[TargetParam]) }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/capsize-e2e/capsize/internal/timeline"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,7 +29,8 @@ func denyDelete() Definition {
 			Params: targets(chaos.InfraCluster, chaos.InfraMachine, chaos.ControlPlane),
 			New:    func(params map[string]string) chaos.Fault { return deniedDelete{role: targetRole(params)} },
 		},
-		Traits: Traits{ClusterScoped: true},
+		OtherValues: anyTarget(),
+		Traits:      Traits{ClusterScoped: true},
 	}
 }
 
@@ -35,7 +38,8 @@ type deniedDelete struct{ role chaos.Role }
 
 // meta names the policy and its binding.
 func (f deniedDelete) meta(t chaos.Target) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: t.Clusters()[0].Namespace + "-deny-" + strings.ToLower(string(f.role))}
+	target := strings.ToLower(strings.NewReplacer("/", "-", ".", "-", ":", "-").Replace(string(f.role)))
+	return metav1.ObjectMeta{Name: t.Clusters()[0].Namespace + "-deny-" + strings.TrimSuffix(target, "-")}
 }
 
 func (f deniedDelete) Inject(ctx context.Context, t chaos.Target) error {
@@ -49,10 +53,17 @@ func (f deniedDelete) Inject(ctx context.Context, t chaos.Target) error {
 		return fmt.Errorf("finding the resource of %s: %w", kind.Kind, err)
 	}
 	meta := f.meta(t)
+	match := matchDeletes(objects[0].GetNamespace(), mapping.Resource)
+	// These targets are only some of the objects of their kind.
+	if target := timeline.ParseTarget(f.role); target.Name != "" {
+		match.ResourceRules[0].ResourceNames = []string{target.Name}
+	} else if target.Role == chaos.ControlPlaneMachine || target.Role == chaos.WorkerMachine {
+		match.ObjectSelector = timeline.MachineSelector(target.Role)
+	}
 	policy := &admissionv1.ValidatingAdmissionPolicy{
 		ObjectMeta: meta,
 		Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			MatchConstraints: matchDeletes(objects[0].GetNamespace(), mapping.Resource),
+			MatchConstraints: match,
 			Validations:      []admissionv1.Validation{{Expression: "false", Message: denial}},
 		},
 	}

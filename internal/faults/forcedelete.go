@@ -22,8 +22,9 @@ func forceDelete() Definition {
 			Params: targets(chaos.MachineSet, chaos.MachineDeployment),
 			New:    func(params map[string]string) chaos.Fault { return &forcedDelete{role: targetRole(params)} },
 		},
-		Traits: Traits{MayStrand: true},
-		Effect: timeline.StripsFinalizers,
+		OtherValues: anyTarget(),
+		Traits:      Traits{MayStrand: true},
+		Effect:      timeline.StripsFinalizers,
 	}
 }
 

@@ -21,6 +21,7 @@ func holdFinalizer() Definition {
 			Armed:  true,
 			New:    func(params map[string]string) chaos.Fault { return heldFinalizer{role: targetRole(params)} },
 		},
+		OtherValues: anyTarget(),
 	}
 }
 

@@ -6,16 +6,17 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 )
 
-// killController kills one of Cluster API's managers. The backend restarts it, as a kubelet would.
+// killController kills a manager. The backend restarts it, as a kubelet would.
 func killController() Definition {
 	return Definition{
 		Definition: chaos.Definition{
 			Name:   "kill-controller",
-			Params: map[string][]string{"name": {"core", "control-plane", "bootstrap"}},
+			Params: map[string][]string{managerParam: managerRoles()},
 			Shared: true,
-			New:    func(params map[string]string) chaos.Fault { return killedController{name: params["name"]} },
+			New:    func(params map[string]string) chaos.Fault { return killedController{name: params[managerParam]} },
 		},
-		Traits: Traits{KillsManager: true},
+		OtherValues: anyManager(),
+		Traits:      Traits{KillsManager: true},
 		// A manager can be slow to restart, and until it has, the fault has not lifted.
 		BoundStartsAtProof: true,
 	}
@@ -27,7 +28,7 @@ type killedController struct {
 }
 
 func (f killedController) Inject(ctx context.Context, t chaos.Target) error {
-	return AccessOf(t).KillController(ctx, f.name)
+	return AccessOf(t).KillController(ctx, AccessOf(t).Manager(f.name))
 }
 
 // Verify has nothing to add: KillController returns only after the process has died.

@@ -21,7 +21,8 @@ func pause() Definition {
 				chaos.Cluster, chaos.InfraMachine, chaos.InfraCluster, chaos.MachineSet, chaos.MachineDeployment),
 			New: func(params map[string]string) chaos.Fault { return paused{role: targetRole(params)} },
 		},
-		Effect: timeline.Pauses,
+		OtherValues: anyTarget(),
+		Effect:      timeline.Pauses,
 	}
 }
 

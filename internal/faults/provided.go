@@ -22,6 +22,7 @@ const (
 	SlowCreate      = "slow-create"
 	LoseCreateReply = "lose-create-reply"
 	CloudOutage     = "cloud-outage"
+	HangCloud       = "hang-cloud"
 	ExpireSessions  = "expire-sessions"
 )
 

@@ -42,14 +42,14 @@ func atWrite(action string) Definition {
 			Name:   action,
 			Params: map[string][]string{WriteParam: nil},
 			Armed:  true,
-			Shared: kills,
+			Shared: hostapi.DisturbsManager(action),
 			New: func(params map[string]string) chaos.Fault {
 				return &proxyRule{rule: hostapi.Rule{Fault: action, Write: params[WriteParam]}}
 			},
 		},
 		Traits: Traits{NeedsProxy: true, KillsManager: kills},
 		// A manager can be slow to restart, and until it has, the fault has not lifted.
-		BoundStartsAtProof: kills,
+		BoundStartsAtProof: hostapi.DisturbsManager(action),
 		Validate: func(params map[string]string) error {
 			return yamlfile.At(timeline.ValidateWriteName(params[WriteParam]), WriteParam)
 		},

@@ -2,6 +2,7 @@
 package host
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -121,6 +122,9 @@ func (j job) simulated(others []install.Provider) ([]install.Provider, error) {
 	p.Binary = j.self
 	p.Components = j.VSphere
 	p.Origin.Source = hostapi.FromCapsize
+	next := p
+	next.Components = bytes.ReplaceAll(j.VSphere, []byte("--release=1"), []byte("--release=2"))
+	p.Next = &next
 	simulatedCRDs := p.CRDs()
 	for _, other := range others {
 		for _, name := range other.CRDs() {

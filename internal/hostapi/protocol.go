@@ -11,7 +11,7 @@ import (
 const HostCommand = "internal-host"
 
 // Protocol guards against a capsize binary that is older than the library which starts it.
-const Protocol = 4
+const Protocol = 5
 
 // A Spec is the first line on the host's standard input. The host stops when that input closes.
 type Spec struct {
@@ -55,8 +55,16 @@ type Manager struct {
 	OwnNetwork bool `yaml:"ownNetwork"`
 	// Flags names the flags that say where it listens. Those left out are looked for in its --help.
 	Flags ManagerFlags `yaml:"flags"`
+	// Next is a newer build, for the fault upgrade-provider.
+	Next *Build `yaml:"next"`
 	// Dir is where it runs.
 	Dir string `yaml:"-"`
+}
+
+// A Build is one release of a manager.
+type Build struct {
+	Binary    string `yaml:"binary"`
+	Manifests string `yaml:"manifests"`
 }
 
 // ManagerFlags holds the names of a manager's flags, such as "--health-probe-bind-address".

@@ -1,6 +1,7 @@
 package hostapi
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -57,7 +58,7 @@ func handler(token string, cluster Cluster) http.Handler {
 	mux := routes(cluster)
 	want := []byte(bearer(token))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		got := []byte(r.Header.Get("Authorization"))
+		got := []byte(cmp.Or(r.Header.Get("Authorization"), proxyBearer(r)))
 		switch {
 		case subtle.ConstantTimeCompare(got, want) != 1:
 			http.Error(w, "wrong token", http.StatusUnauthorized)
@@ -87,6 +88,12 @@ func routes(cluster Cluster) *http.ServeMux {
 	serveCrashes(mux, cluster)
 	if interceptor, ok := cluster.(Interceptor); ok {
 		serveWrites(mux, interceptor)
+	}
+	if disrupter, ok := cluster.(Disrupter); ok {
+		serveDisruptions(mux, disrupter)
+	}
+	if mover, ok := cluster.(Mover); ok {
+		serveMoves(mux, mover)
 	}
 	if simulator, ok := cluster.(Simulator); ok {
 		serveMachines(mux, simulator.Machines())

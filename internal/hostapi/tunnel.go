@@ -29,6 +29,18 @@ func (h *Host) Dial(ctx context.Context, network, address string) (net.Conn, err
 	return conn, nil
 }
 
+// ProxyURL is Dial for a client that takes no dialer, as a port-forward's does.
+func (h *Host) ProxyURL() *url.URL {
+	return &url.URL{Scheme: "http", Host: h.Address, User: url.UserPassword("capsize", h.Token)}
+}
+
+// proxyBearer returns the token of a request that came by way of ProxyURL, as any other request has it.
+func proxyBearer(r *http.Request) string {
+	credentials := &http.Request{Header: http.Header{"Authorization": {r.Header.Get("Proxy-Authorization")}}}
+	_, token, _ := credentials.BasicAuth()
+	return bearer(token)
+}
+
 func (h *Host) openTunnel(conn net.Conn, address string) error {
 	request := &http.Request{
 		Method: http.MethodConnect,

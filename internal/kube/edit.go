@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,4 +39,16 @@ func Edit(
 func StripFinalizers(o *unstructured.Unstructured) error {
 	o.SetFinalizers(nil)
 	return nil
+}
+
+// WebhookUnreachable holds for the error of a write that a webhook had to see, and could not.
+func WebhookUnreachable(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "failed calling webhook")
+}
+
+// RetryPastWebhooks repeats a write while a webhook cannot be reached: a Service follows its pod by a
+// moment, and a killed manager takes some to come back.
+func RetryPastWebhooks(ctx context.Context, write func() error) error {
+	worthRetrying := func(err error) bool { return ctx.Err() == nil && WebhookUnreachable(err) }
+	return retry.OnError(wait.Backoff{Steps: 30, Duration: time.Second}, worthRetrying, write)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -32,13 +34,36 @@ type Kind struct {
 // Qualified returns Kind.group.
 func (k Kind) Qualified() string { return k.Name + "." + k.Resource.Group }
 
+// FindKind returns the kind that is written KIND or KIND.GROUP. KIND alone prefers the core group.
+func FindKind(kinds []Kind, written string) (Kind, error) {
+	var matches []Kind
+	var valid, choices []string
+	for _, kind := range kinds {
+		if kind.Qualified() == written || kind.Qualified() == written+"." {
+			return kind, nil
+		}
+		if kind.Name == written {
+			matches = append(matches, kind)
+			choices = append(choices, kind.Qualified())
+		}
+		valid = append(valid, kind.Name, kind.Qualified())
+	}
+	switch len(matches) {
+	case 0:
+		return Kind{}, yamlfile.Unknown("kind", written, valid)
+	case 1:
+		return matches[0], nil
+	}
+	return Kind{}, fmt.Errorf("several groups have the kind %s; write %s", written, strings.Join(choices, " or "))
+}
+
 // ErrNoCRDs is wrapped when the CRDs cannot be listed.
 var ErrNoCRDs = errors.New("listing CRDs")
 
 // Discover lists a cluster's kinds, and the API groups that did not answer. With ErrNoCRDs it still
 // returns them, and tells custom kinds by their group.
 func Discover(ctx context.Context, config *rest.Config) (kinds []Kind, silent []string, err error) {
-	kinds, silent, err = watchableKinds(config)
+	kinds, silent, err = WatchableKinds(config)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -60,8 +85,8 @@ func Discover(ctx context.Context, config *rest.Config) (kinds []Kind, silent []
 	return kinds, silent, nil
 }
 
-// watchableKinds returns, in order, the kinds that can be listed and watched, and the groups that did not answer.
-func watchableKinds(config *rest.Config) (kinds []Kind, silent []string, err error) {
+// WatchableKinds returns, in order, the kinds that can be listed and watched, and the groups that did not answer.
+func WatchableKinds(config *rest.Config) (kinds []Kind, silent []string, err error) {
 	discoverer, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return nil, nil, err

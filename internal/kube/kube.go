@@ -33,11 +33,13 @@ func conditionsAt(o *unstructured.Unstructured, path ...string) []metav1.Conditi
 	for _, item := range items {
 		fields, _ := item.(map[string]any)
 		c := &unstructured.Unstructured{Object: fields}
+		generation, _, _ := unstructured.NestedInt64(fields, "observedGeneration")
 		conditions = append(conditions, metav1.Condition{
-			Type:    String(c, "type"),
-			Status:  metav1.ConditionStatus(String(c, "status")),
-			Reason:  String(c, "reason"),
-			Message: String(c, "message"),
+			ObservedGeneration: generation,
+			Type:               String(c, "type"),
+			Status:             metav1.ConditionStatus(String(c, "status")),
+			Reason:             String(c, "reason"),
+			Message:            String(c, "message"),
 		})
 	}
 	return conditions

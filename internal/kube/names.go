@@ -12,6 +12,8 @@ const (
 	ControlPlaneLabel = "cluster.x-k8s.io/control-plane"
 	ProviderLabel     = "cluster.x-k8s.io/provider"
 	PausedAnnotation  = "cluster.x-k8s.io/paused"
+	// MoveAnnotation is what clusterctl puts on an object that it is about to delete, having copied it.
+	MoveAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
 )
 
 // Capsize's own names.
@@ -36,4 +38,12 @@ func IsKubernetes(manager string) bool {
 // IsController holds for a field manager that is not Capsize, a person with kubectl, or Kubernetes itself.
 func IsController(manager string) bool {
 	return manager != FieldManager && !strings.HasPrefix(manager, "kubectl") && !IsKubernetes(manager)
+}
+
+// IsComponentOf matches a scenario's name for a manager with clusterctl's, such as bootstrap-kubeadm.
+func IsComponentOf(manager, component string) bool {
+	if manager == "core" {
+		return component == "cluster-api"
+	}
+	return component == manager || strings.HasPrefix(component, manager+"-")
 }

@@ -35,7 +35,7 @@ func (k KnownIssue) Follows(done []string) bool {
 		return true
 	}
 	for _, pattern := range k.After {
-		if slices.ContainsFunc(done, func(step string) bool { return glob(pattern, step) }) {
+		if slices.ContainsFunc(done, func(step string) bool { return Glob(pattern, step) }) {
 			return true
 		}
 	}

@@ -42,16 +42,17 @@ type Allowance struct {
 
 // Permits reports whether the allowance covers an object or, given a key, an entry in it.
 func (a Allowance) Permits(kind, name, key string) bool {
-	if a.Kind != kind || !glob(a.Name, name) {
+	if a.Kind != kind || !Glob(a.Name, name) {
 		return false
 	}
 	if a.Key == "" {
 		return true
 	}
-	return key != "" && glob(a.Key, key)
+	return key != "" && Glob(a.Key, key)
 }
 
-func glob(pattern, name string) bool {
+// Glob reports whether a name matches a pattern. An empty pattern matches every name.
+func Glob(pattern, name string) bool {
 	// path.Match stops a star at a slash, and label keys contain them.
 	matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
 	return pattern == "" || matched

@@ -17,6 +17,7 @@ func Invariants() []chaos.Invariant {
 	return []chaos.Invariant{
 		chaos.Terminates, chaos.NoLeak, chaos.Order, chaos.Recovers, chaos.SameEndpoint, chaos.Visible,
 		chaos.AtMostOne, chaos.NoCollateral, chaos.SameState, chaos.NoCrash, chaos.Settles,
+		chaos.Eventually, chaos.Always, chaos.Moves, chaos.SameMachines,
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"time"
 
+	"github.com/capsize-e2e/capsize/chaos"
+
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -67,9 +69,9 @@ func (r *run) checkOwnNamespace(ctx context.Context) error {
 // restoreInjections makes the journal's faults again, so that they can be undone.
 func (r *run) restoreInjections(entries []journal.Fault) (notes []string) {
 	for _, entry := range entries {
-		definition, known := r.Provider.Catalog.Definitions[entry.Name]
-		_, lacking := r.Provider.Catalog.Lacking[entry.Name]
-		if !known || lacking {
+		step := chaos.Step{Inject: entry.Name, With: entry.Params}
+		definition := r.Provider.Catalog.Of(step)
+		if definition.Name == "" || r.Provider.Catalog.Lacks(step) != "" {
 			notes = append(notes, fmt.Sprintf("the fault %s %v is not in the profile, so only its author can undo it",
 				entry.Name, entry.Params))
 			r.notUndone = append(r.notUndone, entry)

@@ -83,7 +83,7 @@ func (r *run) awaitCalmBystander(ctx context.Context) {
 		r.recorder.Record(timeline.Event{Scan: earlier})
 		return
 	}
-	snapshot, err := r.snapshot(ctx)
+	snapshot, err := r.snapshot(ctx, r.Env)
 	if err != nil {
 		r.recordProblem(ctx, err)
 		return

@@ -43,8 +43,16 @@ func (r *run) cleanUp(ctx context.Context) Cleanup {
 	if err := r.liftAll(ctx); err != nil {
 		cleanup.Notes = append(cleanup.Notes, err.Error())
 	}
+	if err := r.endOperations(ctx); err != nil {
+		// Deleting either of two copies could destroy machines that the other still owns.
+		cleanup.Notes = append(cleanup.Notes, r.redactor.Text(err.Error()))
+		return cleanup
+	}
 	notes, namespaceDeleted := r.removeClusters(ctx)
 	cleanup.Notes = append(cleanup.Notes, notes...)
+	if err := r.removeOtherNamespace(ctx); err != nil {
+		cleanup.Notes = append(cleanup.Notes, err.Error())
+	}
 	if namespaceDeleted {
 		err := r.removeOutside(ctx)
 		if err != nil {
@@ -87,7 +95,7 @@ func (r *run) removeNamespace(ctx context.Context) (notes []string) {
 	waiting, cancel := r.Within(ctx, e2econfig.WaitDeleteCluster)
 	defer cancel()
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace}}
-	if err := r.Client.Delete(waiting, namespace); client.IgnoreNotFound(err) != nil {
+	if err := r.Management().Delete(waiting, namespace); client.IgnoreNotFound(err) != nil {
 		return []string{fmt.Sprintf("deleting the namespace %s: %v", r.Namespace, err)}
 	}
 	if !r.hung {

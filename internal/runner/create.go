@@ -2,17 +2,14 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
@@ -23,16 +20,24 @@ import (
 
 // prepare renders the manifest and makes its namespace.
 func (r *run) prepare(ctx context.Context) error {
-	manifest, err := r.Provider.Render(r.Scenario.Cluster, r.Namespace, r.ClusterNames)
-	if err != nil {
+	if err := r.renderManifest(); err != nil {
 		return err
 	}
-	r.manifest = manifest
-	r.redactor.Add(redact.SecretData(manifest...)...)
 	if err := r.announceClusters(ctx); err != nil {
 		return err
 	}
 	return r.createNamespace(ctx)
+}
+
+func (r *run) renderManifest() (err error) {
+	r.manifest, err = r.Provider.Render(r.Scenario.Cluster, r.Namespace, r.ClusterNames)
+	r.HideSecrets(r.manifest)
+	return err
+}
+
+// HideSecrets implements steps.Runner.
+func (r *run) HideSecrets(objects []*unstructured.Unstructured) {
+	r.redactor.Add(redact.SecretData(objects...)...)
 }
 
 // announceClusters has the host write down the clusters that it will hold.
@@ -48,11 +53,14 @@ func (r *run) announceClusters(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) createNamespace(ctx context.Context) error {
-	namespace := &corev1.Namespace{
+func (r *run) newNamespace() *corev1.Namespace {
+	return &corev1.Namespace{
 		ObjectMeta: metav1.ObjectMeta{Name: r.Namespace, Labels: map[string]string{kube.OwnedLabel: "true"}},
 	}
-	if err := r.Client.Create(ctx, namespace); err != nil {
+}
+
+func (r *run) createNamespace(ctx context.Context) error {
+	if err := r.Management().Create(ctx, r.newNamespace()); err != nil {
 		return fmt.Errorf("creating the namespace %s: %w", r.Namespace, err)
 	}
 	if r.NamespaceCreated == nil {
@@ -72,6 +80,10 @@ func (r *run) CreateManifest(ctx context.Context) ([]*unstructured.Unstructured,
 	if err := r.createObjects(ctx); err != nil {
 		return nil, err
 	}
+	if len(r.manifest) == 0 {
+		return nil, errors.New("every object of the template is there already")
+	}
+	r.created = true
 	for _, o := range r.manifest {
 		// What is not watched is recorded here, so that every later step can see the whole manifest.
 		if !r.isWatched(o) {
@@ -81,13 +93,26 @@ func (r *run) CreateManifest(ctx context.Context) ([]*unstructured.Unstructured,
 	return r.manifest, nil
 }
 
+// Add implements steps.Runner.
+func (r *run) Add(ctx context.Context, o *unstructured.Unstructured) error {
+	if err := r.createObject(ctx, o); err != nil {
+		return err
+	}
+	uid := string(o.GetUID())
+	r.recorder.Record(timeline.Event{Action: &timeline.Action{Verb: timeline.Added, UIDs: []string{uid}}})
+	if !r.isWatched(o) {
+		return nil
+	}
+	return r.AwaitState(ctx, func(s *timeline.State) bool { return s.ByUID(uid) != nil })
+}
+
 // createObjects leaves in the manifest only what it made.
 func (r *run) createObjects(ctx context.Context) error {
 	var made []*unstructured.Unstructured
 	for _, o := range r.manifest {
 		err := r.createObject(ctx, o)
 		// An object outside the namespace, such as an identity, may be there already.
-		if apierrors.IsAlreadyExists(err) && o.GetNamespace() != r.Namespace {
+		if apierrors.IsAlreadyExists(err) && (o.GetNamespace() != r.Namespace || r.created) {
 			continue
 		}
 		if err != nil {
@@ -113,7 +138,7 @@ func (r *run) createObject(ctx context.Context, o *unstructured.Unstructured) er
 		}
 	}
 	strict := client.FieldValidation(metav1.FieldValidationStrict)
-	return retryPastWebhooks(ctx, func() error { return r.Client.Create(ctx, o, strict) })
+	return kube.RetryPastWebhooks(ctx, func() error { return r.Management().Create(ctx, o, strict) })
 }
 
 // noteOutside labels and writes down an object that will not go with the namespace.
@@ -126,13 +151,4 @@ func (r *run) noteOutside(o *unstructured.Unstructured) error {
 		Name:       o.GetName(),
 	})
 	return r.Journal.Note(func(entries *journal.WorkloadEntries) { entries.Outside = r.outside })
-}
-
-// retryPastWebhooks repeats a write while a webhook cannot be reached: a Service follows its pod by a
-// moment, and a killed manager takes some to come back.
-func retryPastWebhooks(ctx context.Context, write func() error) error {
-	unreachable := func(err error) bool {
-		return ctx.Err() == nil && strings.Contains(err.Error(), "failed calling webhook")
-	}
-	return retry.OnError(wait.Backoff{Steps: 30, Duration: time.Second}, unreachable, write)
 }

@@ -16,14 +16,24 @@ import (
 )
 
 // Delete implements steps.Runner.
-func (r *run) Delete(ctx context.Context, role chaos.Role, foreground bool) error {
-	objects := r.Objects(role)
+func (r *run) Delete(
+	ctx context.Context, role chaos.Role, objects []*unstructured.Unstructured, foreground bool,
+) error {
 	if len(objects) == 0 {
 		return fmt.Errorf("there is no %s to delete", role)
 	}
+	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
+	defer cancel()
 	var uids []string
 	for _, o := range objects {
 		uids = append(uids, string(o.GetUID()))
+		if !r.isWatched(o) {
+			r.recordObject(o, false)
+		}
+	}
+	// They may have been listed before a watch had delivered them.
+	if err := r.awaitEach(ctx, uids, func(o *timeline.Tracked) bool { return o != nil }); err != nil {
+		return fmt.Errorf("waiting to see the %s: %w", role, err)
 	}
 	// Recorded first, so that every consequence comes after it.
 	r.Act(timeline.Action{
@@ -33,22 +43,24 @@ func (r *run) Delete(ctx context.Context, role chaos.Role, foreground bool) erro
 		Cascade: foreground || role == chaos.Namespace,
 	})
 
-	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
-	defer cancel()
 	for _, o := range objects {
 		if err := r.deleteObject(ctx, o, foreground); err != nil {
 			return err
 		}
 	}
 	// Until the watches show it, the next step would see the state from before.
-	err := r.AwaitState(ctx, func(s *timeline.State) bool {
-		stays := func(uid string) bool { return !s.ByUID(uid).Leaving() }
-		return !slices.ContainsFunc(uids, stays)
-	})
+	err := r.awaitEach(ctx, uids, func(o *timeline.Tracked) bool { return o == nil || o.Leaving() })
 	if err != nil {
 		return fmt.Errorf("waiting to see the deletion of the %s: %w", role, err)
 	}
 	return nil
+}
+
+// awaitEach waits until some objects all pass a test. It is given nil for one that the state does not have.
+func (r *run) awaitEach(ctx context.Context, uids []string, test func(*timeline.Tracked) bool) error {
+	return r.AwaitState(ctx, func(s *timeline.State) bool {
+		return !slices.ContainsFunc(uids, func(uid string) bool { return !test(s.ByUID(uid)) })
+	})
 }
 
 func (r *run) deleteObject(ctx context.Context, o *unstructured.Unstructured, foreground bool) error {
@@ -56,7 +68,7 @@ func (r *run) deleteObject(ctx context.Context, o *unstructured.Unstructured, fo
 	if foreground {
 		propagation = client.PropagationPolicy(metav1.DeletePropagationForeground)
 	}
-	err := retryPastWebhooks(ctx, func() error { return r.Client.Delete(ctx, o, propagation) })
+	err := kube.RetryPastWebhooks(ctx, func() error { return r.Management().Delete(ctx, o, propagation) })
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting %s: %w", kube.Name(o), err)
 	}

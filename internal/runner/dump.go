@@ -81,3 +81,14 @@ func (r *run) present() []*unstructured.Unstructured {
 		return objects
 	})
 }
+
+// Concealed implements steps.Runner.
+func (r *run) Concealed(objects []*unstructured.Unstructured) []*unstructured.Unstructured {
+	var copies []*unstructured.Unstructured
+	for _, o := range objects {
+		copied := o.DeepCopy()
+		conceal(copied.Object, false, r.redactor)
+		copies = append(copies, copied)
+	}
+	return copies
+}

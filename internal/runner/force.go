@@ -24,7 +24,7 @@ func (r *run) forceOut(ctx context.Context) (notes []string) {
 			if o.GetDeletionTimestamp() == nil {
 				continue
 			}
-			if err := kube.Edit(ctx, r.Client, o, kube.StripFinalizers); err != nil {
+			if err := kube.Edit(ctx, r.Management(), o, kube.StripFinalizers); err != nil {
 				return err
 			}
 			if name := o.GetKind() + " " + o.GetName(); !slices.Contains(stripped, name) {

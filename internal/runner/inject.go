@@ -91,7 +91,7 @@ func (r *run) Inject(ctx context.Context, step chaos.Step) error {
 
 // beginInjection makes a step's fault, and puts it in the journal and the record before it does anything.
 func (r *run) beginInjection(step chaos.Step) (*injection, error) {
-	definition := r.Provider.Catalog.Definitions[step.Inject]
+	definition := r.Provider.Catalog.Of(step)
 	params := r.Provider.Catalog.Params(step)
 	aimedAt, err := definition.Aim(r, params)
 	if err != nil {
@@ -103,7 +103,8 @@ func (r *run) beginInjection(step chaos.Step) (*injection, error) {
 	if err := r.setInjections(append(r.injections, in)); err != nil {
 		return nil, err
 	}
-	if in.Effect == timeline.CutsEndpoint || in.Effect == timeline.DestroysMachine {
+	mayCutEndpoint := []timeline.Effect{timeline.CutsEndpoint, timeline.DestroysMachine, timeline.UpgradesProvider}
+	if slices.Contains(mayCutEndpoint, in.Effect) {
 		r.endpoints.probeFast.Store(true)
 	}
 

@@ -33,6 +33,8 @@ type Job struct {
 	DumpDir string
 	// Keep leaves what the scenario left, for a person to look at.
 	Keep bool
+	// Confined keeps the steps inside the namespace.
+	Confined bool
 	// MayForce lets clean-up strip finalizers, which strands real machines.
 	MayForce bool
 	Progress func(string)
@@ -45,6 +47,8 @@ type Outcome struct {
 	Marks leakscan.Marks
 	// TornDown means that the clusters went within the record, with no help from clean-up.
 	TornDown bool
+	// Moved means that they have been in a second management cluster. A paused provider cannot tidy the one they left.
+	Moved bool
 	Cleanup
 }
 

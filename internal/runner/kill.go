@@ -44,19 +44,17 @@ func (r *run) managerPods(ctx context.Context, name string) ([]corev1.Pod, error
 	for _, pod := range list.Items {
 		// One that nothing would start again is left alone.
 		willBeReplaced := metav1.GetControllerOf(&pod) != nil
-		if willBeReplaced && isComponentOf(name, pod.Labels[kube.ProviderLabel]) {
+		isNamed := kube.IsComponentOf(name, pod.Labels[kube.ProviderLabel]) || deploymentOf(pod) == name
+		if willBeReplaced && isNamed {
 			pods = append(pods, pod)
 		}
 	}
 	return pods, nil
 }
 
-// isComponentOf matches a scenario's name for a controller with clusterctl's, such as bootstrap-kubeadm.
-func isComponentOf(controller, component string) bool {
-	if controller == "core" && component == "cluster-api" {
-		return true
-	}
-	return strings.HasPrefix(component, controller+"-")
+// deploymentOf goes by the name that a Deployment gives its ReplicaSets.
+func deploymentOf(pod corev1.Pod) string {
+	return strings.TrimSuffix(pod.GenerateName, "-"+pod.Labels["pod-template-hash"]+"-")
 }
 
 // checkReplaced returns nil once killed pods have ready successors, and hold no lease.

@@ -18,6 +18,9 @@ import (
 
 // checkLiveCluster judges what only a cluster that is still up can show, before the next action disturbs it.
 func (r *run) checkLiveCluster(ctx context.Context) error {
+	if err := r.watchHandover(ctx); err != nil {
+		return err
+	}
 	// Actions with no wait between them are meant to come together.
 	if r.stateIs(func(s *timeline.State) bool { return s.Acted > s.Waited }) {
 		return nil
@@ -26,6 +29,31 @@ func (r *run) checkLiveCluster(ctx context.Context) error {
 		return err
 	}
 	return r.awaitSettled(ctx, timeline.Window{})
+}
+
+// watchHandover gives new managers the time to do harm, after a move or a provider's upgrade.
+func (r *run) watchHandover(ctx context.Context) error {
+	marks := timeline.Read(r.recorder, func(s *timeline.State) timeline.Marks { return s.Marks })
+	if marks.HandedOver == r.judgedHandover {
+		return nil
+	}
+	r.judgedHandover = marks.HandedOver
+	if marks.Recovered < marks.HandedOver {
+		recovery := timeline.Window{
+			Invariant: chaos.Recovers,
+			Of:        chaos.Cluster,
+			From:      r.recorder.Now(),
+			Bound:     r.Bound(e2econfig.WaitRecovery),
+		}
+		if err := r.AwaitWindow(ctx, recovery); err != nil {
+			return err
+		}
+	}
+	if err := letPass(ctx, marks.HandedOver+r.Bound(e2econfig.WaitHold)-r.recorder.Now()); err != nil {
+		return err
+	}
+	r.SampleInventory(ctx)
+	return nil
 }
 
 // awaitSettled waits for the writes to a cluster at rest to stop. The window says only whether that is the bystander.

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
+
+	"github.com/capsize-e2e/capsize/internal/steps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -37,13 +40,7 @@ func (p *Provider) Render(
 	var all []*unstructured.Unstructured
 	seen := sets.New[string]()
 	for _, name := range clusters {
-		r := &rendering{provider: p, fixed: map[string]string{
-			"CLUSTER_NAME":                name,
-			"CAPSIZE_ENDPOINT_POLICY":     cmp.Or(p.Policy.Endpoint, policy.Recover),
-			"NAMESPACE":                   namespace,
-			"CONTROL_PLANE_MACHINE_COUNT": strconv.Itoa(ptr.Deref(shape.ControlPlaneMachines, 1)),
-			"WORKER_MACHINE_COUNT":        strconv.Itoa(ptr.Deref(shape.WorkerMachines, 1)),
-		}}
+		r := p.newRendering(shape, namespace, name)
 		objects, err := r.cluster(flavor, name)
 		// Missing variables and files come first, since they may be the cause of any other error.
 		if err := cmp.Or(r.missing.Err(), err); err != nil {
@@ -57,6 +54,29 @@ func (p *Provider) Render(
 		}
 	}
 	return all, nil
+}
+
+// Fill returns a scenario with the values that its variables have for a cluster. Those that have none are a
+// *yamlfile.Missing.
+func (p *Provider) Fill(s chaos.Scenario, namespace, cluster string) (chaos.Scenario, error) {
+	filled, err := steps.Fill(s, p.newRendering(s.Cluster, namespace, cluster).lookup)
+	if err != nil || reflect.DeepEqual(filled, s) {
+		return s, err
+	}
+	if err := steps.Validate(filled, p.Catalog, p.Intervals); err != nil {
+		return s, fmt.Errorf("the scenario %s, with the values of its variables: %w", s.Name, err)
+	}
+	return filled, nil
+}
+
+func (p *Provider) newRendering(shape chaos.Shape, namespace, cluster string) *rendering {
+	return &rendering{provider: p, fixed: map[string]string{
+		"CLUSTER_NAME":                cluster,
+		"CAPSIZE_ENDPOINT_POLICY":     cmp.Or(p.Policy.Endpoint, policy.Recover),
+		"NAMESPACE":                   namespace,
+		"CONTROL_PLANE_MACHINE_COUNT": strconv.Itoa(ptr.Deref(shape.ControlPlaneMachines, 1)),
+		"WORKER_MACHINE_COUNT":        strconv.Itoa(ptr.Deref(shape.WorkerMachines, 1)),
+	}}
 }
 
 func (p *Provider) renderSample(shape chaos.Shape) ([]*unstructured.Unstructured, error) {

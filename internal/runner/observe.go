@@ -12,7 +12,7 @@ func (r *run) observe(ctx, observing context.Context) error {
 	for _, group := range r.SilentGroups {
 		r.recorder.Record(timeline.Event{Unseen: "the API group " + group + ", which did not answer"})
 	}
-	if err := r.startWatches(ctx, observing); err != nil {
+	if err := r.startWatches(ctx); err != nil {
 		return err
 	}
 	if r.needsProxy() {
@@ -21,6 +21,7 @@ func (r *run) observe(ctx, observing context.Context) error {
 		}
 	}
 	r.SampleInventory(ctx)
+	r.observers.Go(func() { r.keepCounting(observing) })
 	r.sampleEvery(observing, loadEvery, r.sampleLoad)
 	r.sampleEvery(observing, inventoryEvery, r.SampleInventory)
 	for _, name := range r.ClusterNames {

@@ -87,7 +87,7 @@ func TestABrokenWatchIsInTheRecordUntilItListsAgain(t *testing.T) {
 		}
 	})
 	secrets := watch{resource: corev1.SchemeGroupVersion.WithResource("secrets"), onEvent: r.recordEvent}
-	if _, err := r.startWatch(observing, secrets); err != nil {
+	if err := startInformer(observing, r, secrets); err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := r.Within(t.Context(), e2econfig.WaitFault)
@@ -116,7 +116,7 @@ func TestAWatchThatIsCutOrThrottledIsInTheRecord(t *testing.T) {
 				}
 			})
 			secrets := watch{resource: corev1.SchemeGroupVersion.WithResource("secrets"), onEvent: r.recordEvent}
-			if _, err := r.startWatch(observing, secrets); err != nil {
+			if err := startInformer(observing, r, secrets); err != nil {
 				t.Fatal(err)
 			}
 			ctx, cancel := r.Within(t.Context(), e2econfig.WaitFault)
@@ -172,4 +172,13 @@ func TestACountOfAnUnknownKindNamesTheNearest(t *testing.T) {
 	if err := r.checkCounts(); !strings.Contains(fmt.Sprint(err), `"Machine"`) {
 		t.Errorf("got %v", err)
 	}
+}
+
+// startInformer does not wait for a first listing, which these tests never allow.
+func startInformer(ctx context.Context, r *run, w watch) error {
+	informer, _, err := r.newInformer(r.Env, w)
+	if err == nil {
+		r.observers.Go(func() { informer.RunWithContext(ctx) })
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -21,6 +22,8 @@ type Provider struct {
 	Note string
 	// Component is clusterctl's name for it, if that is known.
 	Component string
+	// Managers are those that the profile tells of.
+	Managers []Manager
 	// Builtin means that its controllers are known to read Clusters only in the preferred API version.
 	Builtin bool
 	// Templates maps flavors to templates.
@@ -42,6 +45,25 @@ type Provider struct {
 	SetupFailures []SetupFailure
 	// CoreVersion is the version in which the management cluster prefers a Cluster, once that is known.
 	CoreVersion string
+}
+
+// A Manager is what is known of one before anything runs.
+type Manager struct {
+	// Names are what a step may call it.
+	Names     []string
+	Component string
+	// HoldsState means that its clusters live in its memory. HasNext means that there is a newer build.
+	HoldsState, HasNext bool
+}
+
+// ManagerNamed returns a zero Manager for one that the profile does not tell of.
+func (p *Provider) ManagerNamed(name string) Manager {
+	for _, m := range p.Managers {
+		if name == m.Component || slices.Contains(m.Names, name) {
+			return m
+		}
+	}
+	return Manager{}
 }
 
 // A SetupFailure is a condition that a cluster never recovers from, so that waiting is pointless.

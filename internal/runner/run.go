@@ -44,14 +44,26 @@ type run struct {
 	endpoints endpoints
 	inventory inventorySampler
 	load      loadMeter
+	// sites says which management cluster holds the clusters. Env stays the first, which holds the bystander.
+	sites sites
+	// spawn starts an observer.
+	spawn func(observer func(context.Context)) *task
 
 	// Only the goroutine that takes the steps changes these.
 
 	manifest []*unstructured.Unstructured
+	// filled is the scenario with the values of its variables.
+	filled chaos.Scenario
 	// outside lists the manifest's objects that are outside the namespace.
 	outside []journal.Object
 	// watchedKinds holds the kinds that are watched in the namespace, as Kind.group.
 	watchedKinds sets.Set[string]
+	// created means that the template has been created before.
+	created bool
+	// operation is the rest of an upgrade, and move the latest move. Each is nil until there is one.
+	operation, move *task
+	// judgedHandover is the end of the last move or provider's upgrade that has been given time to show harm.
+	judgedHandover time.Duration
 	// injections are the faults in place, and injectionCount counts all so far.
 	injections     []*injection
 	injectionCount int
@@ -80,7 +92,10 @@ func (e *Env) Run(ctx context.Context, job Job) Outcome {
 
 // play is the life of a scenario.
 func (r *run) play(ctx, observing context.Context) error {
-	if err := r.checkCounts(); err != nil {
+	if err := r.checkScenario(); err != nil {
+		return err
+	}
+	if err := r.connectSecond(ctx); err != nil {
 		return err
 	}
 	if err := r.prepare(ctx); err != nil {
@@ -124,6 +139,8 @@ func (e *Env) begin(ctx context.Context, job Job) (r *run, observing context.Con
 	// Informers log through their context. Their errors go into the record instead.
 	quiet := logr.NewContext(context.WithoutCancel(ctx), logr.Discard())
 	observing, stopObserving := context.WithCancel(quiet)
+	r.spawn = func(observer func(context.Context)) *task { return startTask(observing, &r.observers, observer) }
+	r.sites.start(e)
 	stop = func() {
 		stopObserving()
 		r.observers.Wait()
@@ -167,6 +184,7 @@ func (r *run) record(ctx context.Context, play func() error) Outcome {
 	}
 	outcome := Outcome{
 		Marks:    r.marks(r.Namespace, r.Token),
+		Moved:    r.move != nil,
 		TornDown: !r.hung && len(r.Objects(chaos.Cluster)) == 0,
 	}
 	outcome.Timeline, err = r.recorder.End()
@@ -187,5 +205,5 @@ func (r *run) needsDiagnostics() bool {
 func (r *run) collectDiagnostics(ctx context.Context) {
 	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
-	r.recorder.Record(timeline.Event{Snapshot: r.Collect(ctx, r.Namespace)})
+	r.recorder.Record(timeline.Event{Snapshot: r.sites.current().Collect(ctx, r.Namespace)})
 }

@@ -15,11 +15,18 @@ import (
 // awaitNoLeak scans for what the clusters left or, with chaos.Namespace, for what outlived their namespace too.
 func (r *run) awaitNoLeak(ctx context.Context, of chaos.Role) (clean bool, err error) {
 	return r.lookUntilClean(ctx, timeline.Window{Invariant: chaos.NoLeak, Of: of}, func() error {
-		snapshot, err := r.snapshot(ctx)
+		site := r.sites.current()
+		snapshot, err := r.snapshot(ctx, site)
 		if err != nil {
 			return err
 		}
 		r.recorder.Record(timeline.Event{Scan: &timeline.Scan{Leftovers: r.leftoversIn(snapshot)}})
+		if r.bystanderScanned && site != r.Env {
+			snapshot, err = r.snapshot(ctx, r.Env) // The bystander has not moved.
+		}
+		if err != nil {
+			return err
+		}
 		if r.bystanderScanned {
 			r.recordBystanderScan(snapshot)
 		}
@@ -52,10 +59,10 @@ func (r *run) hasTimeLeft(ctx context.Context, w *timeline.Window) bool {
 	return r.recorder.Now() < w.Deadline() || r.extend(ctx, w)
 }
 
-func (r *run) snapshot(ctx context.Context) (leakscan.Snapshot, error) {
+func (r *run) snapshot(ctx context.Context, site *Env) (leakscan.Snapshot, error) {
 	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
-	snapshot, err := r.Scan(ctx)
+	snapshot, err := site.Scan(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("searching for leftovers: %w", err)
 	}
@@ -63,7 +70,7 @@ func (r *run) snapshot(ctx context.Context) (leakscan.Snapshot, error) {
 }
 
 func (r *run) scanForLeftovers(ctx context.Context) ([]timeline.Leftover, error) {
-	snapshot, err := r.snapshot(ctx)
+	snapshot, err := r.snapshot(ctx, r.sites.current())
 	if err != nil {
 		return nil, err
 	}

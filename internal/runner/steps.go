@@ -19,7 +19,7 @@ var (
 )
 
 func (r *run) takeSteps(ctx context.Context) error {
-	for i, step := range r.Scenario.Steps {
+	for i, step := range r.filled.Steps {
 		// After a hang only a lift, which is how a workaround is tried, can change anything.
 		if r.hung && step.Lift == "" {
 			return nil
@@ -64,7 +64,7 @@ func (r *run) race(ctx context.Context, step chaos.Step) error {
 		return err
 	}
 	// A kill is over only when the manager is back, by when the cluster may rightly have moved on.
-	fault := r.Provider.Catalog.Definitions[step.Inject]
+	fault := r.Provider.Catalog.Of(step)
 	waitedForManager := fault.KillsManager && !fault.Armed
 	if !late && !waitedForManager {
 		late = r.stateIs(happened)

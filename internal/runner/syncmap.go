@@ -14,3 +14,5 @@ func (m *syncMap[V]) load(key string) (value V, found bool) {
 	}
 	return value, found
 }
+
+func (m *syncMap[V]) remove(key string) { m.values.Delete(key) }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"slices"
@@ -28,7 +29,7 @@ func (r *run) Clusters() []types.NamespacedName {
 	return names
 }
 
-func (r *run) Management() client.Client { return r.Client }
+func (r *run) Management() client.Client { return r.sites.current().Client }
 
 func (r *run) Workload(ctx context.Context) (client.Client, error) {
 	return r.workloadClient(ctx, r.ClusterNames[0])
@@ -84,7 +85,13 @@ func (r *run) EndpointAnswers() bool {
 
 func (r *run) Injection() int { return r.injectionCount }
 
-func (r *run) Kubeconfig() string { return r.KubeconfigPath }
+func (r *run) Kubeconfig() string { return r.sites.current().KubeconfigPath }
+
+func (r *run) Manager(name string) string {
+	return cmp.Or(r.Provider.ManagerNamed(name).Component, name)
+}
+
+func (r *run) RunsProcesses() bool { return r.Proxied }
 
 func (r *run) HostAPI() *hostapi.Host { return r.Host }
 

@@ -11,6 +11,9 @@ import (
 
 // tearDown ends every scenario: the clusters must go, leave nothing, and let their namespace go.
 func (r *run) tearDown(ctx context.Context) error {
+	if err := r.endOperations(ctx); err != nil {
+		return err
+	}
 	if !r.hung {
 		if err := r.checkLiveCluster(ctx); err != nil {
 			return err
@@ -54,12 +57,20 @@ func (r *run) deleteClusters(ctx context.Context) error {
 		return !o.Gone && !underWay
 	})
 	if len(undeleted) > 0 {
-		if err := r.Delete(ctx, chaos.Cluster, false); err != nil {
+		if err := r.Delete(ctx, chaos.Cluster, r.Objects(chaos.Cluster), false); err != nil {
 			return err
 		}
 	}
 	w := r.teardownWindow()
-	alreadyJudged := r.stateIs(func(s *timeline.State) bool {
+	if r.alreadyJudged(w) {
+		return nil
+	}
+	return r.AwaitWindow(ctx, w)
+}
+
+// alreadyJudged holds if earlier windows have seen all the objects of this one go.
+func (r *run) alreadyJudged(w timeline.Window) bool {
+	return r.stateIs(func(s *timeline.State) bool {
 		for _, uid := range w.UIDs {
 			if o := s.ByUID(uid); !o.Judged || !o.Gone {
 				return false
@@ -67,14 +78,10 @@ func (r *run) deleteClusters(ctx context.Context) error {
 		}
 		return true
 	})
-	if alreadyJudged {
-		return nil
-	}
-	return r.AwaitWindow(ctx, w)
 }
 
 func (r *run) deleteNamespace(ctx context.Context) error {
-	if err := r.Delete(ctx, chaos.Namespace, false); err != nil {
+	if err := r.Delete(ctx, chaos.Namespace, r.Objects(chaos.Namespace), false); err != nil {
 		return err
 	}
 	w := r.teardownWindow()

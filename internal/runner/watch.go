@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,43 +32,81 @@ type watch struct {
 	onEvent func(old, now *unstructured.Unstructured)
 }
 
-// startWatches returns once they have delivered all that exists. They last as long as observing does.
-func (r *run) startWatches(ctx, observing context.Context) error {
-	var synced []cache.DoneChecker
-	for _, w := range r.planWatches() {
-		checker, err := r.startWatch(observing, w)
-		if err != nil {
-			return fmt.Errorf("watching %s: %w", w.resource.Resource, err)
+// startWatches returns once they have delivered all that exists.
+func (r *run) startWatches(ctx context.Context) error {
+	r.watchedKinds = sets.New(r.trackedKinds()...)
+	for _, kind := range r.Kinds {
+		if r.watchesInScenario(kind) {
+			r.watchedKinds.Insert(kind.Qualified())
 		}
-		synced = append(synced, checker)
 	}
-	syncing, cancel := r.Within(ctx, e2econfig.WaitFault)
-	defer cancel()
-	if !cache.WaitFor(syncing, "", synced...) {
-		broken := timeline.Read(r.recorder, describeBrokenWatches)
-		return fmt.Errorf("starting the watches: %w%s", context.Cause(syncing), broken)
+	if _, err := r.runWatches(ctx, r.Env, r.planOtherWatches()); err != nil {
+		return err
+	}
+	if err := r.watchScenario(ctx); err != nil {
+		return err
 	}
 	r.recorder.Record(timeline.Event{Synced: true})
 	return nil
 }
 
-func (r *run) planWatches() []watch {
-	namespaces := corev1.SchemeGroupVersion.WithResource("namespaces")
-	watches := []watch{{resource: namespaces, fields: "metadata.name=" + r.Namespace, onEvent: r.recordEvent}}
-	if len(r.Scenario.Steps) > 0 {
-		watches = append(watches, watch{resource: namespaces, labels: kube.OwnedLabel, onEvent: r.noticeOtherScenario})
-	}
-	r.watchedKinds = sets.New[string]()
-	for _, kind := range r.Kinds {
-		if r.watchesInScenario(kind) {
-			r.watchedKinds.Insert(kind.Qualified())
+// watchScenario watches the scenario's namespace, in the management cluster that holds its clusters.
+func (r *run) watchScenario(ctx context.Context) (err error) {
+	site := r.sites.current()
+	watches := []watch{{resource: namespaces(), fields: "metadata.name=" + r.Namespace, onEvent: r.recordEvent}}
+	for _, kind := range site.Kinds {
+		if kind.Namespaced && r.watchedKinds.Has(kind.Qualified()) {
 			watches = append(watches, watch{resource: kind.Resource, namespace: r.Namespace, onEvent: r.recordEvent})
 		}
+	}
+	r.sites.watches, err = r.runWatches(ctx, site, watches)
+	return err
+}
+
+// planOtherWatches returns those on the bystander, and on other scenarios.
+func (r *run) planOtherWatches() []watch {
+	var watches []watch
+	if len(r.Scenario.Steps) > 0 {
+		watches = append(watches, watch{resource: namespaces(), labels: kube.OwnedLabel, onEvent: r.noticeOtherScenario})
+	}
+	for _, kind := range r.Kinds {
 		if r.Bystander != "" && watchesInBystander(kind) {
 			watches = append(watches, watch{resource: kind.Resource, namespace: r.Bystander, onEvent: r.recordEvent})
 		}
 	}
 	return watches
+}
+
+func namespaces() schema.GroupVersionResource {
+	return corev1.SchemeGroupVersion.WithResource("namespaces")
+}
+
+// runWatches returns once they have delivered all that exists. They last until the task is stopped.
+func (r *run) runWatches(ctx context.Context, site *Env, watches []watch) (*task, error) {
+	var informers []cache.SharedIndexInformer
+	var synced []cache.DoneChecker
+	for _, w := range watches {
+		informer, checker, err := r.newInformer(site, w)
+		if err != nil {
+			return nil, fmt.Errorf("watching %s: %w", w.resource.Resource, err)
+		}
+		informers = append(informers, informer)
+		synced = append(synced, checker)
+	}
+	watching := r.spawn(func(ctx context.Context) {
+		var running sync.WaitGroup
+		for _, informer := range informers {
+			running.Go(func() { informer.RunWithContext(ctx) })
+		}
+		running.Wait()
+	})
+	syncing, cancel := r.Within(ctx, e2econfig.WaitFault)
+	defer cancel()
+	if !cache.WaitFor(syncing, "", synced...) {
+		broken := timeline.Read(r.recorder, describeBrokenWatches)
+		return watching, fmt.Errorf("starting the watches: %w%s", context.Cause(syncing), broken)
+	}
+	return watching, nil
 }
 
 // watchesInScenario holds for the kinds of Cluster API and its providers, for Secrets,
@@ -108,14 +147,14 @@ func describeBrokenWatches(s *timeline.State) string {
 	return text.String()
 }
 
-func (r *run) startWatch(observing context.Context, w watch) (cache.DoneChecker, error) {
+func (r *run) newInformer(site *Env, w watch) (cache.SharedIndexInformer, cache.DoneChecker, error) {
 	monitor := &watchMonitor{
 		recorder: r.recorder,
 		of:       strings.TrimSpace(w.resource.GroupResource().String() + " " + w.namespace + w.labels),
 	}
-	informer := cache.NewSharedIndexInformer(r.listWatch(w, monitor), &unstructured.Unstructured{}, 0, nil)
+	informer := cache.NewSharedIndexInformer(site.listWatch(w, monitor), &unstructured.Unstructured{}, 0, nil)
 	if err := informer.SetWatchErrorHandlerWithContext(monitor.onError); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	registration, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(o any) { w.onEvent(nil, delivered(o)) },
@@ -123,10 +162,9 @@ func (r *run) startWatch(observing context.Context, w watch) (cache.DoneChecker,
 		DeleteFunc: func(o any) { w.onEvent(delivered(o), delivered(o)) },
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	r.observers.Go(func() { informer.RunWithContext(observing) })
-	return registration.HasSyncedChecker(), nil
+	return informer, registration.HasSyncedChecker(), nil
 }
 
 // listThenWatch keeps an informer from streaming its first listing. An open stream then means that it is up to date.
@@ -134,8 +172,8 @@ type listThenWatch struct{ *cache.ListWatch }
 
 func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
 
-func (r *run) listWatch(w watch, monitor *watchMonitor) listThenWatch {
-	resource := r.Dynamic.Resource(w.resource).Namespace(w.namespace)
+func (e *Env) listWatch(w watch, monitor *watchMonitor) listThenWatch {
+	resource := e.Dynamic.Resource(w.resource).Namespace(w.namespace)
 	narrow := func(options metav1.ListOptions) metav1.ListOptions {
 		options.FieldSelector = w.fields
 		options.LabelSelector = w.labels

@@ -28,8 +28,16 @@ type endpoints struct {
 	// kubeconfigs are kept because a Secret may go before its cluster does.
 	kubeconfigs syncMap[*rest.Config]
 	tlsConfigs  syncMap[*tls.Config]
+	// addresses are kept for the moment in a move when the record has no Cluster.
+	addresses syncMap[string]
 	// probeFast is set once there may be an outage to measure.
 	probeFast atomic.Bool
+}
+
+// forget is for a cluster whose successor will have other credentials.
+func (e *endpoints) forget(cluster string) {
+	e.kubeconfigs.remove(cluster)
+	e.tlsConfigs.remove(cluster)
 }
 
 func (r *run) workloadClient(ctx context.Context, cluster string) (client.Client, error) {
@@ -67,13 +75,18 @@ func (r *run) endpointAddress(namespace, name string) (address string, err error
 	err = timeline.Read(r.recorder, func(s *timeline.State) error {
 		cluster := s.Resolve(namespace, timeline.Ref{Group: kube.CoreGroup, Kind: "Cluster", Name: name})
 		kubeconfig := s.Resolve(namespace, timeline.Ref{Kind: "Secret", Name: name + "-kubeconfig"})
+		last, known := r.endpoints.addresses.load(name)
 		switch {
+		case s.Moving && known:
+			address = last
+			return nil
 		case cluster != nil && cluster.Gone:
 			return errClusterGone
 		case cluster == nil || cluster.Endpoint == "" || kubeconfig == nil:
 			return errNoEndpoint
 		}
 		address = cluster.Endpoint
+		r.endpoints.addresses.store(name, address)
 		return nil
 	})
 	return address, err
@@ -85,7 +98,11 @@ func (r *run) workloadKubeconfig(ctx context.Context, namespace, cluster string)
 	}
 	var secret corev1.Secret
 	key := client.ObjectKey{Namespace: namespace, Name: cluster + "-kubeconfig"}
-	if err := r.Client.Get(ctx, key, &secret); err != nil {
+	management := r.Client
+	if namespace == r.Namespace {
+		management = r.Management()
+	}
+	if err := management.Get(ctx, key, &secret); err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig of %s: %w", cluster, err)
 	}
 	config, err := clientcmd.RESTConfigFromKubeConfig(secret.Data["value"])

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -16,7 +17,8 @@ import (
 
 const fileKind = "Scenario"
 
-type scenarioFile struct {
+// File is the format of a scenario file.
+type File struct {
 	yamlfile.Header `yaml:",inline"`
 	chaos.Scenario  `yaml:",inline"`
 	Variants        []variant `yaml:"variants,omitempty"`
@@ -32,13 +34,18 @@ type variant struct {
 // Parse reads a scenario file and returns its variants, or else the one scenario.
 // Rules that are nil check only the file's form.
 func Parse(name string, data []byte, rules *Rules) ([]chaos.Scenario, error) {
-	file, document, err := yamlfile.Load[scenarioFile](name, data, fileKind)
+	file, document, err := yamlfile.Load[File](name, data, fileKind)
 	if err != nil {
 		return nil, err
 	}
 	scenarios, err := file.expand()
 	if err != nil {
 		return nil, document.Locate(err)
+	}
+	for _, s := range scenarios {
+		if err := placeCommands(s, name); err != nil {
+			return nil, err
+		}
 	}
 	if rules == nil {
 		return scenarios, nil
@@ -51,9 +58,24 @@ func Parse(name string, data []byte, rules *Rules) ([]chaos.Scenario, error) {
 	return scenarios, nil
 }
 
+// placeCommands has a scenario's programs run beside its file, wherever Capsize is started.
+func placeCommands(s chaos.Scenario, file string) error {
+	for i, step := range s.Steps {
+		if len(step.Run) == 0 {
+			continue
+		}
+		dir, err := filepath.Abs(yamlfile.Beside(file, step.Dir))
+		if err != nil {
+			return fmt.Errorf("finding the folder of %s: %w", file, err)
+		}
+		s.Steps[i].Dir = dir
+	}
+	return nil
+}
+
 // Format writes a scenario as a file that Parse reads.
 func Format(s chaos.Scenario) ([]byte, error) {
-	file := scenarioFile{Header: yamlfile.Header{FormatVersion: 1, Kind: fileKind}, Scenario: s}
+	file := File{Header: yamlfile.Header{FormatVersion: 1, Kind: fileKind}, Scenario: s}
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
@@ -63,7 +85,7 @@ func Format(s chaos.Scenario) ([]byte, error) {
 	return text.Bytes(), nil
 }
 
-func (f *scenarioFile) expand() ([]chaos.Scenario, error) {
+func (f *File) expand() ([]chaos.Scenario, error) {
 	if len(f.Variants) == 0 {
 		return []chaos.Scenario{f.Scenario}, nil
 	}
@@ -86,7 +108,7 @@ func (f *scenarioFile) expand() ([]chaos.Scenario, error) {
 }
 
 // relocate turns a path in the nth variant, as expanded, into a path in the file.
-func (f *scenarioFile) relocate(err error, n int) error {
+func (f *File) relocate(err error, n int) error {
 	field, ok := errors.AsType[*yamlfile.FieldError](err)
 	if !ok || len(f.Variants) == 0 {
 		return err

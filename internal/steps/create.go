@@ -2,7 +2,6 @@ package steps
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -23,26 +22,27 @@ func createAction() action {
 }
 
 func validateCreate(v *validation, step chaos.Step) error {
-	if v.created {
-		return errors.New("the cluster is already created; cluster.count makes several")
-	}
 	v.created = true
 	return yamlfile.At(yamlfile.OneOf("thing to create", step.Create, chaos.Manifest), "create")
 }
 
 func runCreate(ctx context.Context, r Runner, _ chaos.Step) error {
+	if err := r.MakeWayForManifest(ctx); err != nil {
+		return err
+	}
 	ctx, cancel := r.Within(ctx, e2econfig.WaitCluster)
 	defer cancel()
 	objects, err := r.CreateManifest(ctx)
 	if err != nil {
 		return err
 	}
-	var uids []string
-	for _, o := range objects {
-		uids = append(uids, string(o.GetUID()))
-	}
+	uids := uidsOf(objects)
 	r.Act(timeline.Action{Verb: timeline.Created, Subject: string(chaos.Manifest), UIDs: uids})
 	// The next step must find the whole manifest in the record.
+	return awaitRecorded(ctx, r, uids)
+}
+
+func awaitRecorded(ctx context.Context, r Runner, uids []string) error {
 	return r.AwaitState(ctx, func(s *timeline.State) bool {
 		unseen := func(uid string) bool { return s.ByUID(uid) == nil }
 		return !slices.ContainsFunc(uids, unseen)

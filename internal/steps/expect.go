@@ -3,7 +3,7 @@ package steps
 import (
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -19,20 +19,11 @@ func expectAction() action {
 	return action{
 		key:      "expect",
 		value:    func(step chaos.Step) string { return string(step.Expect) },
-		options:  expectOptions,
+		options:  []string{"of", "within", "mentions", "counts", "that", "selector", "in", "namespace"},
 		validate: validateExpect,
 		traits:   expectTraits,
 		run:      runExpect,
 	}
-}
-
-func expectOptions(step chaos.Step) []string {
-	return slices.Concat(
-		option("of", step.Of != ""),
-		option("mentions", step.Mentions != ""),
-		option("counts", len(step.Counts) > 0),
-		option("within", step.Within != ""),
-	)
 }
 
 func validateExpect(v *validation, step chaos.Step) error {
@@ -45,13 +36,24 @@ func validateExpect(v *validation, step chaos.Step) error {
 	if err := check.ValidateExpect(step, v.deleted); err != nil {
 		return err
 	}
-	return yamlfile.At(v.interval(step.Within), "within")
+	return yamlfile.First(validateExpected(step), yamlfile.At(v.interval(step.Within), "within"))
+}
+
+// validateExpected lets only an expression look beyond what the record follows.
+func validateExpected(step chaos.Step) error {
+	if check.HasExpression(step.Expect) {
+		return yamlfile.First(validateTarget(step, "of", step.Of), validateThat(step))
+	}
+	if step.Selector != "" || step.In != "" || step.Namespace != "" {
+		return fmt.Errorf("expect: %s takes no selector, in or namespace; eventually and always do", step.Expect)
+	}
+	return nil
 }
 
 func expectTraits(_ faults.Catalog, step chaos.Step) faults.Traits {
 	var traits faults.Traits
 	if step.Of != "" {
-		traits.NeedsRoles = []chaos.Role{step.Of}
+		traits = readTraits(step, step.Of)
 	}
 	for key := range step.Counts {
 		if strings.HasPrefix(key, timeline.CountInventory) {
@@ -72,6 +74,17 @@ func runExpect(ctx context.Context, r Runner, step chaos.Step) error {
 	}
 	if check.ReadsInventory(step.Expect) {
 		r.SampleInventory(ctx)
+	}
+	if check.HasExpression(step.Expect) {
+		// What is true of the source of a move says nothing about its outcome.
+		if err := r.AwaitMove(ctx); err != nil {
+			return err
+		}
+		stop, err := evaluate(ctx, r, step, step.Of)
+		if err != nil {
+			return err
+		}
+		defer stop()
 	}
 	var openErr error
 	window := timeline.Read(r.Recorder(), func(s *timeline.State) (w timeline.Window) {

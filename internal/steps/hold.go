@@ -13,7 +13,7 @@ func holdAction() action {
 	return action{
 		key:     "hold",
 		value:   func(step chaos.Step) string { return step.Hold },
-		options: func(step chaos.Step) []string { return option("until", isSet(step.Until)) },
+		options: []string{"until"},
 		validate: func(v *validation, step chaos.Step) error {
 			return yamlfile.At(v.interval(step.Hold), "hold")
 		},

@@ -15,7 +15,7 @@ func injectAction() action {
 	return action{
 		key:          "inject",
 		value:        func(step chaos.Step) string { return step.Inject },
-		options:      func(step chaos.Step) []string { return option("with", len(step.With) > 0) },
+		options:      []string{"with"},
 		beforeCreate: true,
 		disturbs:     true,
 		validate:     validateInject,
@@ -46,6 +46,9 @@ func validateParam(definition faults.Definition, name, value string) error {
 	allowed, known := definition.Params[name]
 	if !known {
 		return yamlfile.Unknown("parameter", name, slices.Sorted(maps.Keys(definition.Params)))
+	}
+	if validate := definition.OtherValues[name]; validate != nil && !slices.Contains(allowed, value) {
+		return validate(value)
 	}
 	if len(allowed) == 0 {
 		return nil

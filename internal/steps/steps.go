@@ -14,11 +14,18 @@ func actions() []action {
 	return []action{
 		createAction(),
 		deleteAction(),
+		patchAction(),
+		applyAction(),
+		runAction(),
+		scaleAction(),
+		upgradeAction(),
+		moveAction(),
 		injectAction(),
 		confirmAction(),
 		liftAction(),
 		holdAction(),
 		expectAction(),
+		awaitAction(),
 	}
 }
 
@@ -27,8 +34,8 @@ type action struct {
 	// key is the action's key in a file. value returns what a step has under it, or "".
 	key   string
 	value func(chaos.Step) string
-	// options, if set, returns the keys that a step has of those that go only with this action.
-	options func(chaos.Step) []string
+	// options lists the other keys that go with it.
+	options []string
 	// beforeCreate means that it can be taken while there is no cluster.
 	beforeCreate bool
 	// disturbs means that it upsets the cluster, so what only a calm cluster can show is judged first.
@@ -65,6 +72,12 @@ func Disturbs(step chaos.Step) bool {
 	return a.disturbs
 }
 
+// Key returns that of a step's action.
+func Key(step chaos.Step) string {
+	a, _ := actionOf(step)
+	return a.key
+}
+
 // Describe words a step much as a file does.
 func Describe(step chaos.Step) string {
 	var words []string
@@ -76,6 +89,9 @@ func Describe(step chaos.Step) string {
 	}
 	if step.Of != "" {
 		words = append(words, "of", string(step.Of))
+	}
+	if step.To != "" {
+		words = append(words, "to", step.To)
 	}
 	return strings.Join(words, " ")
 }

@@ -19,6 +19,9 @@ func Summary(catalog faults.Catalog, s chaos.Scenario) faults.Traits {
 	var sum faults.Traits
 	for _, traits := range Traits(catalog, s) {
 		sum.NeedsRoles = append(sum.NeedsRoles, traits.NeedsRoles...)
+		sum.NeedsWorkload = sum.NeedsWorkload || traits.NeedsWorkload
+		sum.LeavesNamespace = sum.LeavesNamespace || traits.LeavesNamespace
+		sum.Moves = sum.Moves || traits.Moves
 		sum.NeedsProxy = sum.NeedsProxy || traits.NeedsProxy
 		sum.NeedsInventory = sum.NeedsInventory || traits.NeedsInventory
 		sum.EditsTemplate = sum.EditsTemplate || traits.EditsTemplate

@@ -3,6 +3,8 @@ package steps
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +21,9 @@ type validation struct {
 	// interval returns an error for a key that names no interval.
 	interval func(key string) error
 
+	// written is the step in hand with its variables. An action is given it with stand-ins for their values.
+	written chaos.Step
+	// deleted is about the scenario's namespace.
 	created, deleted bool
 	// injected names the faults that have not been lifted.
 	injected []string
@@ -43,7 +48,12 @@ func Validate(s chaos.Scenario, catalog faults.Catalog, intervals e2econfig.Inte
 }
 
 func (v *validation) step(step chaos.Step) error {
-	err := yamlfile.First(
+	v.written = step
+	step, err := fill(step, sketch)
+	if err != nil {
+		return err
+	}
+	err = yamlfile.First(
 		validateOneAction(step),
 		validateOptions(step),
 		yamlfile.At(validateTrigger(step.When), "when"),
@@ -62,6 +72,14 @@ func (v *validation) step(step chaos.Step) error {
 		return nil
 	}
 	return a.validate(v, step)
+}
+
+// optionalInterval checks the key within, for an action that has a default.
+func (v *validation) optionalInterval(step chaos.Step) error {
+	if step.Within == "" {
+		return nil
+	}
+	return yamlfile.At(v.interval(step.Within), "within")
 }
 
 func validateOneAction(step chaos.Step) error {
@@ -83,23 +101,42 @@ func validateOneAction(step chaos.Step) error {
 
 // validateOptions refuses a key that goes with another action, and would be ignored.
 func validateOptions(step chaos.Step) error {
-	for _, a := range actions() {
-		if a.options == nil || a.value(step) != "" {
+	own, _ := actionOf(step)
+	given := optionsOf(step)
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if !given[key] || slices.Contains(own.options, key) {
 			continue
 		}
-		if stray := a.options(step); len(stray) > 0 {
-			return yamlfile.At(fmt.Errorf("%s goes with %s", stray[0], a.key), stray[0])
+		var takers []string
+		for _, a := range actions() {
+			if slices.Contains(a.options, key) {
+				takers = append(takers, a.key)
+			}
 		}
+		return yamlfile.At(fmt.Errorf("%s goes with %s", key, strings.Join(takers, " or ")), key)
 	}
 	return nil
 }
 
-// option is for an action's options. It returns a key if a step has it.
-func option(key string, isSet bool) []string {
-	if !isSet {
-		return nil
+// optionsOf says, of each key that goes with an action, whether a step has it.
+func optionsOf(step chaos.Step) map[string]bool {
+	return map[string]bool{
+		"foreground": step.Foreground,
+		"merge":      len(step.Merge) > 0,
+		"json":       len(step.JSON) > 0,
+		"dir":        step.Dir != "",
+		"to":         step.To != "",
+		"with":       len(step.With) > 0,
+		"until":      isSet(step.Until),
+		"of":         step.Of != "",
+		"within":     step.Within != "",
+		"mentions":   step.Mentions != "",
+		"counts":     len(step.Counts) > 0,
+		"that":       step.That != "",
+		"selector":   step.Selector != "",
+		"in":         step.In != "",
+		"namespace":  step.Namespace != "",
 	}
-	return []string{key}
 }
 
 func validateTrigger(t chaos.Trigger) error {
@@ -111,7 +148,7 @@ func validateTrigger(t chaos.Trigger) error {
 	case t.Role == chaos.Endpoint:
 		return yamlfile.OneOf("state of an endpoint", t.State, chaos.Ready, chaos.Gone)
 	}
-	if err := yamlfile.OneOf("role", t.Role, append(timeline.ObjectRoles(), chaos.Endpoint)...); err != nil {
+	if err := timeline.ValidateTarget(t.Role); err != nil {
 		return err
 	}
 	return yamlfile.OneOf("state", t.State,

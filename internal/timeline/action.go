@@ -30,6 +30,23 @@ const (
 	Refused  Verb = "refused"
 	Lifting  Verb = "lifting"
 	Lifted   Verb = "lifted"
+	Patched  Verb = "patched"
+	Applied  Verb = "applied"
+	// Added follows Applied, for each object that was not there before.
+	Added Verb = "added"
+	Ran   Verb = "ran"
+	// CaughtUp follows Ran, once the program has ended and the record has all that it did.
+	CaughtUp Verb = "caught up"
+	Scaling  Verb = "began to scale"
+	// Upgrading is about Kubernetes. The upgrade of a provider is a fault.
+	Upgrading Verb = "began to upgrade"
+	// A move is Moving, and then either MoveFailed, or Left and Moved. Between the last two the watches start anew.
+	Moving     Verb = "began to move"
+	MoveFailed Verb = "failed to move"
+	Left       Verb = "is following"
+	Moved      Verb = "moved"
+	// Restarted comes between the teardown of a cluster and its creation under the same name.
+	Restarted Verb = "is starting over with"
 )
 
 // An Action is a step's effect.
@@ -39,6 +56,10 @@ type Action struct {
 	Subject string `json:"subject"`
 	// UIDs are the objects that were created or deleted, or the Machine that a fault is aimed at.
 	UIDs []string `json:"uids,omitempty"`
+	// To is the number of Machines, or the version, that the objects were asked to have.
+	To string `json:"to,omitempty"`
+	// Error says why a move failed.
+	Error string `json:"error,omitempty"`
 	// Cascade marks a delete that has Kubernetes itself remove the dependents at once.
 	Cascade bool `json:"cascade,omitempty"`
 	// Injection numbers a fault's injection, from 1, and ties its proof and its lift to it.
@@ -53,14 +74,21 @@ type Action struct {
 	StartsBound bool `json:"startsBound,omitempty"`
 }
 
-// Done words an action as a known issue's `after` does: "delete ROLE", "delete ROLE foreground", or a
-// fault and the values of its parameters. It is empty for any other action.
-func (a Action) Done() string {
+// EndsLife holds for an action after which other objects stand for the scenario's clusters.
+func (a *Action) EndsLife() bool { return a != nil && (a.Verb == Restarted || a.Verb == Left) }
+
+// Done words an action as a known issue's `after` does: a step's key and target, "delete ROLE foreground", or a
+// fault and the values of its parameters. It is empty for an action that changes nothing.
+func (a *Action) Done() string {
+	keys := map[Verb]string{
+		Deleted: "delete", Patched: "patch", Applied: "apply", Ran: "run",
+		Scaling: "scale", Upgrading: "upgrade", Moving: "move",
+	}
 	switch {
 	case a.Verb == Deleted && a.Cascade && a.Subject != string(chaos.Namespace):
 		return "delete " + a.Subject + " foreground"
-	case a.Verb == Deleted:
-		return "delete " + a.Subject
+	case keys[a.Verb] != "":
+		return keys[a.Verb] + " " + a.Subject
 	case a.Verb != Injected:
 		return ""
 	}

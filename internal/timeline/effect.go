@@ -13,6 +13,8 @@ const (
 	Pauses Effect = "pauses"
 	// StripsFinalizers: finalizers may go although no controller removed them.
 	StripsFinalizers Effect = "stripsFinalizers"
+	// UpgradesProvider: a newer build has taken a manager's place, and must leave the Machines as they are.
+	UpgradesProvider Effect = "upgradesProvider"
 )
 
 // effectBeforeRevision2 migrates records that name a fault and not its effect. No fault is ever added here.

@@ -25,6 +25,8 @@ type Event struct {
 	Nodes     *Nodes        `json:"nodes,omitempty"`
 	Watch     *Watch        `json:"watch,omitempty"`
 	Crash     *Crash        `json:"crash,omitempty"`
+	Value     *Value        `json:"value,omitempty"`
+	Census    *Census       `json:"census,omitempty"`
 	// Synced says that the watches have delivered all that existed when they began.
 	Synced bool `json:"synced,omitempty"`
 	// Unseen names something that cannot be observed on this cluster. The result repeats it.
@@ -53,7 +55,15 @@ func (e Event) redact(hide func(string) string) {
 	case e.Crash != nil:
 		e.Crash.Summary = hide(e.Crash.Summary)
 		e.Crash.Log = hide(e.Crash.Log)
+	case e.Value != nil:
+		e.Value.Error = hide(e.Value.Error)
+		e.Value.Unseen = hide(e.Value.Unseen)
+		e.Value.Saw = hide(e.Value.Saw)
+	case e.Census != nil:
+		e.Census.Error = hide(e.Census.Error)
 	case e.Action != nil:
+		e.Action.Subject = hide(e.Action.Subject)
+		e.Action.Error = hide(e.Action.Error)
 		for name, value := range e.Action.With {
 			e.Action.With[name] = hide(value)
 		}

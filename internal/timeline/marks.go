@@ -1,6 +1,9 @@
 package timeline
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Marks are the moments to which the next step is relative.
 type Marks struct {
@@ -15,6 +18,10 @@ type Marks struct {
 	Cutoff time.Duration
 	// Replaced is the close of the last window that waited for a Machine to be replaced.
 	Replaced time.Duration
+	// HandedOver is the end of the last move or provider's upgrade.
+	HandedOver time.Duration
+	// Recovered is the close of the last window that waited for the Cluster to recover.
+	Recovered time.Duration
 	// Backoff is how long a lifted fault blocked a deletion. A controller's next retry may be that far off.
 	Backoff time.Duration
 }
@@ -28,8 +35,7 @@ func (s *State) applyAction(a *Action) {
 	case Saw, Waited:
 		s.Waited = s.Now
 	case Created:
-		s.disturb()
-		s.Cutoff = 0 // The controllers were at work before the last object was created.
+		s.applyCreation()
 		for _, uid := range a.UIDs {
 			s.applied[uid] = true
 		}
@@ -53,7 +59,46 @@ func (s *State) applyAction(a *Action) {
 		}
 	case Proved, Refused, Lifting, Lifted:
 		s.advanceInjection(a)
+	case Patched, Applied, Ran, Scaling, Upgrading:
+		s.disturb()
+		s.applyRequest(a)
+	case Moving, MoveFailed, Left, Moved:
+		s.applyMove(a)
+	case Added:
+		for _, uid := range a.UIDs {
+			s.added[uid] = true
+		}
+	case CaughtUp:
+		s.restartBound()
+		s.Asked = s.Now
+	case Restarted:
+		s.startOver()
 	}
+}
+
+func (s *State) applyCreation() {
+	// The controllers were at work before the last object was created.
+	cutoff := s.Cutoff
+	if len(s.applied) == 0 {
+		cutoff = 0
+	}
+	s.disturb()
+	s.Cutoff = cutoff
+}
+
+// startOver forgets the clusters that have been torn down, so that they count for nothing in their successors' lives.
+func (s *State) startOver() {
+	s.Objects = slices.DeleteFunc(s.Objects, func(o *Tracked) bool { return o.Gone && s.isOwn(o) })
+	for _, cluster := range s.Clusters {
+		delete(s.Probes, cluster)
+	}
+	s.requests = requests{}
+	s.Cutoff = s.Now
+}
+
+// isOwn holds for the scenario's namespace, and for what is in it.
+func (s *State) isOwn(o *Tracked) bool {
+	return o.Namespace == s.Namespace || (o.Kind == "Namespace" && o.Name == s.Namespace)
 }
 
 func (s *State) disturb() {
@@ -82,6 +127,9 @@ func (s *State) advanceInjection(a *Action) {
 	switch a.Verb {
 	case Proved:
 		in.Proved = s.Now
+		if in.Effect == UpgradesProvider {
+			s.HandedOver = s.Now
+		}
 		if a.StartsBound {
 			s.restartBound()
 		}

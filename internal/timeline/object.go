@@ -27,12 +27,17 @@ type Object struct {
 	Node           string `json:"node,omitempty"`
 	// Machines is how many Machines the object asks for.
 	Machines int `json:"machines,omitempty"`
+	// Version is the Kubernetes version that it asks for, and Running the one that a control plane reports.
+	Version string `json:"kubernetesVersion,omitempty"`
+	Running string `json:"runningVersion,omitempty"`
 
 	InControlPlane bool `json:"inControlPlane,omitempty"`
 	Provisioned    bool `json:"provisioned,omitempty"`
 	Paused         bool `json:"paused,omitempty"`
 	Deleting       bool `json:"deleting,omitempty"`
 	Gone           bool `json:"gone,omitempty"`
+	// ForMove means that clusterctl has copied it to another management cluster, and is deleting it here.
+	ForMove bool `json:"forMove,omitempty"`
 	// Stale means that its status is about an earlier generation.
 	Stale bool `json:"stale,omitempty"`
 }

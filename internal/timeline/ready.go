@@ -57,6 +57,9 @@ func (s *State) clusterReady(c *Tracked) bool {
 	if !available(c) || going(infra) || going(controlPlane) {
 		return false
 	}
+	if c.Namespace == s.Namespace && s.Shortfall(c) != "" {
+		return false
+	}
 	missing := 0
 	for _, o := range s.Objects {
 		if o.Gone || o.Namespace != c.Namespace || o.Cluster != c.Name {

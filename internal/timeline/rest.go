@@ -77,7 +77,11 @@ func (s *State) noticeRests() {
 		s.rests[s.Bystander] = &Rest{Since: s.Now}
 	}
 	clustersReady := chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}
-	if s.rests[s.Namespace] == nil && !s.underFault() && s.Holds(clustersReady) {
+	// A cluster looks ready for a moment after a patch. The rollout that may follow is no rest.
+	if s.mayRollOut && !s.Holds(clustersReady) {
+		delete(s.rests, s.Namespace)
+	}
+	if s.rests[s.Namespace] == nil && !s.underFault() && !s.Moving && s.Holds(clustersReady) {
 		s.rests[s.Namespace] = &Rest{Since: s.Now}
 	}
 }

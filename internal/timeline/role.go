@@ -1,6 +1,11 @@
 package timeline
 
-import "github.com/capsize-e2e/capsize/chaos"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
+)
 
 // ObjectRoles lists the roles that objects can have.
 func ObjectRoles() []chaos.Role {
@@ -11,10 +16,11 @@ func ObjectRoles() []chaos.Role {
 	}
 }
 
-// InRole returns the scenario's objects in a role, gone or not.
+// InRole returns the scenario's objects in a role or of a kind, gone or not.
 func (s *State) InRole(role chaos.Role) []*Tracked { return s.inRole(s.Namespace, role) }
 
 func (s *State) inRole(namespace string, role chaos.Role) []*Tracked {
+	target := ParseTarget(role)
 	var found []*Tracked
 	for _, o := range s.Objects {
 		if role == chaos.Namespace && o.Kind == "Namespace" && o.Name == namespace {
@@ -23,7 +29,8 @@ func (s *State) inRole(namespace string, role chaos.Role) []*Tracked {
 		if o.Namespace != namespace {
 			continue
 		}
-		if member := s.member(o, role); member != nil {
+		member := s.member(o, target)
+		if member != nil && (target.Name == "" || member.Name == target.Name) {
 			found = append(found, member)
 		}
 	}
@@ -31,9 +38,12 @@ func (s *State) inRole(namespace string, role chaos.Role) []*Tracked {
 }
 
 // member returns the object that o contributes to a role: itself, one it refers to, or nil.
-func (s *State) member(o *Tracked, role chaos.Role) *Tracked {
+func (s *State) member(o *Tracked, target Target) *Tracked {
+	role := target.Role
 	var has bool
 	switch {
+	case role == "":
+		has = target.hasKindOf(o)
 	case role == chaos.InfraCluster && o.Is("Cluster"):
 		return s.Resolve(o.Namespace, o.Infrastructure)
 	case role == chaos.InfraMachine && o.Is("Machine"):
@@ -53,4 +63,13 @@ func (s *State) member(o *Tracked, role chaos.Role) *Tracked {
 		return nil
 	}
 	return o
+}
+
+// MachineSelector tells the role ControlPlaneMachine or WorkerMachine from the other Machines.
+func MachineSelector(role chaos.Role) *metav1.LabelSelector {
+	requirement := metav1.LabelSelectorRequirement{Key: kube.ControlPlaneLabel, Operator: metav1.LabelSelectorOpExists}
+	if role == chaos.WorkerMachine {
+		requirement.Operator = metav1.LabelSelectorOpDoesNotExist
+	}
+	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{requirement}}
 }

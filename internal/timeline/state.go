@@ -29,9 +29,18 @@ type State struct {
 	Injections          []*Injection
 	// Blind maps the watches that are broken to why.
 	Blind map[string]string
+	// Value is that of the expression of the step in hand. It is nil until there is one.
+	Value *Value
+	// Censuses holds the latest of each cluster.
+	Censuses map[string]Census
+	// RanCommand means that a step has run a program, which may have done anything.
+	RanCommand bool
+	requests
+	move
 
-	byUID   map[string]*Tracked
-	applied map[string]bool
+	byUID map[string]*Tracked
+	// applied holds the UIDs of the template's objects, and added those of the ones that apply steps made.
+	applied, added map[string]bool
 	// backed says, of each Machine that ever had a resource in the inventory, whether it still has one.
 	backed map[string]bool
 	// wroteAt holds the time of each of Writes.
@@ -57,6 +66,8 @@ type Tracked struct {
 	Struck time.Duration
 	// harmed means that a fault was aimed at this Machine, and that nothing in the record shows it yet.
 	harmed bool
+	// askedMachines and askedVersion are what a step has asked it to have, until its own spec says so.
+	askedMachines, askedVersion string
 }
 
 // NewState returns the state before any event.
@@ -68,7 +79,9 @@ func NewState(h Header) *State {
 		Blind:       map[string]string{},
 		ListedKinds: map[string]bool{},
 		byUID:       map[string]*Tracked{},
+		Censuses:    map[string]Census{},
 		applied:     map[string]bool{},
+		added:       map[string]bool{},
 		backed:      map[string]bool{},
 		rests:       map[string]*Rest{},
 	}
@@ -86,6 +99,11 @@ func (s *State) Apply(e Event) {
 		s.applyWindow(e.Window)
 	case e.Step != nil && !e.Step.Done:
 		s.Asked = s.Now
+		s.Value = nil
+	case e.Value != nil:
+		s.Value = e.Value
+	case e.Census != nil:
+		s.Censuses[e.Census.Cluster] = *e.Census
 	case e.Write != nil:
 		s.Writes = append(s.Writes, *e.Write)
 		s.wroteAt = append(s.wroteAt, s.Now)
@@ -112,8 +130,12 @@ func (s *State) Apply(e Event) {
 }
 
 func (s *State) applyObject(o *Object) {
+	if s.deletedForMove(o) {
+		return
+	}
 	t := s.byUID[o.UID]
 	if t == nil {
+		s.inherit(o)
 		t = &Tracked{Appeared: s.Now, FirstRevision: o.Revision, ConditionSince: map[string]time.Duration{}}
 		s.byUID[o.UID] = t
 		s.Objects = append(s.Objects, t)
@@ -131,6 +153,7 @@ func (s *State) applyObject(o *Object) {
 		}
 	}
 	t.Object = *o
+	t.forgetWhatItHas()
 	t.EverFinalized = t.EverFinalized || len(t.Finalizers) > 0
 	t.EverProvisioned = t.EverProvisioned || t.Provisioned
 	if t.Condition("Ready").Status != "True" {
@@ -160,8 +183,8 @@ func (s *State) applyInventory(inventory *Inventory) {
 // ByUID returns an object, or nil if it was never seen.
 func (s *State) ByUID(uid string) *Tracked { return s.byUID[uid] }
 
-// Applied reports whether the runner created the object from the template.
-func (s *State) Applied(uid string) bool { return s.applied[uid] }
+// Applied reports whether a step created the object.
+func (s *State) Applied(uid string) bool { return s.applied[uid] || s.added[uid] }
 
 // Resolve returns the newest object that a reference names, or nil.
 func (s *State) Resolve(namespace string, ref Ref) *Tracked {

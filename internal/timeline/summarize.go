@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -20,6 +21,7 @@ const deleteHookInfix = ".delete.hook.machine.cluster.x-k8s.io"
 func Summarize(u *unstructured.Unstructured) Object {
 	_, inControlPlane := u.GetLabels()[kube.ControlPlaneLabel]
 	_, hasPausedAnnotation := u.GetAnnotations()[kube.PausedAnnotation]
+	_, forMove := u.GetAnnotations()[kube.MoveAnnotation]
 	revision, _ := strconv.ParseInt(u.GetResourceVersion(), 10, 64)
 	o := Object{
 		Ref: Ref{
@@ -44,7 +46,12 @@ func Summarize(u *unstructured.Unstructured) Object {
 		Provisioned:    isProvisioned(u),
 		Paused:         hasPausedAnnotation || kube.Bool(u, "spec", "paused"),
 		Deleting:       u.GetDeletionTimestamp() != nil,
+		ForMove:        forMove,
 		Stale:          isStale(u),
+	}
+	if strings.HasSuffix(o.Group, kube.CoreGroup) {
+		o.Version = cmp.Or(kube.String(u, "spec", "version"), kube.String(u, "spec", "template", "spec", "version"))
+		o.Running = kube.String(u, "status", "version")
 	}
 	_, hasMachineTemplate, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "machineTemplate")
 	if hasMachineTemplate || o.Is("MachineDeployment") {
@@ -123,5 +130,10 @@ func isProvisioned(u *unstructured.Unstructured) bool {
 
 func isStale(u *unstructured.Unstructured) bool {
 	observed, reported, _ := unstructured.NestedInt64(u.Object, "status", "observedGeneration")
+	// The topology has a controller of its own, which hands a Cluster's spec on to its other objects.
+	topology := meta.FindStatusCondition(kube.Conditions(u), "TopologyReconciled")
+	if topology != nil && topology.ObservedGeneration > 0 {
+		observed = min(observed, topology.ObservedGeneration)
+	}
 	return reported && observed < u.GetGeneration()
 }

@@ -38,8 +38,12 @@ func (s *State) Shown(t chaos.Trigger) bool {
 		return true
 	case !s.ListedAnew():
 		return false
-	case t.Role == chaos.Endpoint || t.Role == chaos.Cluster:
+	case s.Moving:
+		return false // The source's objects look as ready as ever.
+	case t.Role == chaos.Endpoint:
 		return s.endpointServes()
+	case ParseTarget(t.Role).Role == chaos.Cluster:
+		return s.endpointServes() && s.censusAgrees()
 	}
 	return true
 }
@@ -82,8 +86,16 @@ func (s *State) allReady(role chaos.Role, objects []*Tracked) bool {
 		if !s.Ready(o) {
 			return false
 		}
+		if s.reshaped && s.ownsMachines(o) && s.shortfallOf(o) != "" {
+			return false
+		}
 	}
 	return len(objects) > 0
+}
+
+func (s *State) ownsMachines(o *Tracked) bool {
+	cluster := s.ClusterOf(o)
+	return cluster != nil && slices.Contains(s.MachineOwners(cluster), o)
 }
 
 // endpointsAnswer reports whether the latest probe of every cluster had the outcome that is wanted.

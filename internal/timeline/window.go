@@ -12,6 +12,8 @@ type Window struct {
 	Of        chaos.Role      `json:"of,omitempty"`
 	Mentions  string          `json:"mentions,omitempty"`
 	Counts    map[string]int  `json:"counts,omitempty"`
+	// That is the expression, whose values are events of their own.
+	That string `json:"that,omitempty"`
 	// Bystander means that the window is about the bystander cluster.
 	Bystander bool `json:"bystander,omitempty"`
 	// UIDs are the objects that must go.
@@ -41,6 +43,10 @@ func (s *State) applyWindow(w *Window) {
 			o.Judged = true
 		}
 	case chaos.Recovers:
+		s.mayRollOut = false
+		if w.Of == chaos.Cluster {
+			s.Recovered = s.Now
+		}
 		for _, in := range s.Injections {
 			in.outlived = true
 		}

@@ -19,6 +19,8 @@ type Write struct {
 	// By is the manager, as faults call it. Killable means that its death erases nothing.
 	By       string `json:"by"`
 	Killable bool   `json:"killable,omitempty"`
+	// Watched means that the manager watches the kind, and so will hear of its own write.
+	Watched bool `json:"watched,omitempty"`
 	// Fault is what was done to the write, if anything was.
 	Fault string `json:"fault,omitempty"`
 	// Injection numbers the injection that did it.

@@ -11,6 +11,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// An unmarshaler decides for itself which nodes fit.
+type unmarshaler interface {
+	UnmarshalYAML(unmarshal func(any) error) error
+}
+
 // checkType finds the first place where a node does not fit a Go type. The decoder's own errors name Go
 // types, and give neither a column nor the nearest valid field.
 func (d *Document) checkType(node *yaml.Node, t reflect.Type) error {
@@ -18,8 +23,11 @@ func (d *Document) checkType(node *yaml.Node, t reflect.Type) error {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if isNull(node) || t == reflect.TypeFor[yaml.Node]() {
+	if isNull(node) || t == reflect.TypeFor[yaml.Node]() || t.Kind() == reflect.Interface {
 		return nil
+	}
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[unmarshaler]()) {
+		return d.at(node, node.Decode(reflect.New(t).Interface()))
 	}
 	if t.Kind() == reflect.Slice {
 		return d.checkList(node, t.Elem())

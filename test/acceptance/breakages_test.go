@@ -22,6 +22,10 @@ var (
 	heldCluster    = breakage{sabotage: &holdCluster, reason: "FinalizerHeld", text: saboteur}
 	neverAvailable = breakage{sabotage: &gateAvailability, reason: "NotRecovered", text: sabotagedCondition}
 	neverReplaced  = breakage{sabotage: &removeImage, reason: "NotRecovered", text: "Machine "}
+	gatedLater     = breakage{sabotage: &gateLater, reason: "NotRecovered", text: sabotagedCondition}
+	vmKept         = breakage{defect: vspheresim.ScaleDownKeepsVM, reason: "NotRecovered", text: "still has a resource"}
+	oldKubelets    = breakage{defect: vspheresim.UpgradeKeepsImage, reason: "NotRecovered", text: "v1.35.0"}
+	vmLostInMove   = breakage{defect: vspheresim.MoveDestroysVM, reason: "NotRecovered", text: "no resource for"}
 	diskAttached   = breakage{defect: vspheresim.DiskBlocksDelete, reason: "FinalizerHeld", text: "is still attached"}
 )
 
@@ -104,6 +108,69 @@ var breakages = map[string]breakage{
 		text:   "MachineSet",
 	},
 	"order/whole-manifest: terminates": heldCluster,
+
+	"controller/denied: recovers Cluster": gatedLater,
+	"controller/denied: eventually InfraMachine": {
+		sabotage: &orphanInfraMachine,
+		reason:   "NeverTrue",
+		text:     "-copy (metadata.ownerReferences is absent)",
+	},
+	"controller/partitioned/management: recovers Cluster": gatedLater,
+	"controller/partitioned/workload: recovers Cluster":   gatedLater,
+	"controller/partitioned/cloud: recovers Cluster":      gatedLater,
+	"controller/stopped: recovers Endpoint": {
+		defect: vspheresim.EndpointNotReconciled,
+		reason: "NotRecovered",
+		text:   "connection refused",
+	},
+
+	"move/clean/plain: recovers Cluster":              vmLostInMove,
+	"move/clean/plain: recovers Cluster again":        gatedLater,
+	"move/clean/clusterclass: recovers Cluster":       vmLostInMove,
+	"move/clean/clusterclass: recovers Cluster again": gatedLater,
+	"move/deleted-meanwhile: recovers Cluster":        vmLostInMove,
+	"move/restart: recovers Cluster":                  vmLostInMove,
+
+	"scale/control-plane/plain: recovers Cluster":              gatedLater,
+	"scale/control-plane/plain: recovers Cluster again":        vmKept,
+	"scale/control-plane/clusterclass: recovers Cluster":       gatedLater,
+	"scale/control-plane/clusterclass: recovers Cluster again": vmKept,
+	"scale/deleted-meanwhile: terminates":                      heldCluster,
+	"scale/workers/plain: recovers Cluster":                    gatedLater,
+	"scale/workers/plain: recovers Cluster again":              vmKept,
+	"scale/workers/clusterclass: recovers Cluster":             gatedLater,
+	"scale/workers/clusterclass: recovers Cluster again":       vmKept,
+
+	"secret/kubeconfig-deleted: eventually Secret/${CLUSTER_NAME}-kubeconfig": {
+		sabotage: &pauseControlPlane,
+		reason:   "NeverTrue",
+		text:     "no object",
+	},
+	"secret/kubeconfig-deleted: recovers Cluster": gatedLater,
+	"secret/lost-before-teardown: terminates": {
+		defect: vspheresim.DeleteNeedsSecret,
+		reason: "FinalizerHeld",
+		text:   "reading the credentials",
+	},
+
+	"stale/machine-set: always MachineSet":  {sabotage: &copyMachineSet, reason: "NotAlwaysTrue", text: "-copy"},
+	"stale/machine-set: recovers Cluster":   neverAvailable,
+	"stale/machines/core: no-collateral":    {sabotage: &deleteSoon, reason: "DestroyedMeanwhile", text: "Template"},
+	"stale/machines/core: recovers Cluster": gatedLater,
+	"stale/machines/provider: no-collateral": {
+		defect: vspheresim.TrustsStaleCache,
+		reason: "DestroyedMeanwhile",
+		text:   "VSphereMachine",
+	},
+	"stale/machines/provider: recovers Cluster": gatedLater,
+
+	"upgrade/clean/plain: recovers Cluster":        oldKubelets,
+	"upgrade/clean/clusterclass: recovers Cluster": oldKubelets,
+	"upgrade/control-plane-lost: recovers Cluster": gatedLater,
+	"upgrade/deleted-meanwhile: terminates":        heldCluster,
+	"upgrade/hung-kubelet: recovers Cluster":       gatedLater,
+	"upgrade/provider: recovers Cluster":           gatedLater,
+	"upgrade/provider: recovers Cluster again":     gatedLater,
 
 	"teardown/clean/plain: terminates":        heldCluster,
 	"teardown/clean/clusterclass: terminates": heldCluster,

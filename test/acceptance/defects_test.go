@@ -221,6 +221,9 @@ func entryLeft(pattern string) symptom {
 func TestDefects(t *testing.T) {
 	tested := vspheresim.DefectSet{vspheresim.HoldsAnonymousObject}
 	tested = slices.AppendSeq(tested, maps.Keys(hiddenDefects))
+	for _, run := range lifeDefectRuns {
+		tested = slices.AppendSeq(tested, maps.Keys(run.symptoms))
+	}
 	for _, name := range slices.Sorted(maps.Keys(defectRuns)) {
 		run := defectRuns[name]
 		tested = slices.AppendSeq(tested, maps.Keys(run.symptoms))

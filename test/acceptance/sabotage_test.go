@@ -25,6 +25,10 @@ var shortBounds = map[string][]string{
 	"default/wait-endpoint":            {"15s"},
 	"default/wait-machine-deleted":     {"60s"},
 	"default/wait-machine-remediation": {"60s"},
+	"default/wait-upgrade":             {"3m"},
+	"controller/wait-cluster-recovery": {"90s"},
+	"move/wait-cluster-recovery":       {"90s"},
+	"scale/wait-cluster-recovery":      {"90s"},
 }
 
 // Each expect step of the catalogue must fail under what breakages lists for it.
@@ -131,6 +135,9 @@ func (s *sabotage) addTo(t *testing.T, scenario chaos.Scenario) chaos.Scenario {
 	if s.beforeDelete {
 		at = slices.IndexFunc(scenario.Steps, func(step chaos.Step) bool { return step.Delete != "" })
 	}
+	if s.beforeExpect {
+		at = len(scenario.Steps) - 1
+	}
 	if at < 0 {
 		t.Fatalf("%s does not inject %s", scenario.Name, s.before)
 	}
@@ -155,8 +162,8 @@ func (d breakage) expectIn(t *testing.T, scenario chaos.Scenario, result framewo
 	if !slices.ContainsFunc(result.Violations, isWanted) {
 		t.Errorf("want %s to break with the reason %s and %q", invariant, d.reason, d.text)
 	}
-	// no-collateral is not measured, but only its step gives the reason DestroyedMeanwhile.
-	if invariant != chaos.NoCollateral && !missedLastStep(scenario, result) {
+	// These two are not measured, but only their steps give their reasons.
+	if invariant != chaos.NoCollateral && invariant != chaos.Always && !missedLastStep(scenario, result) {
 		t.Error("the step's own bound was not missed")
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,6 +31,8 @@ type sabotage struct {
 	before string
 	// beforeDelete puts it just before the first delete instead.
 	beforeDelete bool
+	// beforeExpect puts it just before the last step.
+	beforeExpect bool
 	// armed is for one that waits, in Verify, for its moment.
 	armed bool
 	faults.Funcs
@@ -53,10 +57,60 @@ var holdCluster = sabotage{name: "hold-cluster", Funcs: faults.Funcs{
 
 // gateAvailability makes the Cluster wait for a condition that nothing sets.
 var gateAvailability = sabotage{name: "gate-availability", Funcs: faults.Funcs{
-	OnInject: editTemplate("Cluster", func(o *unstructured.Unstructured) error {
-		gates := []any{map[string]any{"conditionType": sabotagedCondition}}
-		return unstructured.SetNestedSlice(o.Object, gates, "spec", "availabilityGates")
-	}),
+	OnInject: editTemplate("Cluster", addGate),
+}}
+
+// gateLater is gateAvailability for a cluster that must first be ready for the steps before.
+var gateLater = sabotage{name: "gate-later", beforeExpect: true, Funcs: faults.Funcs{
+	OnInject: editRole(chaos.Cluster, addGate),
+	OnVerify: func(ctx context.Context, t chaos.Target) error {
+		return t.Await(ctx, func() bool {
+			available := meta.FindStatusCondition(kube.Conditions(t.Objects(chaos.Cluster)[0]), "Available")
+			return available != nil && strings.Contains(available.Message, sabotagedCondition)
+		})
+	},
+}}
+
+func addGate(o *unstructured.Unstructured) error {
+	gates := []any{map[string]any{"conditionType": sabotagedCondition}}
+	return unstructured.SetNestedSlice(o.Object, gates, "spec", "availabilityGates")
+}
+
+// copyMachineSet gives the MachineDeployment a second MachineSet, as a controller that trusts its cache would.
+var copyMachineSet = sabotage{name: "copy-machine-set", beforeExpect: true, Funcs: faults.Funcs{
+	OnInject: createCopy(chaos.MachineSet, func(*unstructured.Unstructured) {}),
+}}
+
+// orphanInfraMachine leaves one that no Machine owns, as a retry that does not tidy up would.
+var orphanInfraMachine = sabotage{name: "orphan-infra-machine", beforeExpect: true, Funcs: faults.Funcs{
+	OnInject: createCopy(chaos.InfraMachine, func(o *unstructured.Unstructured) { o.SetOwnerReferences(nil) }),
+}}
+
+func createCopy(role chaos.Role, alter func(*unstructured.Unstructured)) action {
+	return func(ctx context.Context, t chaos.Target) error {
+		o := t.Objects(role)[0]
+		o.SetName(o.GetName() + "-copy")
+		o.SetResourceVersion("")
+		o.SetFinalizers(nil)
+		alter(o)
+		return t.Management().Create(ctx, o)
+	}
+}
+
+// deleteSoon deletes the template of the machines a moment into the next step's window.
+var deleteSoon = sabotage{name: "delete-soon", beforeExpect: true, Funcs: faults.Funcs{
+	OnInject: func(ctx context.Context, t chaos.Target) error {
+		template := namedAfterCluster(t, "vmware.infrastructure.cluster.x-k8s.io/v1beta2", "VSphereMachineTemplate")
+		// If this fails, so does the test.
+		time.AfterFunc(10*time.Second, func() { _ = t.Management().Delete(context.WithoutCancel(ctx), template) })
+		return nil
+	},
+}}
+
+// pauseControlPlane keeps it from making a new kubeconfig.
+var pauseControlPlane = sabotage{name: "pause-control-plane", beforeDelete: true, Funcs: faults.Funcs{
+	OnInject: func(ctx context.Context, t chaos.Target) error { return pauseRole(ctx, t, chaos.ControlPlane) },
+	OnUndo:   editRole(chaos.ControlPlane, removeAnnotation(kube.PausedAnnotation)),
 }}
 
 // gateSuccessors keeps the workers that are made from now on from booting, in a scenario that has no fault to follow.

@@ -1,8 +1,12 @@
 package explore
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
@@ -17,10 +21,19 @@ type Lifecycle struct {
 	Points   []Point `json:"points"`
 	// Counts is how many objects of each kind the ready cluster has.
 	Counts map[string]int `json:"counts"`
+	// CountsAfter takes its place around a scenario. It has the counts after each step that expects a recovery.
+	CountsAfter map[int]map[string]int `json:"countsAfter,omitempty"`
+
+	// base is the scenario that is searched around. It is nil for the plain lifecycle.
+	base *chaos.Scenario
 }
 
 // recording is the scenario that records a lifecycle.
-func recording() chaos.Scenario {
+func recording(base *chaos.Scenario) chaos.Scenario {
+	if base != nil {
+		s, _ := recordingAround(*base)
+		return s
+	}
 	return chaos.Scenario{
 		Name:        "explore/fault-free",
 		Description: "Record the writes and cloud calls of a lifecycle.",
@@ -34,21 +47,49 @@ func recording() chaos.Scenario {
 }
 
 // Common keeps what every record has. A write that only some runs make could not be replayed.
-func Common(records ...*timeline.Timeline) Lifecycle {
-	common := lifecycleOf(records[0])
+func Common(base *chaos.Scenario, records ...*timeline.Timeline) Lifecycle {
+	common := lifecycleOf(base, records[0])
 	for _, record := range records[1:] {
-		other := lifecycleOf(record)
+		other := lifecycleOf(base, record)
 		common.Points = slices.DeleteFunc(common.Points, other.lacks)
-		maps.DeleteFunc(common.Counts, func(kind string, count int) bool { return other.Counts[kind] != count })
+		keepEqual(common.Counts, other.Counts)
+		for step, counts := range common.CountsAfter {
+			keepEqual(counts, other.CountsAfter[step])
+		}
 	}
 	return common
+}
+
+func keepEqual(counts, others map[string]int) {
+	maps.DeleteFunc(counts, func(kind string, count int) bool { return others[kind] != count })
+}
+
+// only returns the lifecycle with just the points whose names match a glob.
+func (l Lifecycle) only(glob string) (Lifecycle, error) {
+	var names []string
+	var matching []Point
+	for _, point := range l.Points {
+		names = append(names, point.String())
+		if policy.Glob(glob, point.String()) {
+			matching = append(matching, point)
+		}
+	}
+	if len(matching) == 0 && glob != "" {
+		nearest, _ := yamlfile.Nearest(glob, names)
+		return l, fmt.Errorf("--only %q matches none of the points in %s; the nearest is %q", glob, stateFile, nearest)
+	}
+	l.Points = matching
+	return l, nil
 }
 
 func (l Lifecycle) lacks(point Point) bool {
 	return !slices.ContainsFunc(l.Points, func(p Point) bool { return p.String() == point.String() })
 }
 
-func lifecycleOf(record *timeline.Timeline) Lifecycle {
+func lifecycleOf(base *chaos.Scenario, record *timeline.Timeline) Lifecycle {
+	if base != nil {
+		return lifecycleAround(base, record)
+	}
 	builder := lifecycleBuilder{calls: map[string]int{}}
 	record.Replay(record.Duration(), builder.add)
 	return builder.lifecycle
@@ -56,9 +97,10 @@ func lifecycleOf(record *timeline.Timeline) Lifecycle {
 
 // A lifecycleBuilder turns the events of one run into points.
 type lifecycleBuilder struct {
-	lifecycle  Lifecycle
-	inTeardown bool
-	// calls and writes are those of the present phase: the creation, or the teardown.
+	lifecycle Lifecycle
+	// phase has the fields that all the points of the present phase share.
+	phase Point
+	// calls and writes are those of the present phase.
 	calls  map[string]int
 	writes []timeline.Write
 }
@@ -66,8 +108,16 @@ type lifecycleBuilder struct {
 func (b *lifecycleBuilder) add(event timeline.Event, state *timeline.State) {
 	isDelete := event.Action != nil && event.Action.Verb == timeline.Deleted
 	switch {
-	case isDelete && !b.inTeardown:
-		b.startTeardown(state)
+	case isDelete && !b.phase.Teardown:
+		b.lifecycle.Counts = state.ObjectCounts()
+		b.startPhase(Point{Teardown: true})
+	default:
+		b.observe(event)
+	}
+}
+
+func (b *lifecycleBuilder) observe(event timeline.Event) {
+	switch {
 	case event.Call != "":
 		b.addCall(event.Call)
 	case event.Write != nil:
@@ -75,10 +125,9 @@ func (b *lifecycleBuilder) add(event timeline.Event, state *timeline.State) {
 	}
 }
 
-// startTeardown counts writes and calls anew, because this is where a teardown's faults are injected.
-func (b *lifecycleBuilder) startTeardown(state *timeline.State) {
-	b.lifecycle.Counts = state.ObjectCounts()
-	b.inTeardown = true
+// startPhase counts writes and calls anew, because this is where a phase's faults are injected.
+func (b *lifecycleBuilder) startPhase(phase Point) {
+	b.phase = phase
 	b.calls = map[string]int{}
 	b.writes = nil
 }
@@ -100,13 +149,15 @@ func (b *lifecycleBuilder) addWrite(write timeline.Write) {
 	// A fault with this name would fall on the earlier write that fits it.
 	shadowed := slices.ContainsFunc(b.writes, func(earlier timeline.Write) bool { return earlier.Is(name) })
 	if !shadowed {
-		b.addPoint(Point{Write: name, By: write.By, Killable: write.Killable})
+		b.addPoint(Point{Write: name, By: write.By, Killable: write.Killable, Watched: write.Watched})
 	}
 	b.writes = append(b.writes, write)
 }
 
 func (b *lifecycleBuilder) addPoint(point Point) {
-	point.Teardown = b.inTeardown
+	point.Teardown = b.phase.Teardown
+	point.Step = b.phase.Step
+	point.Action = b.phase.Action
 	point.Order = len(b.lifecycle.Points)
 	b.lifecycle.Points = append(b.lifecycle.Points, point)
 }

@@ -25,6 +25,9 @@ type Fault struct {
 
 func (f Fault) kills() bool { return hostapi.Kills(f.Action) }
 
+// disturbsManager holds for a fault that other clusters feel: a kill, or a stale watch.
+func (f Fault) disturbsManager() bool { return hostapi.DisturbsManager(f.Action) }
+
 func (f Fault) deletesCluster() bool { return f.Action == deleteCluster }
 
 // A Plan is the faults of one lifecycle, in its order.
@@ -39,6 +42,8 @@ func (p Plan) String() string {
 }
 
 func (p Plan) kills() bool { return slices.ContainsFunc(p, Fault.kills) }
+
+func (p Plan) disturbsManager() bool { return slices.ContainsFunc(p, Fault.disturbsManager) }
 
 // subsets returns the plans that have some of a plan's faults, but not all, the smallest first.
 func (p Plan) subsets() []Plan {
@@ -83,21 +88,25 @@ func actionsAt(point Point) []string {
 	if point.Killable {
 		actions = append(actions, hostapi.KillBeforeWrite, hostapi.KillAfterWrite)
 	}
+	if point.Watched && point.priority() != reportsProgress {
+		actions = append(actions, hostapi.StaleAfterWrite)
+	}
 	return actions
 }
 
 // likeliestFirst orders faults by their points' priority, then puts the provider before Cluster API, and then
-// kills last. Finalizers lead only among faults that are alike in all of that.
+// those that disturb a manager last. Around a scenario, its creation comes after all else. Finalizers lead only among faults that are alike in all of that.
 func likeliestFirst(a, b Fault) int {
 	order := cmp.Or(
+		falseFirst(a.inCreation(), b.inCreation()),
 		cmp.Compare(max(a.priority(), createsOrDeletes), max(b.priority(), createsOrDeletes)),
 		falseFirst(a.byClusterAPI(), b.byClusterAPI()),
-		falseFirst(a.kills(), b.kills()),
+		falseFirst(a.disturbsManager(), b.disturbsManager()),
 	)
 	if order != 0 {
 		return order
 	}
-	if a.kills() {
+	if a.disturbsManager() {
 		// Kills of one manager that are near each other can be one kill.
 		return cmp.Or(cmp.Compare(a.By, b.By), cmp.Compare(a.Order, b.Order))
 	}

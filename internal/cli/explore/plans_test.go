@@ -81,7 +81,7 @@ func recordOfPatches(patches ...string) *timeline.Timeline {
 }
 
 func TestOnlyWritesThatReplayBecomePoints(t *testing.T) {
-	common := Common(
+	common := Common(nil,
 		recordOfPatches("+finalizer owner", "owner", "+finalizer", "spec.luck"),
 		recordOfPatches("+finalizer owner", "owner"),
 	)

@@ -18,6 +18,11 @@ type Point struct {
 	// By is the manager that writes.
 	By       string `json:"by,omitempty"`
 	Killable bool   `json:"killable,omitempty"`
+	// Watched means that the manager hears of its own write through a watch.
+	Watched bool `json:"watched,omitempty"`
+	// Step numbers the step that it comes after, in a search around a scenario, and Action is that step's.
+	Step   int    `json:"step,omitempty"`
+	Action string `json:"stepAction,omitempty"`
 	// Teardown means that it comes after the Cluster is deleted.
 	Teardown bool `json:"teardown,omitempty"`
 	// Order is its place in the lifecycle.
@@ -29,11 +34,17 @@ func (p Point) String() string {
 	if name == "" {
 		name = fmt.Sprintf("call %d of %s", p.Nth, p.Method)
 	}
-	if p.Teardown {
+	switch {
+	case p.Step > 0:
+		return fmt.Sprintf("%s after %s in step %d", name, p.Action, p.Step)
+	case p.Teardown:
 		return name + " in teardown"
 	}
 	return name
 }
+
+// inCreation holds for a point of a scenario that the plain lifecycle has too.
+func (p Point) inCreation() bool { return p.Action == "create" }
 
 // isHTTPCall tells "POST /v2/servers" from a method of vCenter's, which is one word.
 func (p Point) isHTTPCall() bool { return strings.Contains(p.Method, " ") }

@@ -3,7 +3,9 @@ package explore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,19 +30,44 @@ func (r providerRunner) RunTogether(ctx context.Context, scenarios ...chaos.Scen
 	return r.env.RunTogether(ctx, r.provider, scenarios...)
 }
 
-// Check refuses options that cannot be explored with, before anything starts.
-func Check(options framework.Options) error {
+// Check refuses what cannot be explored, before anything starts. It returns the scenario that a selector names,
+// or nil if there is no selector.
+func Check(options framework.Options, selectors []string, only string) (base *chaos.Scenario, err error) {
 	if len(options.Providers) != 1 {
-		return errors.New("an exploration takes one provider")
+		return nil, errors.New("an exploration takes one provider")
 	}
-	cases, err := framework.Cases(options, recording())
+	if _, err := path.Match(only, ""); err != nil {
+		return nil, fmt.Errorf("--only %q: %w", only, err)
+	}
+	if len(selectors) > 0 {
+		base, err = selectOne(options, selectors[0])
+		if err != nil {
+			return nil, err
+		}
+	}
+	cases, err := framework.Cases(options, recording(base))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if reason := cases[0].Skip; reason != "" {
-		return errors.New("there is nothing to explore: " + reason)
+		return nil, errors.New("there is nothing to explore: " + reason)
 	}
-	return nil
+	return base, nil
+}
+
+func selectOne(options framework.Options, selector string) (*chaos.Scenario, error) {
+	cases, err := framework.Select(options, selector)
+	if err != nil {
+		return nil, err
+	}
+	if len(cases) == 1 {
+		return &cases[0].Scenario, nil
+	}
+	var names []string
+	for _, c := range cases {
+		names = append(names, c.Scenario.Name)
+	}
+	return nil, fmt.Errorf("an exploration takes one scenario, and %s has %s", selector, strings.Join(names, ", "))
 }
 
 // Start starts an environment and searches it. The budget runs from when the management cluster is ready.

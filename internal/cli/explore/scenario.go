@@ -35,6 +35,18 @@ func (p Plan) slug() string {
 
 // Scenario returns a plan as an ordinary scenario.
 func (l Lifecycle) Scenario(p Plan) chaos.Scenario {
+	s := chaos.Scenario{Name: "explore/" + p.slug(), Description: p.String() + "."}
+	if l.base == nil {
+		s.Steps = l.plainSteps(p)
+		return s
+	}
+	s.Description = l.base.Name + ", with " + s.Description
+	s.Cluster = l.base.Cluster
+	s.Steps = l.stepsAround(p)
+	return s
+}
+
+func (l Lifecycle) plainSteps(p Plan) []chaos.Step {
 	var beforeCreate, beforeDelete []chaos.Step
 	// The latest comes first, so that a step which names a held fault finds that one.
 	for _, f := range slices.Backward(p) {
@@ -47,13 +59,7 @@ func (l Lifecycle) Scenario(p Plan) chaos.Scenario {
 
 	steps := append(beforeCreate, chaos.Step{Create: chaos.Manifest})
 	if last := p[len(p)-1]; last.deletesCluster() {
-		hold := last.injection().Inject
-		steps = append(steps,
-			chaos.Step{Confirm: hold},
-			chaos.Step{Delete: chaos.Cluster},
-			l.letDeletionOvertake(last.Point),
-			chaos.Step{Lift: hold},
-		)
+		steps = append(steps, l.deleteWhileHeld(last)...)
 	} else {
 		steps = append(steps,
 			chaos.Step{Expect: chaos.Recovers, Of: chaos.Cluster, Within: e2econfig.WaitRecovery},
@@ -62,8 +68,12 @@ func (l Lifecycle) Scenario(p Plan) chaos.Scenario {
 		steps = append(steps, beforeDelete...)
 		steps = append(steps, chaos.Step{Delete: chaos.Cluster})
 	}
-	steps = append(steps, chaos.Step{Expect: chaos.Terminates, Within: e2econfig.WaitDeleteCluster})
-	return chaos.Scenario{Name: "explore/" + p.slug(), Description: p.String() + ".", Steps: steps}
+	return append(steps, chaos.Step{Expect: chaos.Terminates, Within: e2econfig.WaitDeleteCluster})
+}
+
+func (l Lifecycle) deleteWhileHeld(f Fault) []chaos.Step {
+	hold := f.injection().Inject
+	return []chaos.Step{{Confirm: hold}, {Delete: chaos.Cluster}, l.letDeletionOvertake(f.Point), {Lift: hold}}
 }
 
 // vCenterActions gives, for each action on a write, the one that does the same to a call to vCenter.

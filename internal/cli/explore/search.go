@@ -36,6 +36,8 @@ type Search struct {
 	Dir      string
 	Seed     uint64
 	Parallel int
+	// Only, if set, is a glob for the names of the points to try.
+	Only     string
 	Progress func(string)
 
 	// mu guards State and the fields below, while plans run.
@@ -58,6 +60,10 @@ func (s *Search) Explore(ctx context.Context) ([]framework.Result, error) {
 			return s.results, err
 		}
 	}
+	chosen, err := s.Lifecycle.only(s.Only)
+	if err != nil {
+		return s.results, err
+	}
 	var suspects []Trial
 	for _, trial := range s.Trials {
 		switch trial.Outcome {
@@ -67,14 +73,14 @@ func (s *Search) Explore(ctx context.Context) ([]framework.Result, error) {
 			s.results = append(s.results, s.unconfirmedResult(trial, nil))
 		}
 	}
-	err := s.runAll(ctx, suspects, s.untriedPlans())
+	err = s.runAll(ctx, suspects, s.untriedPlans(chosen))
 	return s.results, err
 }
 
 // recordLifecycle runs the lifecycle with no fault, several times over.
 func (s *Search) recordLifecycle(ctx context.Context) error {
 	s.Progress("recording a fault-free lifecycle")
-	results, err := s.RunTogether(ctx, slices.Repeat([]chaos.Scenario{recording()}, faultFreeRuns)...)
+	results, err := s.RunTogether(ctx, slices.Repeat([]chaos.Scenario{recording(s.Lifecycle.base)}, faultFreeRuns)...)
 	if err != nil {
 		return err
 	}
@@ -92,7 +98,7 @@ func (s *Search) recordLifecycle(ctx context.Context) error {
 		records = append(records, record)
 		s.passSeconds = append(s.passSeconds, result.Seconds)
 	}
-	s.Lifecycle = Common(records...)
+	s.Lifecycle = Common(s.Lifecycle.base, records...)
 	s.Progress(fmt.Sprintf("%d writes and cloud calls make %d points", s.Lifecycle.Observed, len(s.Lifecycle.Points)))
 	return s.save(s.Dir)
 }
@@ -102,12 +108,12 @@ func (s *Search) readRecord(result framework.Result) (*timeline.Timeline, error)
 }
 
 // untriedPlans returns the plans that have no trial yet, in the order in which to try them.
-func (s *Search) untriedPlans() []Plan {
+func (s *Search) untriedPlans(chosen Lifecycle) []Plan {
 	tried := sets.New[string]()
 	for _, trial := range s.Trials {
 		tried.Insert(trial.Plan.String())
 	}
-	plans := append(s.Lifecycle.Singles(s.Seed), s.Lifecycle.Combinations(s.Seed, maxCombinations)...)
+	plans := append(chosen.Singles(s.Seed), chosen.Combinations(s.Seed, maxCombinations)...)
 	return slices.DeleteFunc(plans, func(p Plan) bool { return tried.Has(p.String()) })
 }
 
@@ -131,8 +137,8 @@ func (s *Search) runAll(ctx context.Context, suspects []Trial, plans []Plan) err
 		var batch []Plan
 		batch, plans = s.nextBatch(plans)
 		weight := int64(1)
-		if batch[0].kills() {
-			// A batch of kills has the management cluster to itself.
+		if batch[0].disturbsManager() {
+			// Such a batch has the management cluster to itself.
 			weight = int64(s.Parallel)
 		}
 		acquired := slots.Acquire(ctx, weight) == nil
@@ -147,14 +153,14 @@ func (s *Search) runAll(ctx context.Context, suspects []Trial, plans []Plan) err
 	return running.Wait()
 }
 
-// nextBatch takes the first plan and, if it kills a manager, the next ones that can share that kill.
+// nextBatch takes the first plan and, if it disturbs a manager, the next ones that can share that.
 func (s *Search) nextBatch(plans []Plan) (batch, rest []Plan) {
 	first := plans[0]
-	if !first.kills() {
+	if !first.disturbsManager() {
 		return plans[:1], plans[1:]
 	}
 	for _, plan := range plans {
-		if len(batch) < s.Parallel && canShareKill(first, plan) {
+		if len(batch) < s.Parallel && canShareBatch(first, plan) {
 			batch = append(batch, plan)
 		} else {
 			rest = append(rest, plan)
@@ -163,13 +169,13 @@ func (s *Search) nextBatch(plans []Plan) (batch, rest []Plan) {
 	return batch, rest
 }
 
-// canShareKill reports whether two plans may run in one batch. Single faults and combinations are kept apart.
-func canShareKill(a, b Plan) bool {
-	bothKill := a.kills() && b.kills()
+// canShareBatch reports whether two plans may run in one batch. Single faults and combinations are kept apart.
+func canShareBatch(a, b Plan) bool {
+	alike := b.disturbsManager() && a.kills() == b.kills() // A kill would end a stale watch.
 	sameManager := a[0].By == b[0].By
 	bothSingle := len(a) == 1 && len(b) == 1
 	bothCombined := len(a) > 1 && len(b) > 1
-	return bothKill && sameManager && (bothSingle || bothCombined)
+	return alike && sameManager && (bothSingle || bothCombined)
 }
 
 // hasTimeForAnother reports whether a plan that starts now would end in time, going by the median of recent passes.

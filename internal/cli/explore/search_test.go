@@ -67,7 +67,7 @@ func (r *scriptedRunner) resultOf(ctx context.Context, s chaos.Scenario) framewo
 // explore searches, or goes on with the search in dir, until the runner has seen planLimit plans.
 func explore(t *testing.T, dir string, runner *scriptedRunner, planLimit int) (*State, report.Report) {
 	t.Helper()
-	state, err := LoadState(dir, "mine", "")
+	state, err := LoadState(dir, "mine", "", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -141,7 +141,7 @@ func TestAnExplorationGoesOnAndAFlakeIsUnconfirmed(t *testing.T) {
 			t.Errorf("%s was run %d times", description, runs)
 		}
 	}
-	if _, err := LoadState(dir, "other", ""); err == nil {
+	if _, err := LoadState(dir, "other", "", nil); err == nil {
 		t.Error("another provider's exploration was taken up")
 	}
 }

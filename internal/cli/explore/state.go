@@ -1,12 +1,16 @@
 package explore
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/scenarios"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
@@ -32,12 +36,15 @@ const (
 
 // A State is the content of explore.json, from which an exploration goes on.
 type State struct {
-	FormatVersion int       `json:"formatVersion"`
-	Provider      string    `json:"provider"`
-	Defect        string    `json:"defect,omitempty"`
-	Lifecycle     Lifecycle `json:"lifecycle"`
-	Trials        []Trial   `json:"trials"`
-	Findings      []Finding `json:"findings"`
+	FormatVersion int    `json:"formatVersion"`
+	Provider      string `json:"provider"`
+	Defect        string `json:"defect,omitempty"`
+	// Scenario names the one that is searched around, if any. Digest tells whether it has been edited since.
+	Scenario  string    `json:"scenario,omitempty"`
+	Digest    string    `json:"scenarioDigest,omitempty"`
+	Lifecycle Lifecycle `json:"lifecycle"`
+	Trials    []Trial   `json:"trials"`
+	Findings  []Finding `json:"findings"`
 }
 
 // A Trial is a plan that has been run. Violation is the one that names it, as "INVARIANT KIND REASON".
@@ -61,18 +68,28 @@ type Finding struct {
 	Result     framework.Result `json:"result"`
 }
 
-// LoadState reads the exploration in a folder, or starts one.
-func LoadState(dir, provider, defect string) (*State, error) {
+// LoadState reads the exploration in a folder, or starts one. base is nil for the plain lifecycle.
+func LoadState(dir, provider, defect string, base *chaos.Scenario) (*State, error) {
+	fresh := &State{
+		FormatVersion: formatVersion,
+		Provider:      provider,
+		Defect:        defect,
+		Lifecycle:     Lifecycle{base: base},
+		Trials:        []Trial{},
+		Findings:      []Finding{},
+	}
+	if base != nil {
+		text, err := scenarios.Format(*base)
+		if err != nil {
+			return nil, err
+		}
+		fresh.Scenario = base.Name
+		fresh.Digest = fmt.Sprintf("%.8x", sha256.Sum256(text))
+	}
 	path := filepath.Join(dir, stateFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &State{
-			FormatVersion: formatVersion,
-			Provider:      provider,
-			Defect:        defect,
-			Trials:        []Trial{},
-			Findings:      []Finding{},
-		}, nil
+		return fresh, nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
@@ -86,9 +103,13 @@ func LoadState(dir, provider, defect string) (*State, error) {
 		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d",
 			path, s.FormatVersion, formatVersion)
 	}
-	if s.Provider != provider || s.Defect != defect {
+	if s.Provider != provider || s.Defect != defect || s.Scenario != fresh.Scenario {
 		return nil, fmt.Errorf("%s is an exploration of %s; name another folder with --artifacts", path, s.subject())
 	}
+	if s.Digest != fresh.Digest {
+		return nil, fmt.Errorf("%s has changed since %s was saved; name another folder with --artifacts", s.Scenario, path)
+	}
+	s.Lifecycle.base = base
 	for _, trial := range s.Trials {
 		if len(trial.Plan) == 0 || len(trial.Plan) > maxFaults {
 			return nil, fmt.Errorf("%s: a trial's plan must have one to three faults", path)
@@ -99,10 +120,14 @@ func LoadState(dir, provider, defect string) (*State, error) {
 
 // subject says what is being explored.
 func (s *State) subject() string {
-	if s.Defect == "" {
-		return s.Provider
+	subject := s.Provider
+	if s.Defect != "" {
+		subject += " with the defect " + s.Defect
 	}
-	return s.Provider + " with the defect " + s.Defect
+	if s.Scenario != "" {
+		subject += " around " + s.Scenario
+	}
+	return subject
 }
 
 func (s *State) save(dir string) error {

@@ -31,7 +31,7 @@ func (s *Search) try(ctx context.Context, batch []Plan) error {
 }
 
 func (s *Search) runBatch(ctx context.Context, batch []Plan) ([]framework.Result, error) {
-	if !batch[0].kills() {
+	if !batch[0].disturbsManager() {
 		// Such a plan is a batch by itself.
 		result, err := s.Run(ctx, s.Lifecycle.Scenario(batch[0]))
 		return []framework.Result{result}, err

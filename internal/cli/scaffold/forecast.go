@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -103,7 +102,7 @@ func newTrial(p *survey.Provider) (*trial, error) {
 		}
 	}
 	// A template that does not render would seem to suit every scenario.
-	draft.Variables = maps.Clone(p.Variables.Values)
+	draft.Variables = profile.Merge(draft.Variables, p.Variables.Values)
 	for _, name := range slices.Concat(p.Variables.Missing, p.Variables.Credentials) {
 		draft.Variables[name] = template.Placeholder
 	}

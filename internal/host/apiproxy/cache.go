@@ -19,7 +19,7 @@ func (c objectCache) store(sent *request, reply *unstructured.Unstructured) {
 	}
 	key := objectKey{kind: sent.kind, name: reply.GetName()}
 	known := c[key]
-	if known != nil && revision(known) > revision(reply) {
+	if known != nil && known.GetUID() == reply.GetUID() && revision(known) > revision(reply) {
 		return // Replies can overtake each other.
 	}
 	// A Scale has its object's name and UID, but none of the labels and owners that give the role.

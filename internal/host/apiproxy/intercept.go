@@ -42,6 +42,11 @@ func (p *Proxy) intercept(w http.ResponseWriter, r *http.Request, watch *watch, 
 		write.Injection = 0
 	}
 
+	if write.Fault == hostapi.StaleAfterWrite {
+		p.sendUnseen(w, r, watch, sent, write, matched)
+		return
+	}
+
 	reply := p.send(r, watch, sent, write)
 	if !succeeded(reply) {
 		// A write that failed by itself, as in a conflict, was not the one.
@@ -105,6 +110,14 @@ func fail(w http.ResponseWriter, code int32, message string) {
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
 		Status:   metav1.StatusFailure,
 		Code:     code,
+		Reason:   reasonFor(code),
 		Message:  message,
 	})
+}
+
+func reasonFor(code int32) metav1.StatusReason {
+	if code == http.StatusForbidden {
+		return metav1.StatusReasonForbidden
+	}
+	return metav1.StatusReasonUnknown
 }

@@ -4,6 +4,7 @@ package apiproxy
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"log"
@@ -21,6 +22,8 @@ import (
 // A Manager is a client of the proxy.
 type Manager struct {
 	Name string
+	// Server, if set, is its API server, in place of the proxy's usual one.
+	Server *url.URL
 	// Kill returns once the manager is dead, and AwaitReady once it is back. They are nil if it must not die.
 	Kill, AwaitReady func(context.Context) error
 }
@@ -40,6 +43,9 @@ type Proxy struct {
 	pendingKills map[string]*pendingKill
 	// tallies counts writes by namespace and kind.
 	tallies map[string]map[string]hostapi.Tally
+	// disruptions are the faults in force on managers, and streams the managers' open watches.
+	disruptions []*disruption
+	streams     []*stream
 }
 
 // New returns a proxy to an API server.
@@ -47,7 +53,6 @@ func New(server *url.URL, transport http.RoundTripper, kinds []kube.Kind) *Proxy
 	p := &Proxy{
 		forward: &httputil.ReverseProxy{
 			Transport:  transport,
-			Rewrite:    func(r *httputil.ProxyRequest) { r.SetURL(server) },
 			ErrorLog:   log.New(io.Discard, "", 0),
 			BufferPool: &bufferPool{},
 		},
@@ -56,6 +61,10 @@ func New(server *url.URL, transport http.RoundTripper, kinds []kube.Kind) *Proxy
 		watches:      map[string]*watch{},
 		pendingKills: map[string]*pendingKill{},
 		tallies:      map[string]map[string]hostapi.Tally{},
+	}
+	p.forward.Rewrite = func(r *httputil.ProxyRequest) {
+		sender, _ := p.senderOf(r.In)
+		r.SetURL(cmp.Or(sender.Server, server))
 	}
 	for _, kind := range kinds {
 		// These say nothing of a cluster's life.
@@ -81,13 +90,25 @@ func (p *Proxy) senderOf(r *http.Request) (Manager, bool) {
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	sent, isWrite := p.parseWrite(r)
-	if !isWrite {
+	sender, admitted := p.senderOf(r)
+	info, err := pathParser.NewRequestInfo(r)
+	if !admitted || err != nil {
 		p.forward.ServeHTTP(w, r)
 		return
 	}
-	sender, admitted := p.senderOf(r)
-	if !admitted {
+	if !p.awaitConnection(r, sender) {
+		return
+	}
+	if p.denies(r, info, sender) {
+		fail(w, http.StatusForbidden, "capsize denies this request")
+		return
+	}
+	if info.Verb == "watch" {
+		p.serveWatch(w, r, info, sender)
+		return
+	}
+	sent, isWrite := p.parseWrite(r)
+	if !isWrite {
 		p.forward.ServeHTTP(w, r)
 		return
 	}

@@ -40,6 +40,7 @@ type fields = map[string]any
 type request struct {
 	method, contentType                string
 	namespace, kind, name, subresource string
+	resource                           schema.GroupResource
 	body                               fields
 }
 
@@ -59,7 +60,7 @@ func (p *Proxy) parseWrite(r *http.Request) (*request, bool) {
 	default:
 		return nil, false
 	}
-	kind, known := p.kinds[schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}]
+	kind, known := p.kinds[resourceOf(info)]
 	if !known {
 		return nil, false
 	}
@@ -68,6 +69,7 @@ func (p *Proxy) parseWrite(r *http.Request) (*request, bool) {
 		contentType: r.Header.Get("Content-Type"),
 		namespace:   info.Namespace,
 		kind:        kind,
+		resource:    resourceOf(info),
 		name:        info.Name,
 		subresource: info.Subresource,
 	}
@@ -76,6 +78,10 @@ func (p *Proxy) parseWrite(r *http.Request) (*request, bool) {
 		sent.namespace = ""
 	}
 	return sent, true
+}
+
+func resourceOf(info *apirequest.RequestInfo) schema.GroupResource {
+	return schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
 }
 
 func (r *request) setBody(data []byte) {

@@ -52,6 +52,7 @@ func (p *Proxy) match(w *watch, sent *request, sender Manager) (timeline.Write, 
 	write := w.cache.describe(sent, w.namespace)
 	write.By = sender.Name
 	write.Killable = sender.Kill != nil
+	write.Watched = p.hasStream(sender.Name, sent.resource)
 	for _, r := range w.rules {
 		if r.fits(write) {
 			r.spent = true

@@ -31,6 +31,8 @@ type Options struct {
 	Disks Disks
 	// RegistersDeadNodes is a bug to catch: a Node that is deleted comes back, even after its machine has gone.
 	RegistersDeadNodes bool
+	// KeepsFirstVersion is another: every machine boots the image that its cluster's first one had.
+	KeepsFirstVersion bool
 }
 
 // Guests runs a guest for each machine that is on, and serves each endpoint.

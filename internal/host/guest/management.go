@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -41,14 +42,59 @@ type MachineConfig struct {
 	ProviderID string
 }
 
-// management reads a management cluster.
+// ManagementClusters reads the management cluster and, once clusters can move, the second one too.
+type ManagementClusters struct {
+	mu    sync.Mutex
+	sites []*management
+}
+
+// management reads one management cluster.
 type management struct {
 	secrets            client.Reader
 	clusters, machines cache.Store
 }
 
 // WatchManagement follows the Clusters and Machines of a management cluster until ctx ends.
-func WatchManagement(ctx context.Context, config *rest.Config) (Management, error) {
+func WatchManagement(ctx context.Context, config *rest.Config) (*ManagementClusters, error) {
+	m := &ManagementClusters{}
+	return m, m.Watch(ctx, config)
+}
+
+// Watch follows one more.
+func (m *ManagementClusters) Watch(ctx context.Context, config *rest.Config) error {
+	site, err := watchSite(ctx, config)
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.sites = append(m.sites, site)
+	return nil
+}
+
+// siteOf returns one that has a Cluster, or else the first.
+func (m *ManagementClusters) siteOf(cluster string) *management {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, site := range m.sites {
+		if site.findCluster(cluster) != nil {
+			return site
+		}
+	}
+	return m.sites[0]
+}
+
+// Cluster implements Management.
+func (m *ManagementClusters) Cluster(ctx context.Context, name string) (ClusterConfig, error) {
+	return m.siteOf(name).cluster(ctx, name)
+}
+
+// Machine implements Management.
+func (m *ManagementClusters) Machine(cluster, name string) (MachineConfig, error) {
+	return m.siteOf(cluster).machine(cluster, name)
+}
+
+func watchSite(ctx context.Context, config *rest.Config) (*management, error) {
 	reader, err := client.New(config, client.Options{})
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the management cluster: %w", err)
@@ -83,7 +129,7 @@ func find(store cache.Store, name string, fits func(*unstructured.Unstructured) 
 	return nil
 }
 
-func (m *management) Machine(cluster, name string) (MachineConfig, error) {
+func (m *management) machine(cluster, name string) (MachineConfig, error) {
 	inCluster := func(o *unstructured.Unstructured) bool { return kube.String(o, "spec", "clusterName") == cluster }
 	machine := find(m.machines, name, inCluster)
 	if machine == nil {
@@ -97,8 +143,12 @@ func (m *management) Machine(cluster, name string) (MachineConfig, error) {
 	}, nil
 }
 
-func (m *management) Cluster(ctx context.Context, name string) (ClusterConfig, error) {
-	cluster := find(m.clusters, name, func(*unstructured.Unstructured) bool { return true })
+func (m *management) findCluster(name string) *unstructured.Unstructured {
+	return find(m.clusters, name, func(*unstructured.Unstructured) bool { return true })
+}
+
+func (m *management) cluster(ctx context.Context, name string) (ClusterConfig, error) {
+	cluster := m.findCluster(name)
 	if cluster == nil {
 		return ClusterConfig{}, fmt.Errorf("there is no Cluster named %q", name)
 	}

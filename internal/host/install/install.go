@@ -20,6 +20,9 @@ import (
 // ManagerContainer is the name that the contract gives the container of a provider's manager.
 const ManagerContainer = "manager"
 
+// SecondPrefix starts the names of the second management cluster's programs, folders and logs.
+const SecondPrefix = "second-"
+
 // A Step is one stage of starting a management cluster.
 type Step struct {
 	Doing string

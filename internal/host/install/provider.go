@@ -34,6 +34,8 @@ type Provider struct {
 	Binary, Image string
 	// Own is set for a user's manager.
 	Own *hostapi.Manager
+	// Next is a newer build, if there is one.
+	Next *Provider
 	// Origin has the version of what runs, which for a user's binary need not be that of the manifests.
 	Origin hostapi.Origin
 }
@@ -98,7 +100,16 @@ func FromProfile(m hostapi.Manager) (Provider, error) {
 	p.Origin.Source = hostapi.FromProfile
 	p.Origin.Path = m.Binary
 	p.Origin.Manifests = m.Manifests
-	return p, nil
+	if m.Next == nil {
+		return p, nil
+	}
+	newer := m
+	newer.Binary = m.Next.Binary
+	newer.Manifests = m.Next.Manifests
+	newer.Next = nil
+	next, err := FromProfile(newer)
+	p.Next = &next
+	return p, err
 }
 
 func readFileOrKustomization(path string) ([]byte, error) {

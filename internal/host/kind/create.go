@@ -67,8 +67,8 @@ func (c *cluster) recordInJournal(ctx context.Context) error {
 	_, inspectErr := c.Engine.Run(ctx, "network", "inspect", docker.Network)
 	return c.Journal.Note(func(entries *journal.ManagementEntries) {
 		entries.Engine = c.Engine
-		entries.Clusters = []string{c.name}
-		entries.Network = inspectErr != nil
+		entries.Clusters = append(entries.Clusters, c.name)
+		entries.Network = entries.Network || inspectErr != nil
 	})
 }
 

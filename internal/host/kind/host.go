@@ -49,24 +49,22 @@ type cluster struct {
 	managers  []manager
 	crashes   crashes.Pods
 	redactor  *redact.Redactor
+	// site is empty for the first management cluster, and install.SecondPrefix for the second.
+	site string
+	// second is nil in the second itself.
+	second *second
 }
 
 // Host runs a management cluster until ctx ends. The journal removes it.
 func Host(ctx context.Context, layout Layout, send func(hostapi.Message)) error {
 	c := &cluster{Layout: layout, name: "capsize-" + layout.RunID, redactor: redact.New(layout.Credentials...)}
 	defer c.saveLogs(context.WithoutCancel(ctx))
-	starting, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	err := install.RunSteps(starting, send,
-		install.Step{Doing: "getting the images", Do: c.getImages},
-		install.Step{Doing: "creating the kind cluster " + c.name, Do: c.create},
-		install.Step{Doing: "loading images into it", Do: c.loadImages},
-		install.Step{Doing: "installing the providers with clusterctl", Do: c.install},
-		install.Step{Doing: "waiting for the controllers", Do: c.awaitControllers},
-	)
-	if err != nil {
+	c.second = newSecond(ctx, c)
+	defer c.second.close(context.WithoutCancel(ctx))
+	if err := c.start(ctx, send); err != nil {
 		return err
 	}
+
 	config, err := clientcmd.LoadFromFile(c.kubeconfig())
 	if err != nil {
 		return fmt.Errorf("reading kind's kubeconfig: %w", err)
@@ -81,7 +79,19 @@ func Host(ctx context.Context, layout Layout, send func(hostapi.Message)) error 
 	return hostapi.Offer(ctx, listener, c, host, config, c.kubeconfig(), send)
 }
 
-func (c *cluster) kubeconfig() string { return filepath.Join(c.Dir, "kubeconfig") }
+func (c *cluster) start(ctx context.Context, send func(hostapi.Message)) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	return install.RunSteps(ctx, send,
+		install.Step{Doing: "getting the images", Do: c.getImages},
+		install.Step{Doing: "creating the kind cluster " + c.name, Do: c.create},
+		install.Step{Doing: "loading images into it", Do: c.loadImages},
+		install.Step{Doing: "installing the providers with clusterctl", Do: c.install},
+		install.Step{Doing: "waiting for the controllers", Do: c.awaitControllers},
+	)
+}
+
+func (c *cluster) kubeconfig() string { return filepath.Join(c.Dir, c.site+"kubeconfig") }
 
 // onNode runs a program in the kind node.
 func (c *cluster) onNode(ctx context.Context, args ...string) (string, error) {

@@ -101,7 +101,12 @@ func (c *cluster) render(p install.Provider) ([]byte, error) {
 	var components bytes.Buffer
 	for _, o := range objects {
 		if o.GetKind() == "Deployment" {
-			c.managers = append(c.managers, manager{role: p.Role, namespace: o.GetNamespace(), name: o.GetName()})
+			c.managers = append(c.managers, manager{
+				role:      p.Role,
+				component: p.Component,
+				namespace: o.GetNamespace(),
+				name:      o.GetName(),
+			})
 			useImages(o, p.Image)
 		}
 		document, err := yaml.Marshal(o.Object)

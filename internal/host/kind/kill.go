@@ -6,14 +6,25 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
-// Kill implements hostapi.Cluster. Deleting the pod would return before the process had died.
+// Kill implements hostapi.Cluster. It kills in the second management cluster too, where a moving cluster may be.
 func (c *cluster) Kill(ctx context.Context, role string) error {
+	var killing errgroup.Group
+	for _, site := range c.sites() {
+		killing.Go(func() error { return site.killOwn(ctx, role) })
+	}
+	return killing.Wait()
+}
+
+// killOwn stops the container. Deleting the pod would return before the process had died.
+func (c *cluster) killOwn(ctx context.Context, role string) error {
 	began := time.Now()
 	containers, err := c.containers(ctx)
 	if err != nil {
@@ -53,7 +64,7 @@ func killTargets(containers []container, role string) ([]container, error) {
 	var roles []string
 	var targets []container
 	for _, each := range containers {
-		roles = append(roles, each.manager.role)
+		roles = append(roles, each.manager.names()...)
 		if each.runs(role) {
 			targets = append(targets, each)
 		}

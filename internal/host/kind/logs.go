@@ -34,7 +34,7 @@ func (c *cluster) saveLogs(ctx context.Context) {
 		all = append(all, manager{namespace: metav1.NamespaceSystem, name: name})
 	}
 	for _, m := range all {
-		path := install.LogPath(c.Artifacts, m.namespace, m.name)
+		path := install.LogPath(c.Artifacts, m.namespace, c.site+m.name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			continue
 		}

@@ -2,9 +2,13 @@ package kind
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/capsize-e2e/capsize/internal/crashes"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,7 +24,10 @@ import (
 const crashLoopRestarts = 3
 
 // A manager is a Deployment of a provider's.
-type manager struct{ role, namespace, name string }
+type manager struct{ role, component, namespace, name string }
+
+// names are what a fault may call it.
+func (m manager) names() []string { return []string{m.role, m.component, m.name} }
 
 // A container is one of those in a manager's pod.
 type container struct {
@@ -33,7 +40,7 @@ func (c container) id() string { return strings.TrimPrefix(c.status.ContainerID,
 
 // runs holds if the container is the running manager of a role.
 func (c container) runs(role string) bool {
-	return c.manager.role == role && c.status.Name == install.ManagerContainer && c.status.State.Running != nil
+	return slices.Contains(c.manager.names(), role) && c.status.Name == install.ManagerContainer && c.status.State.Running != nil
 }
 
 // containers lists those of each manager's pods.
@@ -101,7 +108,14 @@ func (c *cluster) checkCanStart(ctx context.Context, awaited container) error {
 
 // Crashes implements hostapi.Cluster.
 func (c *cluster) Crashes(ctx context.Context, since time.Time) ([]timeline.Crash, error) {
-	return c.crashes.List(ctx, c.clientset, c.redactor.Text, since)
+	var all []timeline.Crash
+	var errs []error
+	for _, site := range c.sites() {
+		found, err := site.crashes.List(ctx, site.clientset, site.redactor.Text, since)
+		all = append(all, found...)
+		errs = append(errs, err)
+	}
+	return crashes.Since(all, since), errors.Join(errs...)
 }
 
 // Controllers implements hostapi.Cluster. Here they are all pods.

@@ -6,7 +6,11 @@ import (
 	"net"
 	"net/netip"
 	"path/filepath"
+	"slices"
+	"sync"
 	"time"
+
+	"github.com/capsize-e2e/capsize/internal/host/install"
 
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -23,11 +27,13 @@ const pollEvery = 100 * time.Millisecond
 
 // The files in the private folder that more than one program uses.
 const (
-	caDir       = "ca"
-	caCert      = caDir + "/tls.crt"
-	servingDir  = "serving"
-	servingCert = servingDir + "/tls.crt"
-	servingKey  = servingDir + "/tls.key"
+	caDir  = "ca"
+	caCert = caDir + "/tls.crt"
+	// adminKubeconfig works only inside the namespace.
+	adminKubeconfig = "admin.kubeconfig"
+	servingDir      = "serving"
+	servingCert     = servingDir + "/tls.crt"
+	servingKey      = servingDir + "/tls.key"
 )
 
 // A cluster is a hostapi.Cluster through its group, and a hostapi.Interceptor through its proxy.
@@ -41,15 +47,38 @@ type cluster struct {
 	apiAddress string
 	client     client.Client
 	clientset  *kubernetes.Clientset
-	managers   []*manager
 	progress   func(string)
 	// cloud and machines are nil unless a profile asks for them.
 	cloud    *cloudproxy.Proxy
 	machines *machines
+	// proxyAddress is where the managers reach the API server.
+	proxyAddress string
+	*ports
+
+	// site is empty for the first management cluster, and install.SecondPrefix for the second. The two share
+	// their group, proxy, ports and authority.
+	site string
+	// second is nil in the second itself.
+	second *second
+
+	mu       sync.Mutex
+	managers []*manager
+}
+
+// ports keeps the programs of both management clusters out of each other's way.
+type ports struct {
+	// placing is held while managers are added after the start.
+	placing sync.Mutex
 	// claimed lists the ports on loopback that programs are going to listen on.
 	claimed []int
 	// networks counts the managers that have one of their own.
 	networks int
+}
+
+func (c *cluster) listManagers() []*manager {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.managers)
 }
 
 // Dial connects to an address inside the cluster's namespace, or to loopback if it has none.
@@ -75,7 +104,7 @@ func (c *cluster) Announce(name string) error {
 // it trades some for the seventh of the API server's time that goes to collecting garbage.
 func (c *cluster) environment() []string {
 	const plentyMiB = 12 << 10
-	env := []string{"HOME=" + c.layout.Dir}
+	env := []string{"HOME=" + c.layout.Dir, secondVariable + "=" + c.file(secondInnerKubeconfig)}
 	if process.AvailableMiB() > plentyMiB {
 		env = append(env, "GOGC=400", "GOMEMLIMIT=2GiB")
 	}
@@ -84,6 +113,14 @@ func (c *cluster) environment() []string {
 
 // file returns a path in the private folder.
 func (c *cluster) file(name string) string { return filepath.Join(c.layout.Dir, name) }
+
+// ownFile is file for what the two management clusters cannot share.
+func (c *cluster) ownFile(name string) string { return c.file(c.site + name) }
+
+// logPath is where one of the cluster's programs logs.
+func (c *cluster) logPath(namespace, name string) string {
+	return install.LogPath(c.layout.Artifacts, namespace, c.site+name)
+}
 
 func (c *cluster) kubeconfig(address string, user *clientcmdapi.AuthInfo) *clientcmdapi.Config {
 	const name = "capsize"

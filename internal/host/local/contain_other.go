@@ -18,3 +18,10 @@ func (*network) keepPort(context.Context, int) error { return errors.ErrUnsuppor
 func addLocalAddress(netip.Addr) error { return errors.ErrUnsupported }
 
 func raiseLoopback() error { return errors.ErrUnsupported }
+
+func (*network) cut(context.Context, netip.AddrPort) error     { return errors.ErrUnsupported }
+func (*network) restore(context.Context, netip.AddrPort) error { return errors.ErrUnsupported }
+
+func (*network) hangsOn(context.Context, netip.AddrPort) (bool, error) {
+	return false, errors.ErrUnsupported
+}

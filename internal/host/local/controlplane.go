@@ -12,14 +12,15 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capsize-e2e/capsize/internal/host/install"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/sys/pki"
 )
 
 func (c *cluster) startControlPlane(ctx context.Context) error {
-	if err := c.issueCertificates(); err != nil {
-		return err
+	if c.admin == nil {
+		if err := c.issueCertificates(); err != nil {
+			return err
+		}
 	}
 	etcdPort, etcdErr := c.freePort()
 	peerPort, peerErr := c.freePort()
@@ -63,7 +64,7 @@ func (c *cluster) issueCertificates() error {
 
 func (c *cluster) startEtcd(clientURL, peerURL string) {
 	c.startSystem("etcd", c.layout.Etcd,
-		"--data-dir="+c.file("etcd"),
+		"--data-dir="+c.ownFile("etcd"),
 		"--unsafe-no-fsync",
 		"--log-level=warn",
 		"--listen-client-urls="+clientURL,
@@ -125,7 +126,7 @@ func (c *cluster) connect() error {
 
 // startControllerManager comes after the CRDs, since its garbage collector looks for new kinds only every 30 s.
 func (c *cluster) startControllerManager() error {
-	kubeconfig := c.file("controller-manager.kubeconfig")
+	kubeconfig := c.ownFile(adminKubeconfig)
 	if err := clientcmd.WriteToFile(*c.kubeconfig(c.apiAddress, c.admin), kubeconfig); err != nil {
 		return fmt.Errorf("writing the kubeconfig of kube-controller-manager: %w", err)
 	}
@@ -149,6 +150,7 @@ func (c *cluster) startSystem(name, path string, args ...string) {
 		path: path,
 		args: args,
 		env:  c.environment(),
-		log:  install.LogPath(c.layout.Artifacts, "kube-system", name),
+		site: c.site,
+		log:  c.logPath("kube-system", name),
 	})
 }

@@ -24,15 +24,17 @@ func (c *cluster) newManager(ctx context.Context, p install.Provider, po *pod.Po
 		program: program{
 			name:    po.Name,
 			path:    p.Binary,
-			log:     install.LogPath(c.layout.Artifacts, po.Namespace, po.Name),
+			site:    c.site,
+			log:     c.logPath(po.Namespace, po.Name),
 			watched: &crashes.Manager{Name: po.Name, Component: p.Component},
 			started: &startTime{},
 		},
+		provider:       p,
 		component:      p.Component,
 		deployment:     po.Name,
 		namespace:      po.Namespace,
 		serviceAccount: po.ServiceAccount,
-		root:           c.file(filepath.Join("pods", p.Component, filepath.Base(po.Name))),
+		root:           c.ownFile(filepath.Join("pods", p.Component, filepath.Base(po.Name))),
 		holdsState:     holdsState(p),
 	}
 	// Anything else in a provider's manifests, such as a simulated cloud, holds state and must not die.
@@ -69,7 +71,7 @@ func (c *cluster) newManager(ctx context.Context, p install.Provider, po *pod.Po
 // nameFor returns what faults call a provider's manager. The first to claim a role has it, and
 // users' managers come before the pinned ones.
 func (c *cluster) nameFor(p install.Provider) string {
-	if slices.ContainsFunc(c.managers, func(m *manager) bool { return m.name == p.Role }) {
+	if slices.ContainsFunc(c.listManagers(), func(m *manager) bool { return m.name == p.Role }) {
 		return p.Component
 	}
 	return p.Role

@@ -86,7 +86,7 @@ func TestAManagerWithNoHelpAndNoNamedFlagsIsRefused(t *testing.T) {
 		"--help printed nothing: exit status 3": scriptedManager(t, "exit 3", hostapi.ManagerFlags{}),
 		"no such file or directory":             absent,
 	} {
-		_, err := newTestCluster(t).adapt(t.Context(), p, parse(t, managerDeployment))
+		_, err := newTestCluster(t).addManagers(t.Context(), p, parse(t, managerDeployment), true)
 		if got := fmt.Sprint(err); !strings.Contains(got, want) || !strings.Contains(got, "`flags` in the profile") {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -128,7 +128,7 @@ func TestAManagerRunsWithTheFlagsThatWereNamed(t *testing.T) {
 	p := scriptedManager(t, "", named)
 	p.Own.Args = []string{"--mine"}
 	c := newTestCluster(t)
-	if _, err := c.adapt(t.Context(), p, parse(t, managerDeployment)); err != nil {
+	if _, err := c.addManagers(t.Context(), p, parse(t, managerDeployment), true); err != nil {
 		t.Fatal(err)
 	}
 	m := c.managers[0]
@@ -148,5 +148,5 @@ func newTestCluster(t *testing.T) *cluster {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &cluster{layout: Layout{Dir: t.TempDir()}, authority: authority}
+	return &cluster{layout: Layout{Dir: t.TempDir()}, authority: authority, ports: &ports{}}
 }

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -18,7 +16,6 @@ import (
 	"github.com/capsize-e2e/capsize/internal/sys/process"
 	"github.com/capsize-e2e/capsize/internal/sys/redact"
 	"github.com/capsize-e2e/capsize/internal/timeline"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 const (
@@ -33,6 +30,8 @@ const (
 type program struct {
 	name, log, path, dir string
 	args, env            []string
+	// site is empty in the first management cluster, and install.SecondPrefix in the second.
+	site string
 	// restart marks a controller, which is started again when it exits, as its pod would be.
 	restart bool
 	// watched is set for a provider's program, whose crashes are listed.
@@ -52,8 +51,16 @@ func (p program) launch(ctx context.Context, cmd *exec.Cmd) error {
 	return cmd.Start()
 }
 
-// A killRequest is closed once its program is dead.
-type killRequest chan struct{}
+// key tells a program from its namesake in the other management cluster.
+func (p program) key() string { return p.site + p.name }
+
+// A killRequest asks for a program's death.
+type killRequest struct {
+	// dead is closed once it has died.
+	dead chan struct{}
+	// resume, if set, keeps it down until that is closed.
+	resume <-chan struct{}
+}
 
 // A group runs programs. Its context ends, with the cause, when one is lost for good.
 type group struct {
@@ -61,6 +68,8 @@ type group struct {
 	fail     context.CancelCauseFunc
 	running  sync.WaitGroup
 	redactor *redact.Redactor
+	// opened holds the paths of the logs so far.
+	opened sync.Map
 	// Tests shorten these.
 	shortLife, restartDelay time.Duration
 
@@ -88,25 +97,22 @@ func (g *group) start(p program) {
 	kills := make(chan killRequest)
 	if p.restart {
 		g.mu.Lock()
-		g.kills[p.name] = kills
+		g.kills[p.key()] = kills
 		g.mu.Unlock()
 	}
 	g.running.Go(func() { g.fail(g.keepRunning(p, kills)) })
 }
 
 func (g *group) keepRunning(p program, kills <-chan killRequest) error {
-	if err := os.MkdirAll(filepath.Dir(p.log), 0o755); err != nil {
-		return fmt.Errorf("making the log folder of %s: %w", p.name, err)
-	}
-	file, err := os.Create(p.log)
+	file, err := g.openLogOf(p)
 	if err != nil {
-		return fmt.Errorf("making the log of %s: %w", p.name, err)
+		return fmt.Errorf("making the log of %s: %w", p.key(), err)
 	}
 	defer file.Close()
 	quickExits := 0
 	for {
 		started := time.Now()
-		exit, err := g.runOnce(p, file, kills)
+		exit, resume, err := g.runOnce(p, file, kills)
 		if err != nil {
 			return err
 		}
@@ -115,7 +121,15 @@ func (g *group) keepRunning(p program, kills <-chan killRequest) error {
 			quickExits = 0
 		}
 		if !p.restart || quickExits == loopExits {
-			return fmt.Errorf("%s died (%s); %s", p.name, exit.How, describeLog(p.log))
+			return fmt.Errorf("%s died (%s); %s", p.key(), exit.How, describeLog(p.log))
+		}
+		if resume != nil {
+			select {
+			case <-resume:
+				continue
+			case <-g.ctx.Done():
+				return nil
+			}
 		}
 		select {
 		case <-time.After(g.restartDelay):
@@ -125,8 +139,22 @@ func (g *group) keepRunning(p program, kills <-chan killRequest) error {
 	}
 }
 
-// runOnce runs a program until it exits or is killed.
-func (g *group) runOnce(p program, file io.Writer, kills <-chan killRequest) (crashes.Exit, error) {
+// openLogOf empties an earlier run's log. A program that takes another's place in this run adds to that one's.
+func (g *group) openLogOf(p program) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(p.log), 0o755); err != nil {
+		return nil, err
+	}
+	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	if _, opened := g.opened.LoadOrStore(p.log, true); !opened {
+		flags |= os.O_TRUNC
+	}
+	return os.OpenFile(p.log, flags, 0o666)
+}
+
+// runOnce runs a program until it exits or is killed. resume is that of the request that killed it.
+func (g *group) runOnce(
+	p program, file io.Writer, kills <-chan killRequest,
+) (exit crashes.Exit, resume <-chan struct{}, err error) {
 	log := g.redactor.Writer(io.MultiWriter(g.watch(p), file))
 	cmd := process.Command(g.ctx, p.path, p.args...)
 	// A fresh environment keeps the user's kubeconfig, proxies and credentials out.
@@ -135,7 +163,7 @@ func (g *group) runOnce(p program, file io.Writer, kills <-chan killRequest) (cr
 	cmd.Stdout = log
 	cmd.Stderr = log
 	if err := p.launch(g.ctx, cmd); err != nil {
-		return crashes.Exit{}, fmt.Errorf("starting %s: %w", p.name, err)
+		return exit, nil, fmt.Errorf("starting %s: %w", p.key(), err)
 	}
 	exited := make(chan struct{})
 	go func() {
@@ -146,8 +174,9 @@ func (g *group) runOnce(p program, file io.Writer, kills <-chan killRequest) (cr
 
 	var intended bool
 	select {
-	case dead := <-kills:
-		defer close(dead)
+	case request := <-kills:
+		defer close(request.dead)
+		resume = request.resume
 		intended = true
 		_ = cmd.Process.Kill()
 		<-exited
@@ -157,9 +186,9 @@ func (g *group) runOnce(p program, file io.Writer, kills <-chan killRequest) (cr
 	// It may have exited by itself just before the signal.
 	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
 	killed := intended && status.Signal() == syscall.SIGKILL
-	exit := crashes.Exit{At: time.Now(), How: cmd.ProcessState.String(), Killed: killed}
+	exit = crashes.Exit{At: time.Now(), How: cmd.ProcessState.String(), Killed: killed}
 	g.recordExit(p, exit)
-	return exit, nil
+	return exit, resume, nil
 }
 
 // watch returns the writer that looks for panics in a program that is about to start.
@@ -191,19 +220,15 @@ func (g *group) stop() {
 	g.running.Wait()
 }
 
-// Kill implements hostapi.Cluster.
-func (g *group) Kill(ctx context.Context, name string) error {
+// kill returns once the program with a key is dead. It is started again soon or, given resume, when that is closed.
+func (g *group) kill(ctx context.Context, key string, resume <-chan struct{}) error {
 	g.mu.Lock()
-	kills := g.kills[name]
-	names := slices.Sorted(maps.Keys(g.kills))
+	kills := g.kills[key]
 	g.mu.Unlock()
-	if kills == nil {
-		return yamlfile.Unknown("controller", name, names)
-	}
-	dead := make(killRequest)
+	request := killRequest{dead: make(chan struct{}), resume: resume}
 	select {
-	case kills <- dead:
-		<-dead
+	case kills <- request:
+		<-request.dead
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)

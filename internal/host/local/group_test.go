@@ -77,7 +77,7 @@ func TestAKillIsNoCrashAndHidesNoPanic(t *testing.T) {
 	const kills = loopExits + 1
 	for i := range kills {
 		awaitCrashes(t, g, i+1)
-		if err := g.Kill(t.Context(), "core"); err != nil {
+		if err := g.kill(t.Context(), "core", nil); err != nil {
 			t.Fatal(err)
 		}
 	}

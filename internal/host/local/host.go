@@ -1,7 +1,7 @@
 // Package local runs a management cluster as processes.
 //
 // Host, on the machine's network, fetches the programs and opens loopback listeners:
-// one for the API server, one for its own commands, and one for each helper. It hands those to
+// one for each API server, one for its own commands, and one for each helper. It hands those to
 // Supervise, a child in namespaces of its own, which runs everything else. They are the only ways in.
 package local
 
@@ -19,7 +19,8 @@ import (
 const (
 	apiFD         = 3
 	commandsFD    = 4
-	firstHelperFD = 5
+	secondAPIFD   = 5
+	firstHelperFD = 6
 )
 
 // A Layout is what Host tells Supervise.
@@ -95,7 +96,12 @@ func launchSupervisor(
 		return nil, "", err
 	}
 	defer commands.Close()
-	cmd.ExtraFiles = []*os.File{api, commands}
+	secondAPI, err := loopbackListener()
+	if err != nil {
+		return nil, "", err
+	}
+	defer secondAPI.Close()
+	cmd.ExtraFiles = []*os.File{api, commands, secondAPI}
 
 	helpers, err := layout.reserveHelperPorts()
 	defer closeAll(helpers)

@@ -92,10 +92,19 @@ func (c *cluster) movesWebhooks(p install.Provider, flags hostapi.ManagerFlags, 
 }
 
 func (c *cluster) claimOrIsolate(m *manager, p install.Provider, ports []int) error {
+	// Only in a network of its own can a manager be cut off from a workload cluster. Ours are known to work in one.
+	if p.Own == nil && m.restart && !m.holdsState && c.layout.Contained {
+		c.networks++
+		if own, err := newNetwork(c.ctx, c.networks); err == nil {
+			m.network = own
+			return nil
+		}
+	}
 	asked := p.Own != nil && p.Own.OwnNetwork
 	taken := slices.IndexFunc(ports, c.isTaken)
 	if !asked && taken < 0 {
 		c.claimed = append(c.claimed, ports...)
+		m.fixedPorts = ports
 		return nil
 	}
 	why := "its profile sets ownNetwork"

@@ -16,7 +16,8 @@ func TestATakenWebhookPortIsMovedByItsFlagOrElseNeedsANetwork(t *testing.T) {
 	} {
 		c := newTestCluster(t)
 		c.claimed = []int{9443}
-		_, err := c.adapt(t.Context(), scriptedManager(t, help, hostapi.ManagerFlags{}), parse(t, managerDeployment))
+		p := scriptedManager(t, help, hostapi.ManagerFlags{})
+		_, err := c.addManagers(t.Context(), p, parse(t, managerDeployment), true)
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

@@ -12,9 +12,9 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/command"
 	"github.com/capsize-e2e/capsize/internal/host/guest"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
-	"github.com/capsize-e2e/capsize/internal/providers/command"
 )
 
 const (
@@ -28,6 +28,7 @@ const (
 type machines struct {
 	inventories []hostapi.Inventory
 	exports     map[string]string
+	management  *guest.ManagementClusters
 
 	// following is held while the guests are changed or read.
 	following sync.Mutex
@@ -59,6 +60,7 @@ func (c *cluster) startMachines(ctx context.Context) error {
 		return err
 	}
 	m := &machines{inventories: c.layout.Inventories, exports: c.layout.exports(), hangs: map[kubelet]int{}}
+	m.management = management
 	m.guests, err = guest.New(running, guest.Options{
 		Management:   management,
 		Listen:       c.listenAt,

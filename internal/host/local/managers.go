@@ -7,6 +7,9 @@ import (
 	"net"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
+
+	"github.com/capsize-e2e/capsize/internal/host/install"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,6 +27,7 @@ const tokenSeconds = 30 * 24 * 60 * 60
 // A manager is a Deployment run as a process, under the same service account.
 type manager struct {
 	program
+	provider                                         install.Provider
 	component, deployment, namespace, serviceAccount string
 	// root is the folder that stands for its pod's root.
 	root string
@@ -35,6 +39,10 @@ type manager struct {
 	roots *x509.CertPool
 	// holdsState marks one whose clusters live in its memory, so that the proxy must not kill it.
 	holdsState bool
+	// fixedPorts are those that it has claimed and cannot be moved from.
+	fixedPorts []int
+	// stopped means that a fault keeps it down.
+	stopped atomic.Bool
 }
 
 func (m *manager) ip() string {
@@ -53,16 +61,22 @@ func (c *cluster) startControllers(ctx context.Context) error {
 	if err := kube.Poll(ctx, pollEvery, c.rolesAggregated); err != nil {
 		return fmt.Errorf("waiting for kube-controller-manager: %w", err)
 	}
-	proxyAddress, err := c.startProxy(ctx)
-	if err != nil {
-		return fmt.Errorf("starting the proxy: %w", err)
+	if c.Proxy == nil {
+		if err := c.startProxy(ctx); err != nil {
+			return fmt.Errorf("starting the proxy: %w", err)
+		}
 	}
-	for _, m := range c.managers {
-		if err := c.startManager(ctx, m, proxyAddress); err != nil {
+	return c.startManagers(ctx, c.listManagers())
+}
+
+// startManagers returns once they are ready.
+func (c *cluster) startManagers(ctx context.Context, managers []*manager) error {
+	for _, m := range managers {
+		if err := c.startManager(ctx, m); err != nil {
 			return err
 		}
 	}
-	for _, m := range c.managers {
+	for _, m := range managers {
 		if err := c.awaitStart(ctx, m.program, m.ready); err != nil {
 			return err
 		}
@@ -70,13 +84,13 @@ func (c *cluster) startControllers(ctx context.Context) error {
 	return nil
 }
 
-func (c *cluster) startManager(ctx context.Context, m *manager, proxyAddress string) error {
+func (c *cluster) startManager(ctx context.Context, m *manager) error {
 	token, err := c.createToken(ctx, m)
 	if err != nil {
 		return fmt.Errorf("getting a token for %s: %w", m.name, err)
 	}
 	c.admit(token, m)
-	kubeconfig := c.kubeconfig(proxyAddress, &clientcmdapi.AuthInfo{Token: token})
+	kubeconfig := c.kubeconfig(c.proxyAddress, &clientcmdapi.AuthInfo{Token: token})
 	path := filepath.Join(m.root, "kubeconfig")
 	if err := clientcmd.WriteToFile(*kubeconfig, path); err != nil {
 		return fmt.Errorf("writing the kubeconfig of %s: %w", m.name, err)

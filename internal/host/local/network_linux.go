@@ -85,8 +85,9 @@ func raiseLink(name string, ip net.IP) error {
 
 // The priorities of a manager's routing rules. The kernel's own rule for local addresses is moved to the last.
 const (
-	ownPortsFirst = 10 + iota
-	clusterLoopbackNext
+	cutsFirst = 10 + iota
+	ownPortsNext
+	clusterLoopbackThen
 	localAddressesLast
 )
 
@@ -95,7 +96,7 @@ func configureInside(ip, gateway net.IP) error {
 	if err := errors.Join(raiseLoopback(), raiseLink(innerLink, ip)); err != nil {
 		return err
 	}
-	toCluster := newRule(clusterLoopbackNext, unix.RT_TABLE_MAIN)
+	toCluster := newRule(clusterLoopbackThen, unix.RT_TABLE_MAIN)
 	toCluster.Dst = &net.IPNet{IP: net.IPv4(127, 0, 0, 0).To4(), Mask: net.CIDRMask(8, 32)}
 	err := errors.Join(
 		netlink.RouteAdd(&netlink.Route{Gw: gateway}),
@@ -113,9 +114,9 @@ func configureInside(ip, gateway net.IP) error {
 // keepPort lets a manager reach a port of its own on loopback, as controller-runtime's check of its webhooks does.
 func (n *network) keepPort(ctx context.Context, port int) error {
 	ports := netlink.NewRulePortRange(uint16(port), uint16(port))
-	requests := newRule(ownPortsFirst, unix.RT_TABLE_LOCAL)
+	requests := newRule(ownPortsNext, unix.RT_TABLE_LOCAL)
 	requests.Dport = ports
-	replies := newRule(ownPortsFirst, unix.RT_TABLE_LOCAL)
+	replies := newRule(ownPortsNext, unix.RT_TABLE_LOCAL)
 	replies.Sport = ports
 	return n.do(ctx, func() error { return errors.Join(netlink.RuleAdd(requests), netlink.RuleAdd(replies)) })
 }

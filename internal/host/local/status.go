@@ -21,9 +21,10 @@ const (
 func (c *cluster) Controllers(ctx context.Context, namespace string) []hostapi.Controller {
 	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
-	controllers := make([]hostapi.Controller, len(c.managers))
+	managers := c.allManagers()
+	controllers := make([]hostapi.Controller, len(managers))
 	var looking sync.WaitGroup
-	for i, m := range c.managers {
+	for i, m := range managers {
 		looking.Go(func() { controllers[i] = m.status(ctx, namespace) })
 	}
 	looking.Wait()

@@ -29,7 +29,8 @@ func Supervise(ctx context.Context, layout Layout, send func(hostapi.Message)) e
 	}
 	api, apiErr := inheritedListener(apiFD)
 	commands, commandsErr := inheritedListener(commandsFD)
-	if err := errors.Join(apiErr, commandsErr); err != nil {
+	secondAPI, secondErr := inheritedListener(secondAPIFD)
+	if err := errors.Join(apiErr, commandsErr, secondErr); err != nil {
 		return err
 	}
 	// They are taken over before any program starts, which would else inherit them.
@@ -38,7 +39,8 @@ func Supervise(ctx context.Context, layout Layout, send func(hostapi.Message)) e
 		return err
 	}
 
-	c := &cluster{layout: layout, group: newGroup(ctx, redact.New(layout.Credentials...))}
+	c := &cluster{layout: layout, group: newGroup(ctx, redact.New(layout.Credentials...)), ports: &ports{}}
+	c.prepareSecond(secondAPI)
 	c.relayToHelpers(helperListeners)
 	c.progress = func(text string) { send(hostapi.Message{Progress: text}) }
 	defer c.stop()
@@ -63,15 +65,20 @@ func (c *cluster) startSteps() []install.Step {
 	if c.layout.CloudProxy != nil {
 		steps = append(steps, install.Step{Doing: "starting the cloud proxy", Do: c.startCloudProxy})
 	}
-	steps = append(steps,
-		install.Step{Doing: "starting etcd and the API server", Do: c.startControlPlane},
-		install.Step{Doing: "installing CRDs, roles and webhooks", Do: c.install},
-		install.Step{Doing: "starting the controllers", Do: c.startControllers},
-	)
+	steps = append(steps, c.clusterSteps()...)
 	if len(c.layout.Inventories) > 0 {
 		steps = append(steps, install.Step{Doing: "starting the simulated machines", Do: c.startMachines})
 	}
 	return steps
+}
+
+// clusterSteps are those that each management cluster takes for itself.
+func (c *cluster) clusterSteps() []install.Step {
+	return []install.Step{
+		{Doing: "starting etcd and the API server", Do: c.startControlPlane},
+		{Doing: "installing CRDs, roles and webhooks", Do: c.install},
+		{Doing: "starting the controllers", Do: c.startControllers},
+	}
 }
 
 func inheritedListener(fd uintptr) (net.Listener, error) {

@@ -32,15 +32,24 @@ func Render(template []byte, lookup func(string) (string, bool)) ([]*unstructure
 	if err != nil {
 		return nil, err
 	}
+	text, err := Substitute(template, lookup)
+	if err != nil {
+		return nil, err
+	}
+	return kube.Parse(text)
+}
+
+// Substitute fills in the variables of a text.
+func Substitute(text []byte, lookup func(string) (string, bool)) ([]byte, error) {
 	valueOf := func(name string) (string, error) {
 		if value, ok := lookup(name); ok {
 			return value, nil
 		}
 		return "", errors.New("not set")
 	}
-	text, err := yamlprocessor.NewSimpleProcessor().Process(template, valueOf)
+	filled, err := yamlprocessor.NewSimpleProcessor().Process(text, valueOf)
 	if err != nil {
 		return nil, fmt.Errorf("substituting variables: %w", err)
 	}
-	return kube.Parse(text)
+	return filled, nil
 }

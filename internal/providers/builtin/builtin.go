@@ -40,6 +40,18 @@ func HasInventory(name string) bool {
 	return name == vspheresim.Provider || name == capd.Provider
 }
 
+// HoldsState holds for a provider whose clusters live in its manager's memory.
+func HoldsState(name string) bool { return name == "capd-inmemory" }
+
+// HasNext holds for a provider that comes with a newer build to upgrade to.
+func HasNext(name string) bool { return name == vspheresim.Provider }
+
+// SpansManagementClusters reports whether a second management cluster could reach a provider's machines.
+// The simulated vSphere of a kind cluster lives in one of its pods.
+func SpansManagementClusters(name string, onKind bool) bool {
+	return !onKind || name != vspheresim.Provider
+}
+
 func simulatedVSphere(env *runner.Env) Code {
 	code := Code{Faults: vspheresim.Faults()}
 	if env != nil {

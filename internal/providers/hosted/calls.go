@@ -31,6 +31,7 @@ func CallFaults(proxy hostapi.CloudProxy) []chaos.Definition {
 		ruleFromParams(hostapi.LoseCallReply),
 		ruleFromParams(hostapi.HoldCall),
 		fixedRule(faults.CloudOutage, hostapi.CallRule{Action: hostapi.DropCall, Call: hostapi.AnyCall}),
+		fixedRule(faults.HangCloud, hostapi.CallRule{Action: hostapi.HoldCall, Call: hostapi.AnyCall}),
 		fixedRule(faults.ExpireSessions, expiry),
 	}
 	if proxy.CreateMachine == "" {

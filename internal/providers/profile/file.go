@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capsize-e2e/capsize/internal/command"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/policy"
-	"github.com/capsize-e2e/capsize/internal/providers/command"
 	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
@@ -25,8 +25,8 @@ var (
 	pathVariable = regexp.MustCompile(`\$\{\w+\}`)
 )
 
-// profileFile is the format of a profile.
-type profileFile struct {
+// File is the format of a profile.
+type File struct {
 	yamlfile.Header   `yaml:",inline"`
 	Name              string                     `yaml:"name"`
 	Base              string                     `yaml:"base"`
@@ -51,7 +51,7 @@ type profileFile struct {
 }
 
 // profile lays the file over its base, if it has one.
-func (f *profileFile) profile(from origin) (*Profile, error) {
+func (f *File) profile(from origin) (*Profile, error) {
 	if err := f.validateSettings(); err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (f *profileFile) profile(from origin) (*Profile, error) {
 	return p, nil
 }
 
-func (f *profileFile) commands() [][]string {
+func (f *File) commands() [][]string {
 	var commands [][]string
 	for _, helper := range f.Helpers {
 		commands = append(commands, helper.Command)
@@ -103,7 +103,7 @@ func (f *profileFile) commands() [][]string {
 	return commands
 }
 
-func (f *profileFile) validateSettings() error {
+func (f *File) validateSettings() error {
 	if f.Name == "" {
 		return yamlfile.At(errors.New("name is required"), "name")
 	}
@@ -131,7 +131,7 @@ func (f *profileFile) validateSettings() error {
 
 // fillPaths puts the environment's variables into the paths of templates and managers, so that one profile can serve
 // any checkout. An unset variable stays as it is, and shows in the name of the absent file.
-func (f *profileFile) fillPaths() {
+func (f *File) fillPaths() {
 	fill := func(path string) string {
 		return pathVariable.ReplaceAllStringFunc(path, func(reference string) string {
 			return cmp.Or(os.Getenv(strings.Trim(reference, "${}")), reference)
@@ -144,6 +144,10 @@ func (f *profileFile) fillPaths() {
 		m := &f.Managers[i]
 		m.Binary = fill(m.Binary)
 		m.Manifests = fill(m.Manifests)
+		if m.Next != nil {
+			m.Next.Binary = fill(m.Next.Binary)
+			m.Next.Manifests = fill(m.Next.Manifests)
+		}
 	}
 }
 
@@ -154,7 +158,7 @@ func validateName(name string) error {
 	return nil
 }
 
-func (f *profileFile) loadBase() (*Profile, error) {
+func (f *File) loadBase() (*Profile, error) {
 	if f.Base == "" {
 		return &Profile{Templates: map[string][]byte{}}, nil
 	}
@@ -170,7 +174,7 @@ func (f *profileFile) loadBase() (*Profile, error) {
 }
 
 // addTemplates reads the templates. One that is absent is an error only for a run that needs it.
-func (f *profileFile) addTemplates(p *Profile, from origin) error {
+func (f *File) addTemplates(p *Profile, from origin) error {
 	for _, flavor := range slices.Sorted(maps.Keys(f.Templates)) {
 		data, err := from.readFile(f.Templates[flavor])
 		pathErr, isPathErr := errors.AsType[*fs.PathError](err)
@@ -185,7 +189,7 @@ func (f *profileFile) addTemplates(p *Profile, from origin) error {
 	return nil
 }
 
-func (f *profileFile) addInventory(p *Profile, dir string) error {
+func (f *File) addInventory(p *Profile, dir string) error {
 	if f.Inventory == nil {
 		return nil
 	}
@@ -196,7 +200,7 @@ func (f *profileFile) addInventory(p *Profile, dir string) error {
 	return nil
 }
 
-func (f *profileFile) addFaults(p *Profile, dir string) error {
+func (f *File) addFaults(p *Profile, dir string) error {
 	placeholders := placeholdersByFault()
 	mayBeCommands := slices.Sorted(maps.Keys(placeholders))
 	for _, name := range slices.Sorted(maps.Keys(f.Faults)) {
@@ -207,7 +211,7 @@ func (f *profileFile) addFaults(p *Profile, dir string) error {
 		if err := program.Validate(placeholders[name]...); err != nil {
 			return yamlfile.At(err, "faults", name)
 		}
-		p.Faults = append(p.Faults, program.Fault(name, dir))
+		p.Faults = append(p.Faults, faults.FromCommand(program, name, dir))
 	}
 	return nil
 }
@@ -228,7 +232,7 @@ func placeholdersByFault() map[string][]string {
 	return placeholders
 }
 
-func (f *profileFile) addSettings(p *Profile) {
+func (f *File) addSettings(p *Profile) {
 	p.Name = f.Name
 	p.Component = cmp.Or(f.Component, p.Component)
 	p.Note = cmp.Or(f.Note, p.Note)

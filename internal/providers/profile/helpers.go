@@ -24,7 +24,7 @@ var (
 )
 
 // addHelpers gives a profile the programs that the local backend runs beside its managers, in dir.
-func (f *profileFile) addHelpers(p *Profile, dir string) error {
+func (f *File) addHelpers(p *Profile, dir string) error {
 	for i, helper := range f.Helpers {
 		if err := validateHelper(helper, p.Helpers); err != nil {
 			return yamlfile.At(err, "helpers", strconv.Itoa(i))

@@ -53,7 +53,7 @@ func parseKnownIssues(name string, data []byte) ([]policy.KnownIssue, error) {
 }
 
 // addKnownIssueFiles adds the issues in other files to the profile's own.
-func (f *profileFile) addKnownIssueFiles(from origin) error {
+func (f *File) addKnownIssueFiles(from origin) error {
 	for i, name := range f.KnownIssueFiles {
 		data, err := from.readFile(name)
 		if err != nil {

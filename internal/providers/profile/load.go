@@ -78,7 +78,7 @@ func builtinNames() []string {
 }
 
 func parse(data []byte, from origin) (*Profile, error) {
-	file, document, err := yamlfile.Load[profileFile](from.name, data, "Profile")
+	file, document, err := yamlfile.Load[File](from.name, data, "Profile")
 	if err != nil {
 		return nil, err
 	}

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/command"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/providers/builtin"
-	"github.com/capsize-e2e/capsize/internal/providers/command"
 	"github.com/capsize-e2e/capsize/internal/runner"
 )
 
@@ -35,6 +35,7 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 		Name:          p.Name,
 		Note:          p.Note,
 		Component:     p.Component,
+		Managers:      p.knownManagers(),
 		Builtin:       p.IsBuiltin(),
 		Templates:     p.Templates,
 		Absent:        p.Absent,

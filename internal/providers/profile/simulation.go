@@ -17,7 +17,7 @@ import (
 var hostGlob = regexp.MustCompile(`^[A-Za-z*][A-Za-z0-9*.-]*$`)
 
 // addSimulatedMachines comes before the profile's own faults, which so can replace theirs.
-func (f *profileFile) addSimulatedMachines(p *Profile, dir string) error {
+func (f *File) addSimulatedMachines(p *Profile, dir string) error {
 	if !f.SimulatedMachines {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (f *profileFile) addSimulatedMachines(p *Profile, dir string) error {
 	return nil
 }
 
-func (f *profileFile) addCloudProxy(p *Profile) error {
+func (f *File) addCloudProxy(p *Profile) error {
 	proxy := f.CloudProxy
 	if proxy == nil {
 		return nil

@@ -25,6 +25,12 @@ func (r Rules) CheckInputs(toRun []chaos.Scenario) error {
 			return err
 		}
 	}
+	for _, s := range toRun {
+		_, fillErr := r.Prepared.Fill(s, "namespace", "cluster")
+		if err := missing.Absorb(fillErr); err != nil {
+			return err
+		}
+	}
 	if r.Backend == profile.Local {
 		managersErr := r.Profile.CheckManagers(r.Prepared.Variables)
 		if err := missing.Absorb(managersErr); err != nil {

@@ -5,12 +5,18 @@ package selection
 import (
 	"cmp"
 	"fmt"
+	"slices"
+
+	"github.com/capsize-e2e/capsize/internal/providers/builtin"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/steps"
 )
+
+// newVersionVariable is what Cluster API's e2e configs call the version that an upgrade goes to.
+const newVersionVariable = "KUBERNETES_VERSION_UPGRADE_TO"
 
 // Rules select scenarios for one provider in one run.
 type Rules struct {
@@ -26,6 +32,7 @@ type Rules struct {
 func (r Rules) SkipReason(s chaos.Scenario) string {
 	checks := []func(chaos.Scenario) string{
 		r.unmetNeed,
+		r.unusableOperation,
 		r.unusableFault,
 		r.Prepared.SkipReason,
 		r.unreachedStage,
@@ -64,12 +71,44 @@ func (r Rules) unusableFault(s chaos.Scenario) string {
 	catalog := r.Prepared.Catalog
 	mayKillManagers := r.Backend != profile.Existing || r.AllowSharedFaults
 	for _, step := range s.Steps {
-		if purpose, isLacking := catalog.Lacking[step.Inject]; isLacking {
+		if purpose := catalog.Lacks(step); purpose != "" {
 			return fmt.Sprintf("%s has no way to %s", r.Profile.Name, purpose)
 		}
-		if catalog.Traits(step).KillsManager && !mayKillManagers {
+		traits := catalog.Traits(step)
+		manager := r.Prepared.ManagerNamed(traits.Manager)
+		switch {
+		case traits.KillsManager && manager.HoldsState:
+			return fmt.Sprintf("the clusters of %s live in its manager, which must not die", r.Profile.Name)
+		case traits.KillsManager && !mayKillManagers:
 			return "it kills a controller of an existing cluster; opt in with --allow-shared-faults"
+		case traits.UpgradesManager && !manager.HasNext:
+			return fmt.Sprintf("%s names no newer build of the manager %s", r.Profile.Name, traits.Manager)
 		}
+	}
+	return ""
+}
+
+// unusableOperation describes the first step that cannot be taken here. It holds for built-in providers too.
+func (r Rules) unusableOperation(s chaos.Scenario) string {
+	traits := steps.Summary(r.Prepared.Catalog, s)
+	holdsState := slices.ContainsFunc(r.Prepared.Managers, func(m runner.Manager) bool { return m.HoldsState })
+	_, hasNewVersion := r.Prepared.Variables.Lookup(newVersionVariable)
+	needsNewVersion := slices.ContainsFunc(s.Steps, func(step chaos.Step) bool {
+		return step.To == "${"+newVersionVariable+"}"
+	})
+	switch {
+	case traits.LeavesNamespace && r.Backend == profile.Existing && !r.AllowSharedFaults:
+		return "a step reaches beyond its namespace in an existing cluster; opt in with --allow-shared-faults"
+	case needsNewVersion && !hasNewVersion:
+		return fmt.Sprintf("%s has no variable %s", r.Profile.Name, newVersionVariable)
+	case !traits.Moves:
+		return ""
+	case holdsState:
+		return fmt.Sprintf("the clusters of %s live in its manager, and cannot move to another", r.Profile.Name)
+	case r.Backend == profile.Existing:
+		return "a move needs a second management cluster, which the existing backend does not start"
+	case !builtin.SpansManagementClusters(r.Profile.Base, r.Backend == profile.Kind):
+		return fmt.Sprintf("the clusters of %s can move only on the local backend", r.Profile.Name)
 	}
 	return ""
 }

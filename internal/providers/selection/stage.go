@@ -3,14 +3,21 @@ package selection
 import (
 	"fmt"
 
+	"github.com/capsize-e2e/capsize/internal/steps"
+
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
 )
 
 // unreachedStage names the first step that needs a cluster to get further than the provider's do.
 func (r Rules) unreachedStage(s chaos.Scenario) string {
+	traits := steps.Traits(r.Prepared.Catalog, s)
 	for i, step := range s.Steps {
-		if stage := stageOf(step); !r.Profile.Reaches(stage) {
+		stage := stageOf(step)
+		if traits[i].NeedsWorkload {
+			stage = profile.Ready
+		}
+		if !r.Profile.Reaches(stage) {
 			return fmt.Sprintf("step %d needs the stage %s, and the clusters of %s stop at %s",
 				i+1, stage, r.Profile.Name, r.Profile.StopsAt)
 		}

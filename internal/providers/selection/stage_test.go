@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/runner"
+
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
 )
@@ -24,6 +27,7 @@ func TestEachStageUnlocksTheScenariosThatNeedNoMore(t *testing.T) {
 		{profile.Machines, []string{"machine-provisioned"}},
 	} {
 		rules := Rules{Profile: &profile.Profile{Settings: profile.Settings{StopsAt: test.stage}}}
+		rules.Prepared = &runner.Provider{Catalog: faults.NewCatalog(nil)}
 		var got []string
 		for _, s := range catalogue {
 			if rules.unreachedStage(s) == "" {

@@ -50,6 +50,15 @@ const (
 	WritesWhilePaused  Defect = "writes-while-paused"
 	DeletesWhilePaused Defect = "deletes-while-paused"
 
+	// These show only in the life between a cluster's creation and its teardown.
+	ScaleDownKeepsVM     Defect = "scale-down-keeps-vm"
+	UpgradeKeepsImage    Defect = "upgrade-keeps-image"
+	ReleaseRollsMachines Defect = "release-rolls-machines"
+	MoveDestroysVM       Defect = "move-destroys-vm"
+	MoveDropsEndpoint    Defect = "move-drops-endpoint"
+	TrustsStaleCache     Defect = "trusts-stale-cache"
+	DeleteNeedsSecret    Defect = "delete-needs-secret"
+
 	// These two show only when a fault falls between two particular writes.
 	FinalizerAfterCreate  Defect = "finalizer-after-create"
 	CleanupAfterFinalizer Defect = "cleanup-after-finalizer"
@@ -67,6 +76,8 @@ func Defects() DefectSet {
 		LateObjectLeak, NodeLeak,
 		PanicOnDelete, ExitOnDelete, HotLoop, FlappingCondition, EditsOtherClusters,
 		WritesWhilePaused, DeletesWhilePaused,
+		ScaleDownKeepsVM, UpgradeKeepsImage, ReleaseRollsMachines, MoveDestroysVM, MoveDropsEndpoint,
+		TrustsStaleCache, DeleteNeedsSecret,
 		FinalizerAfterCreate, CleanupAfterFinalizer,
 		HoldsAnonymousObject,
 	}

@@ -42,6 +42,7 @@ func Faults() []chaos.Definition {
 		defineRule(faults.SlowCreate, Rule{Action: HoldCall, Method: cloneMethod}),
 		defineRule(faults.LoseCreateReply, Rule{Action: LoseReply, Method: cloneMethod, Nth: 1}),
 		defineRule(faults.CloudOutage, Rule{Action: DropConnection}),
+		defineRule(faults.HangCloud, Rule{Action: HoldCall}),
 		defineRule(faults.ExpireSessions, Rule{Action: ExpireSessions}),
 		defineCallFault(),
 	}

@@ -143,6 +143,10 @@ func (s apiServer) patch(w http.ResponseWriter, r apiRequest, o *unstructured.Un
 	s.store.Edit(o, func(current *unstructured.Unstructured) {
 		o, err = merge(current, patch)
 		if err == nil {
+			// A status has a subresource of its own.
+			if status, has := current.Object["status"]; has {
+				o.Object["status"] = status
+			}
 			current.Object = o.DeepCopy().Object
 		}
 	})

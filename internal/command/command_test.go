@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/capsize-e2e/capsize/internal/command"
 	"github.com/capsize-e2e/capsize/internal/faults"
-	"github.com/capsize-e2e/capsize/internal/providers/command"
 )
 
 func TestAnInventoryThatIsNotClearlyAListFails(t *testing.T) {
@@ -48,7 +48,7 @@ func TestNamesStayArguments(t *testing.T) {
 	const hostile = "a b; $(touch x) {cluster}"
 	dir := t.TempDir()
 	touch := command.Command{Command: []string{"touch", "{node}", "{cluster}"}}
-	fault := touch.Fault("hang-kubelet", dir).New(map[string]string{"node": hostile})
+	fault := faults.FromCommand(touch, "hang-kubelet", dir).New(map[string]string{"node": hostile})
 	if err := fault.Inject(t.Context(), named{}); err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +61,7 @@ func TestNamesStayArguments(t *testing.T) {
 func TestAnExportWinsOverTheUsersOwnVariable(t *testing.T) {
 	t.Setenv("CLOUD", "the-real-one")
 	check := command.Command{Command: []string{"sh", "-c", `test "$CLOUD" = the-helper`}}
-	if err := check.Fault("hang-kubelet", t.TempDir()).New(nil).Inject(t.Context(), named{}); err != nil {
+	if err := faults.FromCommand(check, "hang-kubelet", t.TempDir()).New(nil).Inject(t.Context(), named{}); err != nil {
 		t.Error(err)
 	}
 }

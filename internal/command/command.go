@@ -1,4 +1,4 @@
-// Package command lets a profile give its inventory and its faults as programs.
+// Package command runs users' programs: a profile's inventory and faults, and a scenario's run steps.
 package command
 
 import (
@@ -39,16 +39,17 @@ func (c Command) Validate(names ...string) error {
 	if _, err := c.timeout(); err != nil {
 		return yamlfile.At(err, "timeout")
 	}
-	if err := validateArgs(c.Command, names); err != nil {
+	if err := ValidateArgs(c.Command, names); err != nil {
 		return yamlfile.At(err, "command")
 	}
-	if err := validateArgs(c.Undo, names); err != nil {
+	if err := ValidateArgs(c.Undo, names); err != nil {
 		return yamlfile.At(err, "undo")
 	}
 	return nil
 }
 
-func validateArgs(args, names []string) error {
+// ValidateArgs is Validate for one list of a program and its arguments.
+func ValidateArgs(args, names []string) error {
 	for i, arg := range args {
 		match := placeholder.FindStringSubmatch(arg)
 		if match == nil {
@@ -76,8 +77,8 @@ func (c Command) timeout() (time.Duration, error) {
 	return timeout, nil
 }
 
-// run runs Command or Undo in a folder, with values in place of the placeholders.
-func (c Command) run(ctx context.Context, dir string, args []string, values map[string]string, out io.Writer) error {
+// Run runs Command or Undo in a folder, with values in place of the placeholders.
+func (c Command) Run(ctx context.Context, dir string, args []string, values map[string]string, out io.Writer) error {
 	timeout, err := c.timeout()
 	if err != nil {
 		return err

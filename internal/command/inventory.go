@@ -21,7 +21,7 @@ func (c Command) Inventory(dir string) func(context.Context) ([]chaos.Resource, 
 		ctx, stop := context.WithCancelCause(ctx)
 		defer stop(nil)
 		out := &listing{stop: stop}
-		if err := c.run(ctx, dir, c.Command, nil, out); err != nil {
+		if err := c.Run(ctx, dir, c.Command, nil, out); err != nil {
 			return nil, err
 		}
 		return decodeResources(c.Command[0], out.data)

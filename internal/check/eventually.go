@@ -1,0 +1,42 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+// eventually: a step's expression is true at some moment within the bound.
+func eventually() invariant {
+	return invariant{
+		name:   chaos.Eventually,
+		step:   stepRules{hasExpression: true, validate: needsTarget, open: openNow},
+		window: windowRules{satisfied: expressionShown, missed: neverTrue, measured: notOfBystander},
+	}
+}
+
+func expressionShown(s *timeline.State, _ timeline.Window) bool { return s.Value.Shown() }
+
+func neverTrue(s *timeline.State, w timeline.Window, bound time.Duration) findings {
+	if !s.Value.Refuted() {
+		return notJudged(w, s.Value.String())
+	}
+	return violated(refutation(w, "NeverTrue", fmt.Sprintf("was not true within %s; %s", bound, s.Value)))
+}
+
+// refutation is the violation of a window's expression. what completes a sentence about that.
+func refutation(w timeline.Window, reason, what string) Violation {
+	target := timeline.ParseTarget(w.Of)
+	kind, _, _ := strings.Cut(cmp.Or(target.Kind, string(target.Role)), ".")
+	return Violation{
+		Invariant: w.Invariant,
+		Object:    string(w.Of),
+		Kind:      kind,
+		Reason:    reason,
+		Message:   "`" + strings.Join(strings.Fields(w.That), " ") + "` " + what,
+	}
+}

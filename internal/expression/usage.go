@@ -1,0 +1,87 @@
+package expression
+
+import (
+	"slices"
+
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
+	"github.com/google/cel-go/common/types"
+)
+
+// A usage is what an expression does with its list.
+type usage struct {
+	readsObjects bool
+	// speaksOfAll means that it has objects.all(), and countsObjects that it has size(objects).
+	speaksOfAll, countsObjects bool
+	// fields holds the paths that it selects, from whatever they start at.
+	fields [][]string
+}
+
+func usageOf(tree *ast.AST) usage {
+	var u usage
+	for _, e := range ast.MatchDescendants(ast.NavigateAST(tree), ast.AllMatcher()) {
+		switch {
+		case isObjects(e):
+			u.readsObjects = true
+		case isAll(e):
+			u.speaksOfAll = u.speaksOfAll || isObjects(e.AsComprehension().IterRange())
+		case e.Kind() == ast.CallKind && e.AsCall().FunctionName() == overloads.Size:
+			call := e.AsCall()
+			u.countsObjects = u.countsObjects || isObjects(call.Target()) || slices.ContainsFunc(call.Args(), isObjects)
+		}
+		if path := pathOf(e); len(path) > 0 && !isSelectedFrom(e) && !u.reads(path...) {
+			u.fields = append(u.fields, path)
+		}
+	}
+	return u
+}
+
+func (u *usage) reads(path ...string) bool {
+	return slices.ContainsFunc(u.fields, func(field []string) bool { return slices.Equal(field, path) })
+}
+
+func isObjects(e ast.Expr) bool {
+	return e != nil && e.Kind() == ast.IdentKind && e.AsIdent() == variable
+}
+
+// isAll knows the macro by what it expands to: the only loop that starts from true.
+func isAll(e ast.Expr) bool {
+	return e.Kind() == ast.ComprehensionKind && e.AsComprehension().AccuInit().AsLiteral() == types.True
+}
+
+// selection splits a.b, a.?b, a["b"] or a[?"b"] into a and b. The operand is nil for anything else.
+func selection(e ast.Expr) (operand ast.Expr, field string) {
+	if e.Kind() == ast.SelectKind {
+		return e.AsSelect().Operand(), e.AsSelect().FieldName()
+	}
+	if e.Kind() != ast.CallKind {
+		return nil, ""
+	}
+	call := e.AsCall()
+	if !slices.Contains([]string{operators.OptSelect, operators.Index, operators.OptIndex}, call.FunctionName()) {
+		return nil, ""
+	}
+	name, isName := call.Args()[1].AsLiteral().(types.String)
+	if !isName {
+		return nil, ""
+	}
+	return call.Args()[0], string(name)
+}
+
+func pathOf(e ast.Expr) []string {
+	operand, field := selection(e)
+	if operand == nil {
+		return nil
+	}
+	return append(pathOf(operand), field)
+}
+
+func isSelectedFrom(e ast.NavigableExpr) bool {
+	parent, hasParent := e.Parent()
+	if !hasParent {
+		return false
+	}
+	operand, _ := selection(parent)
+	return operand != nil && operand.ID() == e.ID()
+}

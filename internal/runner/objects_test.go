@@ -1,0 +1,201 @@
+package runner_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/runner/runnertest"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+)
+
+const applyExtra = `- apply: '{apiVersion: v1, kind: ConfigMap, metadata: {name: "${CLUSTER_NAME}-extra",
+    labels: {tier: web}}, data: {colour: red}}'
+`
+
+func expectStep(invariant, of, that string) string {
+	return "- {expect: " + invariant + ", within: wait-hold, of: " + of + ", that: \"" + that + "\"}\n"
+}
+
+func TestStepsOnAnyObject(t *testing.T) {
+	const (
+		red     = "objects.all(o, o.data.colour == 'red')"
+		blue    = "objects.all(o, o.data.colour == 'blue')"
+		toBlue  = "- {patch: ConfigMap, merge: {data: {colour: blue}}}\n"
+		noneAt  = "size(objects) == 0"
+		inNodes = "Node, in: workload"
+	)
+	for name, test := range map[string]struct{ steps, verdict, words string }{
+		"what is applied is there, and is no leak": {expectStep("always", "ConfigMap", red), check.Pass, ""},
+		"a merge patch": {toBlue + expectStep("eventually", "ConfigMap", blue), check.Pass, ""},
+		"a JSON patch": {
+			"- {patch: ConfigMap, json: [{op: replace, path: /data/colour, value: blue}]}\n" +
+				expectStep("eventually", "ConfigMap", blue), check.Pass, "",
+		},
+		"a second apply merges": {
+			strings.Replace(applyExtra, "red", "blue", 1) + expectStep("eventually", "ConfigMap", blue), check.Pass, "",
+		},
+		"what was true before a step does not count": {
+			expectStep("eventually", "ConfigMap", red) + toBlue + expectStep("eventually", "ConfigMap", red),
+			check.Fail, `-extra (data.colour is "blue")`,
+		},
+		"an error is not true": {
+			expectStep("always", "ConfigMap", "!objects.exists(o, o.data.size == 'big')"), check.Fail, "no such key",
+		},
+		"all of nothing shows nothing": {
+			expectStep("eventually", "ConfigMap, selector: tier=db", red), check.Inconclusive, "matched nothing",
+		},
+		"nor does it throughout": {expectStep("always", "Pod", red), check.Inconclusive, "matched nothing"},
+		"a precondition that never holds": {
+			"- {await: ConfigMap, that: '" + noneAt + "'}\n", check.Inconclusive, "it saw 1 object",
+		},
+		"a delete by label": {
+			"- {delete: ConfigMap, selector: {tier: web}}\n- {expect: terminates, within: wait-hold}\n" +
+				"- when: ConfigMap gone\n", check.Pass, "",
+		},
+		"a delete of nothing": {"- delete: ConfigMap/other\n", check.Inconclusive, "nothing matches ConfigMap/other"},
+		"a patch of nothing":  {"- {patch: Pod, merge: {a: b}}\n", check.Inconclusive, "nothing matches Pod"},
+		"an unknown kind":     {"- delete: ConfigMpa\n", check.Inconclusive, `the nearest is "ConfigMap"`},
+		"a role with a label": {
+			expectStep("always", "WorkerMachine", "size(objects) == 1 && objects[0].metadata.name.endsWith('worker')"),
+			check.Pass, "",
+		},
+		"the workload cluster": {
+			"- {delete: 'Node/${CLUSTER_NAME}-worker', in: workload}\n" +
+				expectStep("eventually", inNodes, "!objects.exists(o, o.metadata.name == '${CLUSTER_NAME}-worker')"),
+			check.Pass, "",
+		},
+		"a kind that the workload cluster lacks": {
+			expectStep("eventually", "Nod, in: workload", noneAt), check.Inconclusive, `the nearest is "Node"`,
+		},
+		"a program that fails": {"- run: ['false']\n", check.Inconclusive, "exit status 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+				m.Run(ready+applyExtra+test.steps).Expect(t, test.verdict, test.words)
+			})
+		})
+	}
+}
+
+func TestAlwaysSeesAChangeThatIsUndoneAtOnce(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		m.Reconcile = func() {
+			for _, o := range m.List("ConfigMap", runnertest.Namespace) {
+				if o.GetLabels()["tier"] != "web" {
+					continue
+				}
+				m.Reconcile = nil
+				time.AfterFunc(5*time.Second, func() {
+					m.Edit(o, func(o *unstructured.Unstructured) { o.SetLabels(map[string]string{"tier": "db"}) })
+					m.Edit(o, func(o *unstructured.Unstructured) { o.SetLabels(map[string]string{"tier": "web"}) })
+				})
+			}
+		}
+		result := m.Run(ready + applyExtra + expectStep("always", "ConfigMap, selector: tier=web", "size(objects) == 1"))
+		result.Expect(t, check.Fail, "was not true after 5")
+	})
+}
+
+func TestAWorkloadClusterThatCannotBeReadIsNotEmpty(t *testing.T) {
+	for _, invariant := range []string{"eventually", "always"} {
+		runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+			m.Reconcile = func() {
+				if len(m.List("ConfigMap", runnertest.Namespace)) > 0 {
+					m.Cloud.Remove(runnertest.LoadBalancer, runnertest.Cluster)
+				}
+			}
+			steps := "- hold: wait-hold\n" + expectStep(invariant, "Pod, in: workload", "size(objects) == 0")
+			result := m.Run(ready + applyExtra + steps + "- delete: Cluster\n")
+			if result.Verdict == check.Pass || !strings.Contains(result.Reason+strings.Join(result.Notes, ""), "refused") {
+				t.Errorf("%s: got %s (%s)", invariant, result.Verdict, result.Reason)
+			}
+		})
+	}
+}
+
+func TestAPatchThatTheServerDropsIsNoStep(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		m.Run(ready+"- {patch: Cluster, merge: {status: {phase: Failed}}}").Expect(t, check.Inconclusive, "kept none")
+	})
+}
+
+func TestASecretThatAStepAppliesStaysOutOfTheRecord(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		var saved strings.Builder
+		m.Job.Timeline = &saved
+		apply := "- apply: '{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: aHVudGVyMmh1bnRlcjI=}}'\n"
+		result := m.Run(ready + apply + expectStep("eventually", "Secret/s", "objects[0].data.a != ''"))
+		result.Expect(t, check.Fail, "not visible")
+		if strings.Contains(saved.String(), "aHVudGVyMmh1bnRlcjI") {
+			t.Error("the timeline has the Secret's data")
+		}
+	})
+}
+
+func TestAConfinedScenarioStaysInItsNamespace(t *testing.T) {
+	for _, step := range []string{
+		"- {delete: Namespace/" + runnertest.Bystander + "}",
+		"- {patch: Cluster, namespace: " + runnertest.Bystander + ", merge: {spec: {paused: true}}}",
+		"- apply: '{apiVersion: v1, kind: Namespace, metadata: {name: other}}'",
+		"- apply: '{apiVersion: v1, kind: ConfigMap, metadata: {name: x, namespace: other}}'",
+	} {
+		runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+			m.Job.Confined = true
+			m.Run(ready+step).Expect(t, check.Inconclusive, "--allow-shared-faults")
+			if kube.Bool(m.Get("Cluster", runnertest.Bystander, runnertest.Bystander), "spec", "paused") {
+				t.Error("the bystander was patched")
+			}
+		})
+	}
+}
+
+func TestAProgramGetsItsNamesAsArguments(t *testing.T) {
+	dir := t.TempDir()
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		m.Run(ready+"- {run: [touch, '{cluster}', '${NAMESPACE}; x'], dir: "+dir+"}").Expect(t, check.Pass, "")
+	})
+	for _, name := range []string{runnertest.Cluster, runnertest.Namespace + "; x"} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestAClusterCanBeCreatedAgain(t *testing.T) {
+	const again = "- create: Manifest\n- {expect: recovers, of: Cluster, within: wait-cluster-recovery}\n"
+	for _, deleted := range []string{"Cluster", "Namespace"} {
+		runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+			result := m.Run(ready + "- delete: " + deleted + "\n" + again)
+			result.Expect(t, check.Pass, "")
+			if got := len(result.Actions(timeline.Created)); got != 2 || len(result.Outages) > 0 {
+				t.Errorf("got %d creations, and the outages %v", got, result.Outages)
+			}
+		})
+	}
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		m.Run(ready+again).Expect(t, check.Inconclusive, "is there already")
+	})
+	// Its successor would take the leftover over, and then remove it.
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		leaked := runnertest.NewObject("v1", "ConfigMap", runnertest.Namespace, "left")
+		lives := map[string]bool{}
+		m.Reconcile = func() {
+			for _, cluster := range m.List("Cluster", runnertest.Namespace) {
+				lives[string(cluster.GetUID())] = true
+				if len(lives) == 1 {
+					m.Create(leaked.DeepCopy())
+				} else {
+					m.Delete(leaked)
+				}
+			}
+		}
+		m.Run(ready+"- delete: Cluster\n"+again).Expect(t, check.Fail, "left outlived its cluster")
+	})
+}

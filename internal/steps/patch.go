@@ -1,0 +1,174 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
+	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
+)
+
+// patchAction changes its target.
+func patchAction() action {
+	return action{
+		key:      "patch",
+		value:    func(step chaos.Step) string { return string(step.Patch) },
+		options:  []string{"merge", "json", "selector", "in", "namespace"},
+		disturbs: true,
+		validate: validatePatch,
+		traits:   func(_ faults.Catalog, step chaos.Step) faults.Traits { return writeTraits(step, step.Patch) },
+		run:      runPatch,
+	}
+}
+
+func validatePatch(_ *validation, step chaos.Step) error {
+	if (len(step.Merge) > 0) == (len(step.JSON) > 0) {
+		return errors.New("patch needs either merge or json")
+	}
+	for i, operation := range step.JSON {
+		if err := validateOperation(operation); err != nil {
+			return yamlfile.At(err, "json", strconv.Itoa(i))
+		}
+	}
+	if _, err := patchOf(step); err != nil {
+		return err
+	}
+	return validateTarget(step, "patch", step.Patch)
+}
+
+func validateOperation(operation chaos.PatchOperation) error {
+	if err := yamlfile.OneOf("op", operation.Op, "add", "remove", "replace", "move", "copy", "test"); err != nil {
+		return yamlfile.At(err, "op")
+	}
+	if !strings.HasPrefix(operation.Path, "/") {
+		return yamlfile.At(fmt.Errorf(`the path %q must be one such as "/spec/replicas"`, operation.Path), "path")
+	}
+	return nil
+}
+
+type patch struct {
+	kind types.PatchType
+	data []byte
+}
+
+func patchOf(step chaos.Step) (patch, error) {
+	p := patch{kind: types.MergePatchType}
+	var err error
+	if len(step.JSON) > 0 {
+		p.kind = types.JSONPatchType
+		p.data, err = json.Marshal(step.JSON)
+	} else {
+		p.data, err = json.Marshal(step.Merge)
+	}
+	if err != nil {
+		return p, fmt.Errorf("the patch cannot be written as JSON, whose keys must be text: %w", err)
+	}
+	return p, nil
+}
+
+// apply returns what the patch makes of an object's JSON.
+func (p patch) apply(object []byte) ([]byte, error) {
+	if p.kind == types.MergePatchType {
+		return jsonpatch.MergePatch(object, p.data)
+	}
+	operations, err := jsonpatch.DecodePatch(p.data)
+	if err != nil {
+		return nil, err
+	}
+	return operations.Apply(object)
+}
+
+func runPatch(ctx context.Context, r Runner, step chaos.Step) error {
+	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
+	defer cancel()
+	p, err := patchOf(step)
+	if err != nil {
+		return err
+	}
+	query, objects, err := matching(ctx, r, step, step.Patch)
+	if err != nil {
+		return err
+	}
+	r.Act(timeline.Action{Verb: timeline.Patched, Subject: describeTarget(step, step.Patch)})
+	for _, o := range objects {
+		patched, err := p.send(ctx, query, o)
+		if err != nil {
+			return fmt.Errorf("patching %s: %w", kube.Name(o), err)
+		}
+		if err := awaitGeneration(ctx, r, patched); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// send patches an object, and makes sure that the server did not drop the change without a word.
+func (p patch) send(
+	ctx context.Context, query kube.Query, o *unstructured.Unstructured,
+) (stored *unstructured.Unstructured, err error) {
+	before, err := o.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := p.apply(before)
+	if err != nil {
+		return nil, err
+	}
+	// What it comes to is sent as a merge patch, since simulated API servers take no other.
+	change, err := jsonpatch.CreateMergePatch(before, wanted)
+	if err != nil {
+		return nil, err
+	}
+	if p.kind == types.MergePatchType {
+		change = p.data
+	}
+	options := metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}
+	err = kube.RetryPastWebhooks(ctx, func() (err error) {
+		stored, err = query.In(o.GetNamespace()).Patch(ctx, o.GetName(), types.MergePatchType, change, options)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !jsonpatch.Equal(before, wanted) && keptNothing(before, change, stored) {
+		return nil, errors.New("the API server kept none of the change, as it does with a status")
+	}
+	return stored, nil
+}
+
+// keptNothing holds if a change would do to the stored object just what it would have done before.
+func keptNothing(before, change []byte, stored *unstructured.Unstructured) bool {
+	after, _ := stored.MarshalJSON() // It was read from JSON.
+	undoing := func(object []byte) []byte {
+		changed, _ := jsonpatch.MergePatch(object, change) // Both have been merged before.
+		undo, _ := jsonpatch.CreateMergePatch(changed, object)
+		return undo
+	}
+	return jsonpatch.Equal(undoing(before), undoing(after))
+}
+
+// awaitGeneration waits until the record has an object's new spec, if it follows that object.
+// Until then, the next step would see the cluster as it was.
+func awaitGeneration(ctx context.Context, r Runner, written *unstructured.Unstructured) error {
+	err := r.AwaitState(ctx, func(s *timeline.State) bool {
+		o := s.ByUID(string(written.GetUID()))
+		return o == nil || o.Gone || s.SourceEmptied || o.Generation >= written.GetGeneration()
+	})
+	if err != nil {
+		return fmt.Errorf("waiting to see the change to %s: %w", kube.Name(written), err)
+	}
+	return nil
+}
