@@ -62,7 +62,7 @@ func (e *Expression) describeObject(o *unstructured.Unstructured, fields [][]str
 }
 
 func (e *Expression) describeField(o *unstructured.Unstructured, path []string) string {
-	value, found, _ := unstructured.NestedFieldNoCopy(withoutSecretValues(o), path...)
+	value, found, _ := unstructured.NestedFieldNoCopy(new(secretGuard).hide(o), path...)
 	if isSecret(o) && path[0] == "data" {
 		data, _ := o.Object["data"].(map[string]any)
 		return fmt.Sprintf("is hidden; the keys are %v", slices.Sorted(maps.Keys(data)))

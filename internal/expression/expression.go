@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -62,7 +63,10 @@ func newEnvironment() (*cel.Env, error) {
 	base := environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
 	extended, err := base.Extend(environment.VersionedOptions{
 		IntroducedVersion: version.MajorMinor(1, 0),
-		EnvOptions:        []cel.EnvOption{cel.Variable(variable, cel.ListType(cel.DynType))},
+		EnvOptions: []cel.EnvOption{
+			cel.Variable(variable, cel.ListType(cel.DynType)),
+			cel.Macros(cel.GlobalMacro(operators.Has, 1, expandHas)),
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -72,11 +76,15 @@ func newEnvironment() (*cel.Env, error) {
 
 // Eval returns false with any error.
 func (e *Expression) Eval(objects []*unstructured.Unstructured) (bool, error) {
+	var guard secretGuard
 	list := make([]any, 0, len(objects))
 	for _, o := range objects {
-		list = append(list, withoutSecretValues(o))
+		list = append(list, guard.hide(o))
 	}
 	value, _, err := e.program.Eval(map[string]any{variable: list})
+	if guard.err != nil {
+		return false, guard.err
+	}
 	if err != nil {
 		return false, err
 	}
