@@ -175,6 +175,10 @@ func PrepareOffline(ctx context.Context, store *assets.Store) error {
 			return err
 		}
 	}
-	_, err := images.Offline(ctx, store)
-	return err
+	set, err := images.Offline(ctx, store)
+	if err != nil {
+		return err
+	}
+	store.Progress("the node image " + set.Node + " is in " + set.Archives[set.Node])
+	return nil
 }

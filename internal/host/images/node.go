@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -37,14 +38,18 @@ func buildNode(ctx context.Context, store *assets.Store, name, out, stage string
 	if err := stagePrograms(ctx, store, stage); err != nil {
 		return err
 	}
-	if err := stageInnerImages(ctx, store, stage); err != nil {
+	version, err := kubeadmVersion(ctx, stage)
+	if err != nil {
+		return err
+	}
+	if err := stageInnerImages(ctx, store, stage, version); err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(stage, "node.sh"), []byte(nodeScript), 0o755); err != nil {
 		return err
 	}
 	root := filepath.Join(stage, "root.tar")
-	env := []string{"STAGE=" + stage, "KUBERNETES_VERSION=" + assets.KubernetesVersion, "PAUSE_IMAGE=" + pauseImage}
+	env := []string{"STAGE=" + stage, "KUBERNETES_VERSION=" + version, "PAUSE_IMAGE=" + pauseImage}
 	options := []string{"--variant=minbase", "--include=" + nodePackages, `--customize-hook="$STAGE/node.sh" "$1"`}
 	if err := debian(ctx, root, env, options...); err != nil {
 		return err
@@ -93,21 +98,33 @@ func stagePrograms(ctx context.Context, store *assets.Store, stage string) error
 	return nil
 }
 
+// kubeadmVersion is the node's version, which is not the pinned one if the user brings the programs.
+func kubeadmVersion(ctx context.Context, stage string) (string, error) {
+	kubeadm := filepath.Join(stage, "bin", "kubeadm")
+	version, err := process.Output(process.Command(ctx, kubeadm, "version", "--output=short"))
+	return strings.TrimSpace(string(version)), err
+}
+
 // stageInnerImages makes each image that kubeadm names, since its preflight check pulls any that is missing.
-func stageInnerImages(ctx context.Context, store *assets.Store, stage string) error {
+func stageInnerImages(ctx context.Context, store *assets.Store, stage, version string) error {
 	base := filepath.Join(stage, "base.tar")
 	err := debian(ctx, base, nil, "--variant=extract", "--include="+basePackages, "--extract-hook="+iptablesLinks)
 	if err != nil {
 		return err
 	}
 	kubeadm := filepath.Join(stage, "bin", "kubeadm")
-	list := process.Command(ctx, kubeadm, "config", "images", "list", "--kubernetes-version", assets.KubernetesVersion)
-	names, err := process.Output(list)
+	list := process.Command(ctx, kubeadm, "config", "images", "list", "--kubernetes-version", version)
+	listed, err := process.Output(list)
 	if err != nil {
 		return err
 	}
+	names := strings.Fields(string(listed))
+	// containerd asks for this one, and another version of kubeadm may name another.
+	if !slices.Contains(names, pauseImage) {
+		names = append(names, pauseImage)
+	}
 	var all []image
-	for name := range strings.FieldsSeq(string(names)) {
+	for _, name := range names {
 		inner, err := innerImage(ctx, store, name, base, stage)
 		if err != nil {
 			return err
