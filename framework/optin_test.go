@@ -33,7 +33,7 @@ func TestRiskyScenariosAreOptInForOtherProviders(t *testing.T) {
 		return strings.Join(names, " ")
 	}
 	const (
-		killing   = "controller/restart controller/stopped"
+		killing   = "controller/restart"
 		shared    = killing + " infraref/delete-forbidden infraref/unknown-kind"
 		stranding = "order/foreground order/infra-first order/namespace order/orphaned-machine order/whole-manifest " +
 			"secret/kubeconfig-deleted secret/lost-before-teardown"

@@ -40,7 +40,8 @@ func (h handover) judge(t *timeline.Timeline) findings {
 		found.violations = append(found.violations, watch.violations...)
 		found.notes = append(found.notes, watch.notes...)
 		if watch.ended && !watch.recovered {
-			found.problems = append(found.problems, h.notJudged("the cluster was changed again before it had recovered"))
+			problem := h.notJudged("the cluster was changed again before it had recovered")
+			found.problems = append(found.problems, problem)
 		}
 		watch = nil
 	}

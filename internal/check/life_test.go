@@ -13,7 +13,10 @@ const oldVersion, newVersion = "v1.34.3", "v1.35.0"
 
 // ownWorkers gives the worker a MachineDeployment of its own, with a version.
 func (r *run) ownWorkers() {
-	r.Change("set", func(o *timeline.Object) { o.Owners = []timeline.Ref{timelinetest.Core("MachineDeployment", "md")} })
+	r.Change(
+		"set",
+		func(o *timeline.Object) { o.Owners = []timeline.Ref{timelinetest.Core("MachineDeployment", "md")} },
+	)
 	r.Change("md", func(o *timeline.Object) {
 		o.Machines = 1
 		o.Version = oldVersion
@@ -53,17 +56,25 @@ func TestAScaledClusterHasExactlyWhatWasAskedFor(t *testing.T) {
 			scaleDown(r)
 			r.count(oldVersion, "cp")
 		})},
-		"the topology never hands it on": {want: notRecovered, says: "has yet to ask for 2", play: scalesTo("2", func(r *run) {
-			r.count(oldVersion, "cp")
-		})},
+		"the topology never hands it on": {
+			want: notRecovered,
+			says: "has yet to ask for 2",
+			play: scalesTo("2", func(r *run) {
+				r.count(oldVersion, "cp")
+			}),
+		},
 		"one is missing": {want: notRecovered, says: "has 1 Machines and asks for 2", play: scalesTo("2", func(r *run) {
 			asksFor(r, 2)
 			r.count(oldVersion, "cp")
 		})},
-		"one is too many": {want: notRecovered, says: "has 1 Machines and asks for 0", play: scalesTo("0", func(r *run) {
-			asksFor(r, 0)
-			r.count(oldVersion, "cp")
-		})},
+		"one is too many": {
+			want: notRecovered,
+			says: "has 1 Machines and asks for 0",
+			play: scalesTo("0", func(r *run) {
+				asksFor(r, 0)
+				r.count(oldVersion, "cp")
+			}),
+		},
 		"its VM stays": {want: notRecovered, says: "still has a resource", play: scalesTo("0", func(r *run) {
 			asksFor(r, 0)
 			r.Gone("worker-vm", "worker")
@@ -164,7 +175,11 @@ func TestAMoveChangesNothing(t *testing.T) {
 				r.replaceWorker()
 			}),
 		},
-		"nobody waits for the target": {want: "inconclusive", says: "before it had recovered", play: moves(quiet, quiet)},
+		"nobody waits for the target": {
+			want: "inconclusive",
+			says: "before it had recovered",
+			play: moves(quiet, quiet),
+		},
 		"the source looks ready, and the move never ends": {
 			want: "fail, Cluster NotRecovered, Cluster MoveFailed",
 			says: "the move has not ended",

@@ -29,7 +29,9 @@ func stopController() Definition {
 			Name:   "stop-controller",
 			Params: map[string][]string{managerParam: managerRoles()},
 			Shared: true,
-			New:    func(params map[string]string) chaos.Fault { return &stoppedController{name: params[managerParam]} },
+			New: func(params map[string]string) chaos.Fault {
+				return &stoppedController{name: params[managerParam]}
+			},
 		},
 		OtherValues: anyManager(),
 		Traits:      Traits{KillsManager: true},
@@ -122,7 +124,8 @@ func (f scaledToZero) Verify(ctx context.Context, _ chaos.Target) error {
 			return err
 		}
 		var pods corev1.PodList
-		err = f.management.List(ctx, &pods, client.InNamespace(d.Namespace), client.MatchingLabelsSelector{Selector: selector})
+		matching := client.MatchingLabelsSelector{Selector: selector}
+		err = f.management.List(ctx, &pods, client.InNamespace(d.Namespace), matching)
 		if err == nil && len(pods.Items) > 0 {
 			return errors.New("the pod " + pods.Items[0].Name + " is still there")
 		}

@@ -98,7 +98,9 @@ func TestAlwaysSeesAChangeThatIsUndoneAtOnce(t *testing.T) {
 				})
 			}
 		}
-		result := m.Run(ready + applyExtra + expectStep("always", "ConfigMap, selector: tier=web", "size(objects) == 1"))
+		result := m.Run(
+			ready + applyExtra + expectStep("always", "ConfigMap, selector: tier=web", "size(objects) == 1"),
+		)
 		result.Expect(t, check.Fail, "was not true after 5")
 	})
 }
@@ -113,7 +115,8 @@ func TestAWorkloadClusterThatCannotBeReadIsNotEmpty(t *testing.T) {
 			}
 			steps := "- hold: wait-hold\n" + expectStep(invariant, "Pod, in: workload", "size(objects) == 0")
 			result := m.Run(ready + applyExtra + steps + "- delete: Cluster\n")
-			if result.Verdict == check.Pass || !strings.Contains(result.Reason+strings.Join(result.Notes, ""), "refused") {
+			if result.Verdict == check.Pass ||
+				!strings.Contains(result.Reason+strings.Join(result.Notes, ""), "refused") {
 				t.Errorf("%s: got %s (%s)", invariant, result.Verdict, result.Reason)
 			}
 		})

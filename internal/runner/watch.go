@@ -67,7 +67,8 @@ func (r *run) watchScenario(ctx context.Context) (err error) {
 func (r *run) planOtherWatches() []watch {
 	var watches []watch
 	if len(r.Scenario.Steps) > 0 {
-		watches = append(watches, watch{resource: namespaces(), labels: kube.OwnedLabel, onEvent: r.noticeOtherScenario})
+		others := watch{resource: namespaces(), labels: kube.OwnedLabel, onEvent: r.noticeOtherScenario}
+		watches = append(watches, others)
 	}
 	for _, kind := range r.Kinds {
 		if r.Bystander != "" && watchesInBystander(kind) {

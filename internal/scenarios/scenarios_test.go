@@ -135,7 +135,10 @@ func TestBadStepsAreRefused(t *testing.T) {
 		{create + "{expect: eventually, of: Machine, within: wait-hold}", "they need it"},
 		{create + "{expect: always, that: 'objects == []', within: wait-hold}", "needs of"},
 		{create + "{expect: recovers, of: Cluster, that: 'objects == []', within: wait-hold}", "that goes with"},
-		{create + "{expect: terminates, of: Pod, in: workload, within: wait-hold}", "takes no selector, in or namespace"},
+		{
+			create + "{expect: terminates, of: Pod, in: workload, within: wait-hold}",
+			"takes no selector, in or namespace",
+		},
 		{create + "{inject: kill-controller, with: {name: cor}}", `the nearest is "core"`},
 		{create + "{inject: deny, with: {kind: Machine}}", "verb is required"},
 		{create + "{inject: stale-watch, with: {kind: WorkerMachine}}", "not a whole kind"},

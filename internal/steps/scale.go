@@ -41,8 +41,8 @@ func scaleAction() action {
 func validateScale(_ *validation, step chaos.Step) error {
 	target := timeline.ParseTarget(step.Scale)
 	if target.Role != chaos.MachineDeployment && target.Role != chaos.ControlPlane {
-		unknown := yamlfile.Unknown("role to scale", step.Scale, []chaos.Role{chaos.MachineDeployment, chaos.ControlPlane})
-		return yamlfile.At(unknown, "scale")
+		scalable := []chaos.Role{chaos.MachineDeployment, chaos.ControlPlane}
+		return yamlfile.At(yamlfile.Unknown("role to scale", step.Scale, scalable), "scale")
 	}
 	if step.To == "" {
 		return errors.New("scale needs to, a number of Machines")
@@ -110,7 +110,8 @@ func scaleOwner(ctx context.Context, r Runner, owner *unstructured.Unstructured,
 		return edit(ctx, r, clusters[0], setField(replicas, "spec", "topology", "controlPlane", "replicas"))
 	}
 	return edit(ctx, r, clusters[0], func(cluster *unstructured.Unstructured) error {
-		list, _, _ := unstructured.NestedFieldNoCopy(cluster.Object, "spec", "topology", "workers", "machineDeployments")
+		path := []string{"spec", "topology", "workers", "machineDeployments"}
+		list, _, _ := unstructured.NestedFieldNoCopy(cluster.Object, path...)
 		deployments, _ := list.([]any)
 		for _, item := range deployments {
 			if deployment, _ := item.(map[string]any); deployment["name"] == labels[topologyDeploymentLabel] {

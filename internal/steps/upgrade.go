@@ -42,7 +42,8 @@ func upgradeAction() action {
 
 func validateUpgrade(v *validation, step chaos.Step) error {
 	if step.Upgrade != chaos.Cluster {
-		return yamlfile.At(errors.New("only the Cluster is upgraded; for a manager, inject upgrade-provider"), "upgrade")
+		err := errors.New("only the Cluster is upgraded; for a manager, inject upgrade-provider")
+		return yamlfile.At(err, "upgrade")
 	}
 	if step.To == "" {
 		return errors.New("upgrade needs to, a version of Kubernetes")
@@ -134,7 +135,9 @@ func workerOwners(r Runner) []*unstructured.Unstructured {
 // upgradeWorkers does what the topology controller would: no kubelet may be newer than an API server.
 func upgradeWorkers(ctx context.Context, r Runner, upgrade change) error {
 	err := r.AwaitState(ctx, func(s *timeline.State) bool {
-		isBehind := func(cluster *timeline.Tracked) bool { return cluster.Leaving() || !s.ControlPlaneUpToDate(cluster) }
+		isBehind := func(cluster *timeline.Tracked) bool {
+			return cluster.Leaving() || !s.ControlPlaneUpToDate(cluster)
+		}
 		return !s.Moving && !slices.ContainsFunc(s.InRole(chaos.Cluster), isBehind)
 	})
 	if err != nil {

@@ -37,8 +37,12 @@ var lifeDefectRuns = map[string]defectRun{
 	"move": {
 		scenarios: []string{"move/clean/plain"},
 		symptoms: map[vspheresim.Defect]symptom{
-			vspheresim.MoveDestroysVM:    {breaks: chaos.Moves, reason: "ResourceDestroyed", pattern: `VM \S+-md-`},
-			vspheresim.MoveDropsEndpoint: {breaks: chaos.Moves, reason: "EndpointDropped", pattern: "refused|EOF|reset"},
+			vspheresim.MoveDestroysVM: {breaks: chaos.Moves, reason: "ResourceDestroyed", pattern: `VM \S+-md-`},
+			vspheresim.MoveDropsEndpoint: {
+				breaks:  chaos.Moves,
+				reason:  "EndpointDropped",
+				pattern: "refused|EOF|reset",
+			},
 		},
 	},
 	"stale": {

@@ -61,7 +61,8 @@ func TestAPlanIsTheScenarioWithItsFaultBeforeTheStep(t *testing.T) {
 	const scale = "; scale MachineDeployment to 2; "
 	for action, want := range map[string]string{
 		"stale-after-write": start + "stale-after-write" + scale + "expect recovers of Cluster; expect same-state",
-		deleteCluster:       start + "hold-write" + scale + "confirm hold-write; delete Cluster; hold wait-hold; lift hold-write",
+		deleteCluster: start + "hold-write" + scale +
+			"confirm hold-write; delete Cluster; hold wait-hold; lift hold-write",
 	} {
 		s := l.Scenario(Plan{{Action: action, Point: l.Points[1]}})
 		var described []string

@@ -95,7 +95,8 @@ func actionsAt(point Point) []string {
 }
 
 // likeliestFirst orders faults by their points' priority, then puts the provider before Cluster API, and then
-// those that disturb a manager last. Around a scenario, its creation comes after all else. Finalizers lead only among faults that are alike in all of that.
+// those that disturb a manager last. Around a scenario, its creation comes after all else.
+// Finalizers lead only among faults that are alike in all of that.
 func likeliestFirst(a, b Fault) int {
 	order := cmp.Or(
 		falseFirst(a.inCreation(), b.inCreation()),

@@ -107,7 +107,8 @@ func LoadState(dir, provider, defect string, base *chaos.Scenario) (*State, erro
 		return nil, fmt.Errorf("%s is an exploration of %s; name another folder with --artifacts", path, s.subject())
 	}
 	if s.Digest != fresh.Digest {
-		return nil, fmt.Errorf("%s has changed since %s was saved; name another folder with --artifacts", s.Scenario, path)
+		return nil, fmt.Errorf("%s has changed since %s was saved; name another folder with --artifacts",
+			s.Scenario, path)
 	}
 	s.Lifecycle.base = base
 	for _, trial := range s.Trials {

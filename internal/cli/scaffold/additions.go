@@ -60,7 +60,13 @@ func cloudAdditions() []addition {
   upstream: cloud
   exports: {CLOUD_API_URL: "http://{address}"}
   createMachine: POST /v1/servers`,
-			faults: []string{faults.CloudOutage, faults.HangCloud, faults.ExpireSessions, faults.LoseCreateReply, faults.SlowCreate},
+			faults: []string{
+				faults.CloudOutage,
+				faults.HangCloud,
+				faults.ExpireSessions,
+				faults.LoseCreateReply,
+				faults.SlowCreate,
+			},
 		},
 		{
 			name:   "faults",

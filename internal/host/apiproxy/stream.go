@@ -62,7 +62,9 @@ func (s *stream) end() {
 
 // hasStream needs p.mu.
 func (p *Proxy) hasStream(manager string, resource schema.GroupResource) bool {
-	return slices.ContainsFunc(p.streams, func(s *stream) bool { return s.manager == manager && s.resource == resource })
+	return slices.ContainsFunc(p.streams, func(s *stream) bool {
+		return s.manager == manager && s.resource == resource
+	})
 }
 
 func (s *stream) holds() []*disruption {

@@ -40,7 +40,8 @@ func (c container) id() string { return strings.TrimPrefix(c.status.ContainerID,
 
 // runs holds if the container is the running manager of a role.
 func (c container) runs(role string) bool {
-	return slices.Contains(c.manager.names(), role) && c.status.Name == install.ManagerContainer && c.status.State.Running != nil
+	return slices.Contains(c.manager.names(), role) && c.status.Name == install.ManagerContainer &&
+		c.status.State.Running != nil
 }
 
 // containers lists those of each manager's pods.

@@ -25,9 +25,11 @@ func (n *network) cut(ctx context.Context, endpoint netip.AddrPort) error {
 		gateway := net.IPv4(169, 254, 77, 1)
 		index := link.Attrs().Index
 		nobody := net.HardwareAddr{2, 0, 0, 0, 0, 77}
+		neighbor := &netlink.Neigh{LinkIndex: index, IP: gateway, HardwareAddr: nobody, State: netlink.NUD_PERMANENT}
+		route := &netlink.Route{LinkIndex: index, Gw: gateway, Flags: unix.RTNH_F_ONLINK, Table: voidTable}
 		return errors.Join(
-			netlink.NeighSet(&netlink.Neigh{LinkIndex: index, IP: gateway, HardwareAddr: nobody, State: netlink.NUD_PERMANENT}),
-			netlink.RouteReplace(&netlink.Route{LinkIndex: index, Gw: gateway, Flags: unix.RTNH_F_ONLINK, Table: voidTable}),
+			netlink.NeighSet(neighbor),
+			netlink.RouteReplace(route),
 			netlink.RuleAdd(cutRule(endpoint)),
 		)
 	})

@@ -74,7 +74,8 @@ func (c *cluster) replaceOwnProvider(ctx context.Context, p install.Provider) er
 	}
 	for _, o := range objects {
 		applied := client.ApplyConfigurationFromUnstructured(o)
-		if err := c.client.Apply(ctx, applied, client.FieldOwner(kube.FieldManager), client.ForceOwnership); err != nil {
+		owner := client.FieldOwner(kube.FieldManager)
+		if err := c.client.Apply(ctx, applied, owner, client.ForceOwnership); err != nil {
 			return fmt.Errorf("applying %s: %w", kube.Name(o), err)
 		}
 	}

@@ -100,7 +100,8 @@ func (p *Profile) knownManagers() []runner.Manager {
 			HoldsState: m.HoldsState,
 			HasNext:    m.Next != nil,
 		}
-		isOtherInfrastructure := m.Type == "InfrastructureProvider" && p.Component != "" && p.Component != manager.Component
+		isOtherInfrastructure := m.Type == "InfrastructureProvider" && p.Component != "" &&
+			p.Component != manager.Component
 		if role := roles[m.Type]; role != "" && !isOtherInfrastructure {
 			manager.Names = append(manager.Names, role)
 		}
