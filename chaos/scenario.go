@@ -7,6 +7,8 @@ type Scenario struct {
 	Description string `yaml:"description,omitempty"`
 	Cluster     Shape  `yaml:"cluster,omitempty"`
 	Steps       []Step `yaml:"steps"`
+	// Alone keeps other scenarios from running beside it, for steps that change what they share.
+	Alone bool `yaml:"alone,omitempty"`
 }
 
 // A Shape says what to create. The zero value is one cluster from the default

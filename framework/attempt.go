@@ -30,7 +30,8 @@ func (a *attempt) account(job runner.Job, outcome runner.Outcome) {
 	leaked := slices.ContainsFunc(a.Result.Violations, func(v Violation) bool { return v.Invariant == chaos.NoLeak })
 	_, waived := suitecheck.LeakWaiver(job.Provider.Policy)
 	endedCleanly := outcome.TornDown && len(outcome.Notes) == 0
-	a.Excused = leaked || waived || !endedCleanly || outcome.Moved
+	a.Excused = leaked || waived || !endedCleanly
+	a.Moved = outcome.Moved
 	for _, event := range outcome.Timeline.Events {
 		if event.Crash != nil && event.Crash.Ours {
 			a.Crashes = append(a.Crashes, event.Crash.ID)

@@ -21,7 +21,7 @@ func always() invariant {
 func expressionRefuted(s *timeline.State) bool { return s.Value.Refuted() }
 
 func trueThroughout(t *timeline.Timeline, w timeline.Window, recorded time.Duration) (time.Duration, findings) {
-	events := valuesOfStep(t, recorded)
+	events := valuesOfStep(t, min(recorded, w.Deadline()))
 	for _, e := range events {
 		if e.Value.Refuted() {
 			after := max(e.At-w.From, 0)

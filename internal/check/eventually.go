@@ -19,7 +19,7 @@ func eventually() invariant {
 	}
 }
 
-func expressionShown(s *timeline.State, _ timeline.Window) bool { return s.Value.Shown() }
+func expressionShown(s *timeline.State, _ timeline.Window) bool { return s.ValueWasShown }
 
 func neverTrue(s *timeline.State, w timeline.Window, bound time.Duration) findings {
 	if !s.Value.Refuted() {

@@ -95,6 +95,6 @@ func (e *Expression) Eval(objects []*unstructured.Unstructured) (bool, error) {
 	return bool(result), nil
 }
 
-// NeedsObjects holds for an expression that says something of all objects, and nothing of their number.
-// It is true of an empty list, which shows nothing.
-func (e *Expression) NeedsObjects() bool { return e.usage.speaksOfAll && !e.usage.countsObjects }
+// NeedsObjects holds for an expression that says nothing of the number of objects. If it is true of an empty list,
+// that shows nothing, since a mistyped target gives one too.
+func (e *Expression) NeedsObjects() bool { return !e.usage.countsObjects }

@@ -82,13 +82,15 @@ func TestValuesAndErrors(t *testing.T) {
 	}
 }
 
-func TestOnlyAllWithoutACountNeedsObjects(t *testing.T) {
+func TestAnExpressionThatDoesNotCountNeedsObjects(t *testing.T) {
 	for text, want := range map[string]bool{
 		"objects.all(o, has(o.spec))":                              true,
 		"objects.all(o, size(o.spec) > 0)":                         true,
 		"size(objects) == 0 || objects.all(o, has(o.spec))":        false,
 		"objects.size() < 3 && objects.all(o, has(o.spec))":        false,
-		"!objects.exists(o, o.status.conditions.all(c, c.status))": false,
+		"!objects.exists(o, o.status.conditions.all(c, c.status))": true,
+		"size(objects.filter(o, has(o.spec))) == 0":                true,
+		"objects == []": false,
 	} {
 		if e, _ := compile(t, text, ""); e.NeedsObjects() != want {
 			t.Errorf("%s: want %t", text, want)

@@ -12,8 +12,8 @@ import (
 // A usage is what an expression does with its list.
 type usage struct {
 	readsObjects bool
-	// speaksOfAll means that it has objects.all(), and countsObjects that it has size(objects).
-	speaksOfAll, countsObjects bool
+	// countsObjects means that it has size(objects), or compares the whole list.
+	countsObjects bool
 	// fields holds the paths that it selects, from whatever they start at.
 	fields [][]string
 }
@@ -24,9 +24,7 @@ func usageOf(tree *ast.AST) usage {
 		switch {
 		case isObjects(e):
 			u.readsObjects = true
-		case isAll(e):
-			u.speaksOfAll = u.speaksOfAll || isObjects(e.AsComprehension().IterRange())
-		case e.Kind() == ast.CallKind && e.AsCall().FunctionName() == overloads.Size:
+		case isCall(e, overloads.Size, operators.Equals):
 			call := e.AsCall()
 			u.countsObjects = u.countsObjects || isObjects(call.Target()) || slices.ContainsFunc(call.Args(), isObjects)
 		}
@@ -45,9 +43,8 @@ func isObjects(e ast.Expr) bool {
 	return e != nil && e.Kind() == ast.IdentKind && e.AsIdent() == variable
 }
 
-// isAll knows the macro by what it expands to: the only loop that starts from true.
-func isAll(e ast.Expr) bool {
-	return e.Kind() == ast.ComprehensionKind && e.AsComprehension().AccuInit().AsLiteral() == types.True
+func isCall(e ast.Expr, functions ...string) bool {
+	return e.Kind() == ast.CallKind && slices.Contains(functions, e.AsCall().FunctionName())
 }
 
 // selection splits a.b, a.?b, a["b"] or a[?"b"] into a and b. The operand is nil for anything else.
@@ -55,13 +52,10 @@ func selection(e ast.Expr) (operand ast.Expr, field string) {
 	if e.Kind() == ast.SelectKind {
 		return e.AsSelect().Operand(), e.AsSelect().FieldName()
 	}
-	if e.Kind() != ast.CallKind {
+	if !isCall(e, operators.OptSelect, operators.Index, operators.OptIndex) {
 		return nil, ""
 	}
 	call := e.AsCall()
-	if !slices.Contains([]string{operators.OptSelect, operators.Index, operators.OptIndex}, call.FunctionName()) {
-		return nil, ""
-	}
 	name, isName := call.Args()[1].AsLiteral().(types.String)
 	if !isName {
 		return nil, ""

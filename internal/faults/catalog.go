@@ -4,6 +4,7 @@ package faults
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
@@ -81,6 +82,8 @@ func NewCatalog(provided []chaos.Definition) Catalog {
 	for _, definition := range builtin() {
 		supplied, isSupplied := catalog.Definitions[definition.Name]
 		switch {
+		case isSupplied && wasFreeName(definition.Name):
+			continue
 		case definition.ProviderMust != "" && isSupplied:
 			definition = definition.carriedOutBy(supplied.Definition)
 		case definition.ProviderMust != "":
@@ -92,6 +95,13 @@ func NewCatalog(provided []chaos.Definition) Catalog {
 		catalog.Definitions[definition.Name] = definition
 	}
 	return catalog
+}
+
+// wasFreeName holds for the built-in faults that the first release lacked. A provider's fault of such a name
+// is its own, and takes nothing from the built-in one.
+func wasFreeName(name string) bool {
+	names := []string{"stop-controller", "deny", "stale-watch", "partition", "upgrade-provider", "stale-after-write"}
+	return slices.Contains(names, name)
 }
 
 // Of returns the definition of the fault that a step injects, or of the one that stands in for it.

@@ -41,3 +41,12 @@ func TestAProviderSuppliesReplacesOrAddsAFault(t *testing.T) {
 		t.Error("the provider's own fault is missing")
 	}
 }
+
+func TestAProvidersFaultKeepsANameThatWasOnceFree(t *testing.T) {
+	for _, name := range []string{"deny", "partition", "upgrade-provider"} {
+		own := faults.NewCatalog([]chaos.Definition{{Name: name}}).Definitions[name]
+		if own.NeedsProxy || own.Validate != nil || own.StandIn != nil {
+			t.Errorf("%s has taken on the built-in's %+v", name, own)
+		}
+	}
+}

@@ -3,7 +3,6 @@ package faults
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
@@ -44,7 +43,7 @@ func partition() Definition {
 
 func validatePartition(params map[string]string) error {
 	name := params[managerParam]
-	if params[fromParam] == fromCloud && name != infrastructure && slices.Contains(managerRoles(), name) {
+	if params[fromParam] == fromCloud && name != infrastructure {
 		return yamlfile.At(errors.New(name+" does not call the cloud; name: infrastructure does"), fromParam)
 	}
 	return nil

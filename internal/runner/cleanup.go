@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -131,6 +132,11 @@ func (r *run) removeOutside(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, added := range r.added {
+		if err := added.remove(ctx); err != nil {
+			return err
+		}
+	}
 	for _, ref := range r.outside {
 		if err := r.removeOutsideObject(ctx, ref, othersRemain); err != nil {
 			return err
@@ -173,6 +179,20 @@ func (r *run) removeOutsideObject(ctx context.Context, ref journal.Object, other
 	err = r.Client.Delete(ctx, o, client.Preconditions{UID: new(o.GetUID())})
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting %s %s: %w", ref.Kind, ref.Name, err)
+	}
+	return nil
+}
+
+// An addedObject is outside the namespace. Unlike one of the template's, no other cluster can need it.
+type addedObject struct {
+	site   *Env
+	object *unstructured.Unstructured
+}
+
+func (a addedObject) remove(ctx context.Context) error {
+	err := a.site.Client.Delete(ctx, a.object, client.Preconditions{UID: new(a.object.GetUID())})
+	if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+		return fmt.Errorf("deleting %s: %w", kube.Name(a.object), err)
 	}
 	return nil
 }

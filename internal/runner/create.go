@@ -98,6 +98,9 @@ func (r *run) Add(ctx context.Context, o *unstructured.Unstructured) error {
 	if err := r.createObject(ctx, o); err != nil {
 		return err
 	}
+	if o.GetNamespace() != r.Namespace {
+		r.added = append(r.added, addedObject{site: r.sites.current(), object: o})
+	}
 	uid := string(o.GetUID())
 	r.recorder.Record(timeline.Event{Action: &timeline.Action{Verb: timeline.Added, UIDs: []string{uid}}})
 	if !r.isWatched(o) {

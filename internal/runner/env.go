@@ -39,6 +39,7 @@ type Env struct {
 	// Versions maps the installed components to their versions, where those are known.
 	Versions map[string]string
 
+	config *rest.Config
 	// credentials are the data of the Secrets in the providers' namespaces.
 	credentials []string
 	// cores counts the CPUs of this machine if the controllers run on it, and is 0 if they do not.
@@ -121,7 +122,7 @@ func Connect(ctx context.Context, config *rest.Config, host *hostapi.Host) (*Env
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
 
-	e := &Env{Client: management, Collector: collector}
+	e := &Env{Client: management, Collector: collector, config: config}
 	if e.CoreVersion() == "" {
 		return nil, fmt.Errorf("%s has no Cluster API installed", config.Host)
 	}
@@ -204,6 +205,15 @@ func (e *Env) kind(qualified string) (found kube.Kind, installed bool) {
 // Scan lists every object.
 func (e *Env) Scan(ctx context.Context) (leakscan.Snapshot, error) {
 	return leakscan.Scanner{Dynamic: e.Dynamic, Metadata: e.Metadata, Kinds: e.Kinds}.Scan(ctx)
+}
+
+// scanNewKindsToo is Scan for when CRDs may have been added since the connection was made.
+func (e *Env) scanNewKindsToo(ctx context.Context) (leakscan.Snapshot, error) {
+	kinds, _, err := kube.Discover(ctx, e.config)
+	if err != nil {
+		return nil, err
+	}
+	return leakscan.Scanner{Dynamic: e.Dynamic, Metadata: e.Metadata, Kinds: kinds}.Scan(ctx)
 }
 
 // Exports returns the variables that say where the helpers are, if the management cluster has any.

@@ -44,7 +44,32 @@ func (r *run) checkScenario() (err error) {
 			return fmt.Errorf("%s is outside the scenario's namespace; %w", written, errConfined)
 		}
 	}
+	if err := r.checkSharedWrites(); err != nil {
+		return err
+	}
 	return r.checkCounts()
+}
+
+// checkSharedWrites refuses a change to an object in no namespace, if other scenarios could feel it.
+// Only the server knows which kinds those are, so the scenario could not be made to run alone beforehand.
+func (r *run) checkSharedWrites() error {
+	for _, step := range r.filled.Steps {
+		for _, written := range steps.Changes(step) {
+			target := timeline.ParseTarget(written)
+			kind, err := kube.FindKind(r.Kinds, target.Kind)
+			switch {
+			case err != nil || kind.Namespaced:
+			case r.Confined:
+				return fmt.Errorf("%s is outside the scenario's namespace; %w", written, errConfined)
+			case target.Name == "" && step.Selector == "":
+				return fmt.Errorf("a %s is in no namespace, so the step needs a name or a selector", kind.Name)
+			case !strings.Contains(target.Name, r.Token) && !r.Provider.Serial(r.Scenario):
+				return fmt.Errorf("%s is in no namespace, so other scenarios would feel the change; "+
+					"put ${CLUSTER_NAME} in its name, or give the scenario alone: true", written)
+			}
+		}
+	}
+	return nil
 }
 
 // trackedKinds returns, as Kind.group, those that the steps need in the record beside Cluster API's own.

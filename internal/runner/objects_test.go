@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -51,7 +53,21 @@ func TestStepsOnAnyObject(t *testing.T) {
 		"all of nothing shows nothing": {
 			expectStep("eventually", "ConfigMap, selector: tier=db", red), check.Inconclusive, "matched nothing",
 		},
-		"nor does it throughout": {expectStep("always", "Pod", red), check.Inconclusive, "matched nothing"},
+		"nor does none of nothing": {
+			expectStep("always", "Pod", "!objects.exists(o, has(o.spec))"), check.Inconclusive, "matched nothing",
+		},
+		"a Secret's stringData": {
+			"- apply: '{apiVersion: v1, kind: Secret, metadata: {name: s}}'\n" +
+				"- {patch: Secret/s, merge: {stringData: {a: b}}}\n", check.Pass, "",
+		},
+		"a shared object, beside other scenarios": {
+			"- {patch: Namespace/other, merge: {a: b}}\n", check.Inconclusive, "alone: true",
+		},
+		"a new shared object": {
+			"- apply: '{apiVersion: v1, kind: Node, metadata: {name: extra}}'\n", check.Inconclusive, "alone: true",
+		},
+		"all shared objects of a kind": {"- delete: Node\nalone: true\n", check.Inconclusive, "a name or a selector"},
+		"nor does it throughout":       {expectStep("always", "Pod", red), check.Inconclusive, "matched nothing"},
 		"a precondition that never holds": {
 			"- {await: ConfigMap, that: '" + noneAt + "'}\n", check.Inconclusive, "it saw 1 object",
 		},
@@ -200,5 +216,68 @@ func TestAClusterCanBeCreatedAgain(t *testing.T) {
 			}
 		}
 		m.Run(ready+"- delete: Cluster\n"+again).Expect(t, check.Fail, "left outlived its cluster")
+	})
+}
+
+func TestEventuallySeesWhatIsUndoneAtOnce(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		brief := runnertest.NewObject("v1", "Pod", runnertest.Namespace, "brief")
+		m.BeforeRequest = func(verb, kind string) bool {
+			if verb == "watch" && kind == "Pod" {
+				m.Create(brief)
+				m.Delete(brief)
+			}
+			return true
+		}
+		m.Run(ready+expectStep("eventually", "Pod", "size(objects) == 1")).Expect(t, check.Pass, "")
+	})
+}
+
+func TestASilentWatchIsNoProof(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		var frozen atomic.Bool
+		m.Workload.BeforeRequest = func(verb, kind string) bool {
+			return kind != "Pod" || !frozen.Swap(verb == "watch" || frozen.Load())
+		}
+		result := m.Run(ready + expectStep("always", "Pod, in: workload", "size(objects) == 0"))
+		result.Expect(t, check.Inconclusive, "could not be read at the end")
+	})
+}
+
+func TestAJSONPatchKeepsAChangeThatCameMeanwhile(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		var once sync.Once
+		m.BeforeRequest = func(verb, kind string) bool {
+			if verb == "patch" && kind == "Pod" {
+				once.Do(func() {
+					m.Edit(m.Get("Pod", runnertest.Namespace, "p"), func(o *unstructured.Unstructured) {
+						o.Object["list"] = []any{"theirs"}
+					})
+				})
+			}
+			return true
+		}
+		steps := "- apply: '{apiVersion: v1, kind: Pod, metadata: {name: p}, list: []}'\n" +
+			"- {patch: Pod, json: [{op: add, path: /list/-, value: ours}]}\n" +
+			expectStep("eventually", "Pod", "objects[0].list == ['theirs', 'ours']")
+		m.Run(ready+steps).Expect(t, check.Pass, "")
+	})
+}
+
+func TestWhatIsAppliedOutsideTheNamespaceIsRemoved(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		apply := "- apply: '{apiVersion: v1, kind: ConfigMap, metadata: {name: fixed, namespace: other}}'\n"
+		m.Run(ready+apply).Expect(t, check.Pass, "")
+		if left := m.List("ConfigMap", "other"); len(left) > 0 {
+			t.Errorf("%s is still there", kube.Name(left[0]))
+		}
+	})
+}
+
+func TestAFaultInTheTemplateDoesNotLapseUnseen(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		steps := "- inject: missing-infra-object\n- create: Manifest\n- confirm: missing-infra-object\n" +
+			"- delete: Cluster\n- create: Manifest\n"
+		m.Run(steps).Expect(t, check.Inconclusive, "lift it before")
 	})
 }

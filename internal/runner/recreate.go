@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
@@ -36,6 +37,11 @@ func (r *run) MakeWayForManifest(ctx context.Context) error {
 
 // startOver looks for what the last clusters left, before their successors could hide it.
 func (r *run) startOver(ctx context.Context) error {
+	for _, in := range r.injections {
+		if in.EditsTemplate {
+			return fmt.Errorf("%s changed only the first clusters; lift it before they are created again", in.Name)
+		}
+	}
 	r.operation.stop()
 	if err := letPass(ctx, r.Bound(e2econfig.WaitLate)); err != nil {
 		return err

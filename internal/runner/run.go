@@ -56,6 +56,8 @@ type run struct {
 	filled chaos.Scenario
 	// outside lists the manifest's objects that are outside the namespace.
 	outside []journal.Object
+	// added lists those that steps have made there.
+	added []addedObject
 	// watchedKinds holds the kinds that are watched in the namespace, as Kind.group.
 	watchedKinds sets.Set[string]
 	// created means that the template has been created before.

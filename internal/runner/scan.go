@@ -9,6 +9,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
+	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -62,7 +63,11 @@ func (r *run) hasTimeLeft(ctx context.Context, w *timeline.Window) bool {
 func (r *run) snapshot(ctx context.Context, site *Env) (leakscan.Snapshot, error) {
 	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
-	snapshot, err := site.Scan(ctx)
+	scan := site.Scan
+	if steps.Summary(r.Provider.Catalog, r.Scenario).UpgradesManager {
+		scan = site.scanNewKindsToo
+	}
+	snapshot, err := scan(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("searching for leftovers: %w", err)
 	}

@@ -41,7 +41,7 @@ func (r *run) takeStep(ctx context.Context, step chaos.Step) error {
 			return err
 		}
 	}
-	// A step that races with the cluster must not be kept waiting.
+	// A step that races with the cluster is not kept waiting until that is at rest.
 	if step.Before != noTrigger {
 		return r.race(ctx, step)
 	}
@@ -55,6 +55,11 @@ func (r *run) takeStep(ctx context.Context, step chaos.Step) error {
 
 // race takes an action that must come before something else has happened.
 func (r *run) race(ctx context.Context, step chaos.Step) error {
+	if steps.Disturbs(step) {
+		if err := r.watchHandover(ctx); err != nil {
+			return err
+		}
+	}
 	cutoff := timeline.Read(r.recorder, func(s *timeline.State) time.Duration { return s.Cutoff })
 	happened := func(s *timeline.State) bool { return s.HoldsSince(step.Before, cutoff) }
 

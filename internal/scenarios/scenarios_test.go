@@ -143,6 +143,7 @@ func TestBadStepsAreRefused(t *testing.T) {
 		{create + "{inject: deny, with: {kind: Machine}}", "verb is required"},
 		{create + "{inject: stale-watch, with: {kind: WorkerMachine}}", "not a whole kind"},
 		{create + "{inject: partition, with: {name: core, from: cloud}}", "does not call the cloud"},
+		{create + "{inject: partition, with: {name: ipam-in-cluster, from: cloud}}", "does not call the cloud"},
 	}
 	for _, test := range tests {
 		t.Run(test.steps, func(t *testing.T) {

@@ -47,7 +47,7 @@ func runAwait(ctx context.Context, r Runner, step chaos.Step) error {
 	waiting, cancel := r.Within(ctx, cmp.Or(step.Within, e2econfig.WaitCluster))
 	defer cancel()
 	subject := describeTarget(step, step.Await)
-	if err := r.AwaitState(waiting, func(s *timeline.State) bool { return s.Value.Shown() }); err != nil {
+	if err := r.AwaitState(waiting, func(s *timeline.State) bool { return s.ValueWasShown }); err != nil {
 		last := timeline.Read(r.Recorder(), func(s *timeline.State) string { return s.Value.String() })
 		return fmt.Errorf("`%s` was never true of %s: %w; %s", step.That, subject, err, last)
 	}

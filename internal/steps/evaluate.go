@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	rereadAfter = time.Second / 2
 	// describeEvery keeps a field that never stops changing from filling the record.
 	describeEvery = time.Second
+	// lastReadLimit is how long the target has to answer, at the end of an always.
+	lastReadLimit = 10 * time.Second
 )
 
 // An evaluation records the values of one step's expression.
@@ -120,4 +123,21 @@ func pause(ctx context.Context, d time.Duration) bool {
 	case <-ctx.Done():
 		return false
 	}
+}
+
+// stillReadable tells a target that did not change from a server that has stopped answering, which a watch cannot.
+func stillReadable(ctx context.Context, r Runner, step chaos.Step) error {
+	if !timeline.Read(r.Recorder(), func(s *timeline.State) bool { return s.Value.Shown() }) {
+		return nil // The record says what went wrong.
+	}
+	ctx, cancel := context.WithTimeout(ctx, lastReadLimit)
+	defer cancel()
+	query, err := r.Find(ctx, step, step.Of)
+	if err == nil {
+		_, err = query.List(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("its target could not be read at the end, so a change may have gone unseen: %w", err)
+	}
+	return nil
 }

@@ -94,5 +94,11 @@ func runExpect(ctx context.Context, r Runner, step chaos.Step) error {
 	if openErr != nil {
 		return openErr
 	}
-	return errors.Join(r.AwaitWindow(ctx, window), proofErr)
+	if err := errors.Join(r.AwaitWindow(ctx, window), proofErr); err != nil {
+		return err
+	}
+	if step.Expect == chaos.Always {
+		return stillReadable(ctx, r, step)
+	}
+	return nil
 }

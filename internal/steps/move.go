@@ -2,9 +2,11 @@ package steps
 
 import (
 	"context"
+	"errors"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
@@ -22,4 +24,12 @@ func moveAction() action {
 		},
 		run: func(ctx context.Context, r Runner, _ chaos.Step) error { return r.Move(ctx) },
 	}
+}
+
+// refuseDuringMove is for an operation that must finish. One that is asked of the source may never reach the target.
+func refuseDuringMove(r Runner) error {
+	if timeline.Read(r.Recorder(), func(s *timeline.State) bool { return s.Moving }) {
+		return errors.New("the cluster is still being moved; first expect that it recovers")
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -115,8 +116,24 @@ func runPatch(ctx context.Context, r Runner, step chaos.Step) error {
 	return nil
 }
 
-// send patches an object, and makes sure that the server did not drop the change without a word.
+// send patches an object. If that has changed since it was read, a JSON patch is worked out again.
 func (p patch) send(
+	ctx context.Context, query kube.Query, o *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
+	for {
+		stored, err := p.sendOnce(ctx, query, o)
+		if p.kind == types.MergePatchType || !apierrors.IsConflict(err) {
+			return stored, err
+		}
+		o, err = query.In(o.GetNamespace()).Get(ctx, o.GetName(), metav1.GetOptions{})
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// sendOnce makes sure that the server did not drop the change without a word.
+func (p patch) sendOnce(
 	ctx context.Context, query kube.Query, o *unstructured.Unstructured,
 ) (stored *unstructured.Unstructured, err error) {
 	before, err := o.MarshalJSON()
@@ -127,23 +144,28 @@ func (p patch) send(
 	if err != nil {
 		return nil, err
 	}
-	// What it comes to is sent as a merge patch, since simulated API servers take no other.
-	change, err := jsonpatch.CreateMergePatch(before, wanted)
-	if err != nil {
-		return nil, err
-	}
-	if p.kind == types.MergePatchType {
-		change = p.data
+	change, sent := p.data, p.data
+	if p.kind == types.JSONPatchType {
+		// What it comes to is sent as a merge patch, since simulated API servers take no other.
+		// That holds whole lists, so it must apply only to the version that was read.
+		change, err = jsonpatch.CreateMergePatch(before, wanted)
+		if err != nil {
+			return nil, err
+		}
+		lock := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q}}`, o.GetResourceVersion())
+		sent, _ = jsonpatch.MergeMergePatches(change, lock) // Both are JSON objects.
 	}
 	options := metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}
 	err = kube.RetryPastWebhooks(ctx, func() (err error) {
-		stored, err = query.In(o.GetNamespace()).Patch(ctx, o.GetName(), types.MergePatchType, change, options)
+		stored, err = query.In(o.GetNamespace()).Patch(ctx, o.GetName(), types.MergePatchType, sent, options)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if !jsonpatch.Equal(before, wanted) && keptNothing(before, change, stored) {
+	// A Secret has no status, and its stringData is stored under another name.
+	isSecret := query.Kind.Qualified() == "Secret."
+	if !isSecret && !jsonpatch.Equal(before, wanted) && keptNothing(before, change, stored) {
 		return nil, errors.New("the API server kept none of the change, as it does with a status")
 	}
 	return stored, nil

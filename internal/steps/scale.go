@@ -66,6 +66,9 @@ func scaleTraits(_ faults.Catalog, step chaos.Step) faults.Traits {
 }
 
 func runScale(ctx context.Context, r Runner, step chaos.Step) error {
+	if err := refuseDuringMove(r); err != nil {
+		return err
+	}
 	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	replicas, err := strconv.ParseInt(step.To, 10, 64)

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,6 +87,19 @@ func Targets(catalog faults.Catalog, s chaos.Scenario) (tracked, others []chaos.
 		}
 	}
 	return tracked, others
+}
+
+// Changes returns the targets in the management cluster that a step deletes, patches or applies.
+func Changes(step chaos.Step) []chaos.Role {
+	if step.In == chaos.Workload {
+		return nil
+	}
+	targets := []chaos.Role{cmp.Or(step.Delete, step.Patch)}
+	for _, o := range sketchApplied(step) {
+		gvk := o.GroupVersionKind()
+		targets = append(targets, chaos.Role(gvk.Kind+"."+gvk.Group+"/"+o.GetName()))
+	}
+	return targets
 }
 
 // matching returns what a step's target matches now. An action with nothing to act on has failed.

@@ -16,7 +16,7 @@ func Traits(catalog faults.Catalog, s chaos.Scenario) []faults.Traits {
 
 // Summary returns the traits that any step of a scenario has.
 func Summary(catalog faults.Catalog, s chaos.Scenario) faults.Traits {
-	var sum faults.Traits
+	sum := faults.Traits{RunsAlone: s.Alone}
 	for _, traits := range Traits(catalog, s) {
 		sum.NeedsRoles = append(sum.NeedsRoles, traits.NeedsRoles...)
 		sum.NeedsWorkload = sum.NeedsWorkload || traits.NeedsWorkload
@@ -29,6 +29,7 @@ func Summary(catalog faults.Catalog, s chaos.Scenario) faults.Traits {
 		sum.RunsAlone = sum.RunsAlone || traits.RunsAlone
 		sum.ClusterScoped = sum.ClusterScoped || traits.ClusterScoped
 		sum.KillsManager = sum.KillsManager || traits.KillsManager
+		sum.UpgradesManager = sum.UpgradesManager || traits.UpgradesManager
 		sum.MayStrand = sum.MayStrand || traits.MayStrand
 		sum.PreventsMachines = sum.PreventsMachines || traits.PreventsMachines
 	}

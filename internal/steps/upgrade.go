@@ -59,6 +59,9 @@ func validateUpgrade(v *validation, step chaos.Step) error {
 }
 
 func runUpgrade(ctx context.Context, r Runner, step chaos.Step) error {
+	if err := refuseDuringMove(r); err != nil {
+		return err
+	}
 	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	clusters := r.Objects(chaos.Cluster)

@@ -31,6 +31,8 @@ type State struct {
 	Blind map[string]string
 	// Value is that of the expression of the step in hand. It is nil until there is one.
 	Value *Value
+	// ValueWasShown means that it has been true at some moment, however brief.
+	ValueWasShown bool
 	// Censuses holds the latest of each cluster.
 	Censuses map[string]Census
 	// RanCommand means that a step has run a program, which may have done anything.
@@ -100,8 +102,10 @@ func (s *State) Apply(e Event) {
 	case e.Step != nil && !e.Step.Done:
 		s.Asked = s.Now
 		s.Value = nil
+		s.ValueWasShown = false
 	case e.Value != nil:
 		s.Value = e.Value
+		s.ValueWasShown = s.ValueWasShown || e.Value.Shown()
 	case e.Census != nil:
 		s.Censuses[e.Census.Cluster] = *e.Census
 	case e.Write != nil:

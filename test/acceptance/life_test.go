@@ -61,7 +61,7 @@ var lifeDefectRuns = map[string]defectRun{
 			vspheresim.DeleteNeedsSecret: {
 				breaks:  chaos.Terminates,
 				pattern: "reading the credentials",
-				root:    rootCause{kind: "VirtualMachine", reason: "ControllerError", text: "reading the credentials"},
+				root:    rootCause{kind: "VirtualMachine", reason: "SecretMissing", text: "-ca, which it needs"},
 			},
 		},
 	},

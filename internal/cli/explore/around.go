@@ -24,6 +24,7 @@ func recordingAround(base chaos.Scenario) (s chaos.Scenario, numbers []int) {
 		Name:        "explore/fault-free",
 		Description: "Record the writes and cloud calls of " + base.Name + ".",
 		Cluster:     base.Cluster,
+		Alone:       base.Alone,
 		Steps:       []chaos.Step{{Inject: faults.RecordWrites}},
 	}
 	numbers = []int{0}

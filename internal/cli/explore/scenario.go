@@ -42,6 +42,7 @@ func (l Lifecycle) Scenario(p Plan) chaos.Scenario {
 	}
 	s.Description = l.base.Name + ", with " + s.Description
 	s.Cluster = l.base.Cluster
+	s.Alone = l.base.Alone
 	s.Steps = l.stepsAround(p)
 	return s
 }

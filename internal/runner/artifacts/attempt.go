@@ -22,6 +22,8 @@ type Attempt struct {
 	Superseded bool `json:"superseded,omitempty"`
 	// Excused means that its leftovers are accounted for, and are not judged again at the end.
 	Excused bool `json:"excused,omitempty"`
+	// Moved means that its clusters were moved out of the management cluster.
+	Moved bool `json:"moved,omitempty"`
 	// Stranded counts its clusters that did not go by themselves.
 	Stranded int            `json:"stranded,omitempty"`
 	Marks    leakscan.Marks `json:"marks,omitzero"`

@@ -31,6 +31,8 @@ type Run struct {
 	Marks leakscan.Marks
 	// Excused means that what has its marks has been judged already, or was kept on purpose.
 	Excused bool
+	// Moved excuses its objects in the source of the move, where a paused provider could not tidy up.
+	Moved bool
 	// Stranded counts its clusters that did not go by themselves, and so may have left anything.
 	Stranded int
 }

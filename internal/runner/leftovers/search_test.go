@@ -90,6 +90,7 @@ func TestWhoAnswersForWhatIsLeft(t *testing.T) {
 		stray    = []chaos.Resource{{Kind: "VM", ID: "vm-7"}}
 		shared   = leftovers.Search{Shared: true}
 		stranded = leftovers.Search{Runs: []leftovers.Run{{Excused: true, Stranded: 1}}}
+		moved    = leftovers.Search{Runs: []leftovers.Run{{Marks: leakscan.Marks{Token: "moved"}, Moved: true}}}
 		allowing = leftovers.Search{Allowances: []policy.Allowance{{Kind: "ConfigMap", Name: "rule-*"}}}
 	)
 	for name, test := range map[string]struct {
@@ -100,6 +101,13 @@ func TestWhoAnswersForWhatIsLeft(t *testing.T) {
 		"a late object with a mark": {
 			suite: suite{left: marked},
 			want:  "run: ConfigMap of-token",
+		},
+		"what a move left in its source": {
+			suite: suite{left: []string{configMap("of-moved", "provider")}, search: moved},
+		},
+		"a late resource of a cluster that moved": {
+			suite: suite{resources: []chaos.Resource{{Kind: "VM", ID: "c-moved"}}, search: moved},
+			want:  "run: VM c-moved",
 		},
 		"an object with no mark": {
 			suite: suite{left: unmarked},

@@ -29,12 +29,23 @@ func (s Search) excused(now Listing) []leakscan.Marks {
 	return all
 }
 
+// withMoved adds the marks of runs whose objects may stay, though their resources in the cloud may not.
+func (s Search) withMoved(excused []leakscan.Marks) []leakscan.Marks {
+	all := slices.Clone(excused)
+	for _, run := range s.Runs {
+		if run.Moved {
+			all = append(all, run.Marks.Exclusive(s.Baseline.Objects.Words(), nil))
+		}
+	}
+	return all
+}
+
 // suspects returns what is new and neither excused nor allowed.
 func (s Search) suspects(now Listing, excused []leakscan.Marks) (suspects []suspect, notes []string) {
 	controllers := now.Objects.Controllers()
 	strangerJoined := s.strangerJoined(now)
 	var anyones []string
-	for _, item := range slices.Concat(s.newObjects(now, excused), s.newResources(now, excused)) {
+	for _, item := range slices.Concat(s.newObjects(now, s.withMoved(excused)), s.newResources(now, excused)) {
 		violations, allowed := item.judge(s.Allowances)
 		notes = append(notes, allowed...)
 		if len(violations) == 0 {

@@ -47,6 +47,10 @@ func (s apiServer) ServeHTTP(w http.ResponseWriter, httpRequest *http.Request) {
 		info.Namespace = ""
 	}
 	r := apiRequest{Request: httpRequest, RequestInfo: info, kind: kind}
+	if hook := s.store.BeforeRequest; hook != nil && !hook(r.Verb, kind.Kind) {
+		<-r.Context().Done()
+		return
+	}
 	switch r.Verb {
 	case "list":
 		s.list(w, r)
@@ -172,6 +176,10 @@ func merge(o *unstructured.Unstructured, patch []byte) (*unstructured.Unstructur
 	}
 	if merged.GetResourceVersion() != o.GetResourceVersion() {
 		return nil, errors.New("the object has been modified")
+	}
+	if values, found := merged.Object["stringData"]; found {
+		merged.Object["data"] = values
+		delete(merged.Object, "stringData")
 	}
 	return merged, nil
 }

@@ -15,6 +15,9 @@ import (
 
 // A Store holds a cluster's objects. Of the API server's rules it has only versions and finalizers.
 type Store struct {
+	// BeforeRequest, if set, is called before a client's request is served. False leaves it unanswered.
+	BeforeRequest func(verb, kind string) bool
+
 	mu      sync.Mutex
 	objects []*unstructured.Unstructured
 	// history holds every change. An object's resource version is the number of its latest.

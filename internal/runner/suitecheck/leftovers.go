@@ -67,7 +67,8 @@ func (s Suite) runs() []leftovers.Run {
 		marks.Token = attempt.Token
 		// Another run that shares the folder answers for its own scenarios.
 		excused := attempt.Excused || attempt.RunID != s.RunID
-		runs = append(runs, leftovers.Run{Marks: marks, Excused: excused, Stranded: attempt.Stranded})
+		run := leftovers.Run{Marks: marks, Excused: excused, Moved: attempt.Moved, Stranded: attempt.Stranded}
+		runs = append(runs, run)
 	}
 	return runs
 }
