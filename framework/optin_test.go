@@ -34,7 +34,7 @@ func TestRiskyScenariosAreOptInForOtherProviders(t *testing.T) {
 	}
 	const (
 		killing   = "controller/restart"
-		shared    = killing + " infraref/delete-forbidden infraref/unknown-kind"
+		shared    = killing + " controller/stopped infraref/delete-forbidden infraref/unknown-kind"
 		stranding = "order/foreground order/infra-first order/namespace order/orphaned-machine order/whole-manifest " +
 			"secret/kubeconfig-deleted secret/lost-before-teardown"
 	)
