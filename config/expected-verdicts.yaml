@@ -23,7 +23,7 @@ verdicts:
   infraref/stuck-finalizer:                              [pass, pass, pass, unrun]
   infraref/unknown-kind:                                 [known, known, known, unrun]
   leak/shared-configmap:                                 [skipped, pass, pass, skipped]
-  move/clean/plain:                                      [skipped, pass, skipped, unrun]
+  move/clean/plain:                                      [skipped, pass, skipped, pass]
   move/clean/clusterclass:                               [skipped, pass, skipped, unrun]
   move/deleted-meanwhile:                                [skipped, pass, skipped, unrun]
   move/restart:                                          [skipped, pass, skipped, unrun]

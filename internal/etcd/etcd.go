@@ -52,6 +52,13 @@ func Members(ctx context.Context, workload client.Reader, config *rest.Config, a
 	// A pod can outlast its member, so each is tried.
 	var errs []error
 	for _, pod := range pods.Items {
+		// It can outlast its Node too, and asking it would then take the whole timeout.
+		if node := pod.Spec.NodeName; node != "" {
+			if err := workload.Get(ctx, client.ObjectKey{Name: node}, &corev1.Node{}); err != nil {
+				errs = append(errs, fmt.Errorf("finding the Node of %s: %w", pod.Name, err))
+				continue
+			}
+		}
 		members, err := membersFrom(ctx, pod.Name, config, tlsConfig)
 		if err == nil {
 			return members, nil

@@ -57,7 +57,8 @@ type cluster struct {
 
 // Host runs a management cluster until ctx ends. The journal removes it.
 func Host(ctx context.Context, layout Layout, send func(hostapi.Message)) error {
-	c := &cluster{Layout: layout, name: "capsize-" + layout.RunID, redactor: redact.New(layout.Credentials...)}
+	name := docker.ManagementPrefix + layout.RunID
+	c := &cluster{Layout: layout, name: name, redactor: redact.New(layout.Credentials...)}
 	defer c.saveLogs(context.WithoutCancel(ctx))
 	c.second = newSecond(ctx, c)
 	defer c.second.close(context.WithoutCancel(ctx))

@@ -26,6 +26,10 @@ func (c Containers) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 	containers, err := c.Engine.Containers(ctx)
 	var resources []chaos.Resource
 	for _, container := range containers {
+		// The target of a move has the same labels, and is made in the middle of a run.
+		if strings.HasPrefix(container.Cluster, docker.ManagementPrefix) {
+			continue
+		}
 		r := chaos.Resource{Kind: "Container", ID: container.ID, Name: container.Name, Cluster: container.Cluster}
 		if container.Role != loadBalancerRole {
 			r.Machine = container.Name // CAPD keeps a Machine's name, if that starts with its cluster's.

@@ -21,6 +21,9 @@ const (
 // Network is the one network that kind and CAPD share.
 const Network = "kind"
 
+// ManagementPrefix starts the name of each management cluster that Capsize makes with kind.
+const ManagementPrefix = "capsize-"
+
 // An Engine is the address of an engine, or "" for the user's default one.
 type Engine string
 
