@@ -32,7 +32,8 @@ func (r *run) request(verb timeline.Verb, to string) {
 // count looks, and takes a census in which every kubelet has a version.
 func (r *run) count(version string, members ...string) {
 	r.look()
-	census := timeline.Census{Cluster: "c", Kubelets: map[string]string{"cp": version}, Members: members, Began: r.Now}
+	kubelets := map[string]string{"cp": version, "worker": version}
+	census := timeline.Census{Cluster: "c", Kubelets: kubelets, Members: members, Began: r.Now}
 	r.Add(timeline.Event{Census: &census})
 }
 
@@ -75,6 +76,14 @@ func TestAScaledClusterHasExactlyWhatWasAskedFor(t *testing.T) {
 				r.count(oldVersion, "cp")
 			}),
 		},
+		"it is paused, and has not looked at its spec": {
+			want: notRecovered,
+			says: "not yet about its spec",
+			play: scalesTo("1", func(r *run) {
+				r.Change("md", func(o *timeline.Object) { o.Paused, o.Stale = true, true })
+				r.count(oldVersion, "cp")
+			}),
+		},
 		"its VM stays": {want: notRecovered, says: "still has a resource", play: scalesTo("0", func(r *run) {
 			asksFor(r, 0)
 			r.Gone("worker-vm", "worker")
@@ -99,7 +108,9 @@ func TestAScaledClusterHasExactlyWhatWasAskedFor(t *testing.T) {
 		"etcd is the cloud's": {want: "pass", says: "not checked: etcd's members", play: scalesTo("0", func(r *run) {
 			scaleDown(r)
 			r.look()
-			r.Add(timeline.Event{Census: &timeline.Census{Cluster: "c", NoEtcd: "it is hosted", Began: r.Now}})
+			kubelets := map[string]string{"cp": oldVersion}
+			census := timeline.Census{Cluster: "c", Kubelets: kubelets, NoEtcd: "it is hosted", Began: r.Now}
+			r.Add(timeline.Event{Census: &census})
 		})},
 	})
 }

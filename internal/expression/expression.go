@@ -95,6 +95,6 @@ func (e *Expression) Eval(objects []*unstructured.Unstructured) (bool, error) {
 	return bool(result), nil
 }
 
-// NeedsObjects holds for an expression that says nothing of the number of objects. If it is true of an empty list,
+// NeedsObjects holds for an expression that does not say that there may be none. If it is true of an empty list,
 // that shows nothing, since a mistyped target gives one too.
-func (e *Expression) NeedsObjects() bool { return !e.usage.countsObjects }
+func (e *Expression) NeedsObjects() bool { return !e.usage.asksForNone }

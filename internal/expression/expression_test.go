@@ -82,12 +82,13 @@ func TestValuesAndErrors(t *testing.T) {
 	}
 }
 
-func TestAnExpressionThatDoesNotCountNeedsObjects(t *testing.T) {
+func TestOnlyAnExpressionThatAsksForNoneDoesWithoutObjects(t *testing.T) {
 	for text, want := range map[string]bool{
 		"objects.all(o, has(o.spec))":                              true,
 		"objects.all(o, size(o.spec) > 0)":                         true,
 		"size(objects) == 0 || objects.all(o, has(o.spec))":        false,
-		"objects.size() < 3 && objects.all(o, has(o.spec))":        false,
+		"objects.size() == 0":                                      false,
+		"objects.size() < 3 && objects.all(o, has(o.spec))":        true,
 		"!objects.exists(o, o.status.conditions.all(c, c.status))": true,
 		"size(objects.filter(o, has(o.spec))) == 0":                true,
 		"objects == []": false,

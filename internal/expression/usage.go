@@ -12,8 +12,8 @@ import (
 // A usage is what an expression does with its list.
 type usage struct {
 	readsObjects bool
-	// countsObjects means that it has size(objects), or compares the whole list.
-	countsObjects bool
+	// asksForNone means that it has size(objects) == 0, or objects == [].
+	asksForNone bool
 	// fields holds the paths that it selects, from whatever they start at.
 	fields [][]string
 }
@@ -24,9 +24,9 @@ func usageOf(tree *ast.AST) usage {
 		switch {
 		case isObjects(e):
 			u.readsObjects = true
-		case isCall(e, overloads.Size, operators.Equals):
-			call := e.AsCall()
-			u.countsObjects = u.countsObjects || isObjects(call.Target()) || slices.ContainsFunc(call.Args(), isObjects)
+		case isCall(e, operators.Equals):
+			a, b := e.AsCall().Args()[0], e.AsCall().Args()[1]
+			u.asksForNone = u.asksForNone || meansNone(a, b) || meansNone(b, a)
 		}
 		if path := pathOf(e); len(path) > 0 && !isSelectedFrom(e) && !u.reads(path...) {
 			u.fields = append(u.fields, path)
@@ -41,6 +41,16 @@ func (u *usage) reads(path ...string) bool {
 
 func isObjects(e ast.Expr) bool {
 	return e != nil && e.Kind() == ast.IdentKind && e.AsIdent() == variable
+}
+
+// meansNone holds for the two sides of an equation that says that there are no objects.
+func meansNone(subject, value ast.Expr) bool {
+	if isObjects(subject) {
+		return value.Kind() == ast.ListKind && value.AsList().Size() == 0
+	}
+	call := subject.AsCall()
+	countsObjects := isObjects(call.Target()) || slices.ContainsFunc(call.Args(), isObjects)
+	return isCall(subject, overloads.Size) && countsObjects && value.AsLiteral() == types.IntZero
 }
 
 func isCall(e ast.Expr, functions ...string) bool {

@@ -19,7 +19,7 @@ const (
 	censusLimit = 15 * time.Second
 )
 
-// keepCounting asks the workload clusters what they are made of, whenever a scaled or upgraded one seems ready.
+// keepCounting asks the workload clusters what they are made of, whenever one that was changed seems ready.
 func (r *run) keepCounting(ctx context.Context) {
 	for r.AwaitState(ctx, (*timeline.State).WantsCensus) == nil {
 		for _, cluster := range r.ClusterNames {

@@ -11,9 +11,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/runner/runnertest"
+	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -86,6 +88,12 @@ func TestStepsOnAnyObject(t *testing.T) {
 			"- {delete: 'Node/${CLUSTER_NAME}-worker', in: workload}\n" +
 				expectStep("eventually", inNodes, "!objects.exists(o, o.metadata.name == '${CLUSTER_NAME}-worker')"),
 			check.Pass, "",
+		},
+		"a limit that nothing keeps":   {expectStep("always", "Pod", "size(objects) <= 3"), check.Inconclusive, "nothing"},
+		"a patch that changes nothing": {strings.Replace(toBlue, "blue", "red", 1), check.Inconclusive, "changes nothing"},
+		"a patch of which half is dropped": {
+			"- {patch: Cluster, merge: {metadata: {labels: {a: b}}, status: {phase: Failed}}}\n",
+			check.Inconclusive, "status",
 		},
 		"a kind that the workload cluster lacks": {
 			expectStep("eventually", "Nod, in: workload", noneAt), check.Inconclusive, `the nearest is "Node"`,
@@ -280,4 +288,19 @@ func TestAFaultInTheTemplateDoesNotLapseUnseen(t *testing.T) {
 			"- delete: Cluster\n- create: Manifest\n"
 		m.Run(steps).Expect(t, check.Inconclusive, "lift it before")
 	})
+}
+
+func TestAClusterHasNotRecoveredWhileANodeIsMissing(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		steps := "- {delete: 'Node/${CLUSTER_NAME}-worker', in: workload}\n" +
+			"- {expect: recovers, of: Cluster, within: wait-hold}\n"
+		m.Run(ready+steps).Expect(t, check.Fail, "has no Node")
+	})
+}
+
+func TestAVariableCannotEmptyASelector(t *testing.T) {
+	s := chaos.Scenario{Steps: []chaos.Step{{Delete: "Secret", Selector: "${LABELS}"}}}
+	if _, err := steps.Fill(s, func(string) (string, bool) { return " ", true }); err == nil {
+		t.Error("the step would delete every Secret")
+	}
 }

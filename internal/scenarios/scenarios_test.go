@@ -143,6 +143,11 @@ func TestBadStepsAreRefused(t *testing.T) {
 		{create + "{inject: deny, with: {kind: Machine}}", "verb is required"},
 		{create + "{inject: stale-watch, with: {kind: WorkerMachine}}", "not a whole kind"},
 		{create + "{inject: partition, with: {name: core, from: cloud}}", "does not call the cloud"},
+		{create + "{delete: 'Secret/c-*'}", "no role or kind"},
+		{
+			create + "{delete: Secret/s}, {delete: Pod/p, in: workload}, {expect: terminates, within: wait-hold}",
+			"does not follow Pod/p",
+		},
 		{create + "{inject: partition, with: {name: ipam-in-cluster, from: cloud}}", "does not call the cloud"},
 	}
 	for _, test := range tests {

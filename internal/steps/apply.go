@@ -91,8 +91,7 @@ func runApply(ctx context.Context, r Runner, step chaos.Step) error {
 		return err
 	}
 	r.HideSecrets(objects)
-	subject := describeTarget(step, chaos.Role(describeApplied(step)))
-	r.Act(timeline.Action{Verb: timeline.Applied, Subject: subject})
+	r.Act(actionOn(timeline.Applied, step, chaos.Role(describeApplied(step))))
 	for _, o := range objects {
 		if err := applyObject(ctx, r, step, o); err != nil {
 			return fmt.Errorf("applying %s: %w", kube.Name(o), err)

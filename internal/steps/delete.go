@@ -30,6 +30,12 @@ func deleteAction() action {
 
 func validateDelete(v *validation, step chaos.Step) error {
 	v.deleted = v.deleted || inOwnNamespace(v.written)
+	switch {
+	case !inOwnNamespace(v.written):
+		v.unfollowed = v.written.Delete
+	case slices.Contains([]chaos.Role{chaos.Cluster, chaos.Manifest, chaos.Namespace}, step.Delete):
+		v.unfollowed = ""
+	}
 	if step.Delete == chaos.Manifest && isPlainRole(step) {
 		return nil
 	}
@@ -65,7 +71,7 @@ func runDelete(ctx context.Context, r Runner, step chaos.Step) error {
 		return r.Delete(ctx, step.Delete, objects, step.Foreground)
 	}
 	// The record does not follow these objects, so nothing will wait for them to go.
-	r.Act(timeline.Action{Verb: timeline.Deleted, Subject: describeTarget(step, step.Delete)})
+	r.Act(actionOn(timeline.Deleted, step, step.Delete))
 	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
 	if step.Foreground {
 		options.PropagationPolicy = new(metav1.DeletePropagationForeground)

@@ -36,6 +36,13 @@ func validateExpect(v *validation, step chaos.Step) error {
 	if err := check.ValidateExpect(step, v.deleted); err != nil {
 		return err
 	}
+	if step.Expect == chaos.Eventually {
+		v.unfollowed = ""
+	}
+	if step.Expect == chaos.Terminates && step.Of == "" && v.unfollowed != "" {
+		return fmt.Errorf("terminates does not follow %s, which is outside the namespace; "+
+			"first expect eventually that size(objects) == 0, or say with of what must go", v.unfollowed)
+	}
 	return yamlfile.First(validateExpected(step), yamlfile.At(v.interval(step.Within), "within"))
 }
 

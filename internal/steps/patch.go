@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -92,6 +93,13 @@ func (p patch) apply(object []byte) ([]byte, error) {
 	return operations.Apply(object)
 }
 
+// changes also holds for a patch that cannot be applied, since sending it gives the better error.
+func (p patch) changes(o *unstructured.Unstructured) bool {
+	before, _ := o.MarshalJSON() // It was read from JSON.
+	after, err := p.apply(before)
+	return err != nil || !jsonpatch.Equal(before, after)
+}
+
 func runPatch(ctx context.Context, r Runner, step chaos.Step) error {
 	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
@@ -103,7 +111,10 @@ func runPatch(ctx context.Context, r Runner, step chaos.Step) error {
 	if err != nil {
 		return err
 	}
-	r.Act(timeline.Action{Verb: timeline.Patched, Subject: describeTarget(step, step.Patch)})
+	if !slices.ContainsFunc(objects, p.changes) {
+		return fmt.Errorf("the patch changes nothing in %s", describeTarget(step, step.Patch))
+	}
+	r.Act(actionOn(timeline.Patched, step, step.Patch))
 	for _, o := range objects {
 		patched, err := p.send(ctx, query, o)
 		if err != nil {
@@ -132,7 +143,6 @@ func (p patch) send(
 	}
 }
 
-// sendOnce makes sure that the server did not drop the change without a word.
 func (p patch) sendOnce(
 	ctx context.Context, query kube.Query, o *unstructured.Unstructured,
 ) (stored *unstructured.Unstructured, err error) {
@@ -163,17 +173,35 @@ func (p patch) sendOnce(
 	if err != nil {
 		return nil, err
 	}
-	// A Secret has no status, and its stringData is stored under another name.
-	isSecret := query.Kind.Qualified() == "Secret."
-	if !isSecret && !jsonpatch.Equal(before, wanted) && keptNothing(before, change, stored) {
-		return nil, errors.New("the API server kept none of the change, as it does with a status")
+	return stored, checkKept(o, change, stored)
+}
+
+// checkKept makes sure that the server did not drop a merge patch, or its status, without a word.
+func checkKept(o *unstructured.Unstructured, change []byte, stored *unstructured.Unstructured) error {
+	if o.GetAPIVersion() == "v1" && o.GetKind() == "Secret" {
+		return nil // It has no status, and its stringData is stored under another name.
 	}
-	return stored, nil
+	if keptNothing(o, change, stored) {
+		return errors.New("the API server kept none of the change, as it does with a status")
+	}
+	var status struct {
+		Status json.RawMessage `json:"status,omitempty"`
+	}
+	_ = json.Unmarshal(change, &status) // It is a JSON object.
+	changeOfStatus, _ := json.Marshal(status)
+	if keptNothing(o, changeOfStatus, stored) {
+		return errors.New("the API server kept none of the change to the status")
+	}
+	return nil
 }
 
 // keptNothing holds if a change would do to the stored object just what it would have done before.
-func keptNothing(before, change []byte, stored *unstructured.Unstructured) bool {
-	after, _ := stored.MarshalJSON() // It was read from JSON.
+func keptNothing(o *unstructured.Unstructured, change []byte, stored *unstructured.Unstructured) bool {
+	if !(patch{kind: types.MergePatchType, data: change}).changes(o) {
+		return false
+	}
+	before, _ := o.MarshalJSON() // Both were read from JSON.
+	after, _ := stored.MarshalJSON()
 	undoing := func(object []byte) []byte {
 		changed, _ := jsonpatch.MergePatch(object, change) // Both have been merged before.
 		undo, _ := jsonpatch.CreateMergePatch(changed, object)

@@ -138,3 +138,8 @@ func uidsOf(objects []*unstructured.Unstructured) []string {
 	}
 	return uids
 }
+
+// actionOn is the record of a step that changes a target.
+func actionOn(verb timeline.Verb, step chaos.Step, target chaos.Role) timeline.Action {
+	return timeline.Action{Verb: verb, Subject: describeTarget(step, target), InWorkload: step.In == chaos.Workload}
+}

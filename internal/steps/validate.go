@@ -25,6 +25,8 @@ type validation struct {
 	written chaos.Step
 	// deleted is about the scenario's namespace.
 	created, deleted bool
+	// unfollowed is the latest target that was deleted anywhere else, until a step has dealt with its going.
+	unfollowed chaos.Role
 	// injected names the faults that have not been lifted.
 	injected []string
 }

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -31,6 +32,9 @@ func Fill(s chaos.Scenario, lookup func(string) (string, bool)) (chaos.Scenario,
 		filled, err := fill(step, withValues)
 		if err != nil {
 			return s, err
+		}
+		if step.Selector != "" && strings.TrimSpace(string(filled.Selector)) == "" {
+			return s, fmt.Errorf("step %d: the selector %s is empty, and would match everything", i+1, step.Selector)
 		}
 		s.Steps[i] = filled
 	}

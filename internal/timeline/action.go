@@ -60,6 +60,8 @@ type Action struct {
 	To string `json:"to,omitempty"`
 	// Error says why a move failed.
 	Error string `json:"error,omitempty"`
+	// InWorkload marks a change to the workload cluster's objects.
+	InWorkload bool `json:"inWorkload,omitempty"`
 	// Cascade marks a delete that has Kubernetes itself remove the dependents at once.
 	Cascade bool `json:"cascade,omitempty"`
 	// Injection numbers a fault's injection, from 1, and ties its proof and its lift to it.

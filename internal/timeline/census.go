@@ -9,7 +9,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 )
 
-// A Census is what a workload cluster itself says that it is made of, after a scale or an upgrade.
+// A Census is what a workload cluster itself says that it is made of.
 type Census struct {
 	Cluster string `json:"cluster"`
 	// Kubelets maps each Node to its version.
@@ -58,6 +58,9 @@ func (s *State) CensusDiffers() string {
 		if difference := s.membersDiffer(census); difference != "" {
 			return difference
 		}
+		if difference := s.nodesDiffer(census); difference != "" {
+			return difference
+		}
 		if difference := s.kubeletsDiffer(cluster, census); difference != "" {
 			return difference
 		}
@@ -75,6 +78,16 @@ func (s *State) membersDiffer(census Census) string {
 		return ""
 	}
 	return fmt.Sprintf("etcd's members are %q, and the control plane's Nodes %q", census.Members, nodes)
+}
+
+func (s *State) nodesDiffer(census Census) string {
+	for _, m := range Present(s.InRole(chaos.Machine)) {
+		_, hasNode := census.Kubelets[m.Node]
+		if m.Cluster == census.Cluster && m.Node != "" && !m.Leaving() && !hasNode {
+			return "the workload cluster has no Node for " + m.String()
+		}
+	}
+	return ""
 }
 
 func (s *State) kubeletsDiffer(cluster *Tracked, census Census) string {

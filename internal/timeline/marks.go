@@ -31,6 +31,8 @@ type Marks struct {
 func (s *State) Fresh(began time.Duration) bool { return s.Revision == 0 || began >= s.Asked }
 
 func (s *State) applyAction(a *Action) {
+	// The management cluster's conditions lag behind such a change.
+	s.needsCensus = s.needsCensus || a.InWorkload
 	switch a.Verb {
 	case Saw, Waited:
 		s.Waited = s.Now

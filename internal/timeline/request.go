@@ -14,7 +14,7 @@ type requests struct {
 	reshaped bool
 	// mayRollOut means that such a step has been taken since the cluster last recovered.
 	mayRollOut bool
-	// needsCensus holds after a scale or an upgrade, and upgraded after an upgrade.
+	// needsCensus holds after a scale, an upgrade or a change in a workload cluster, and upgraded after an upgrade.
 	needsCensus, upgraded bool
 }
 
@@ -104,7 +104,7 @@ func (s *State) shortfallOf(owner *Tracked) string {
 		return fmt.Sprintf("has yet to ask for %s Machines", owner.askedMachines)
 	case owner.askedVersion != "":
 		return "has yet to ask for " + owner.askedVersion
-	case s.behind(owner):
+	case owner.Stale:
 		return "has a status that is not yet about its spec"
 	case countsMachines && len(machines) != owner.Machines:
 		return fmt.Sprintf("has %d Machines and asks for %d", len(machines), owner.Machines)

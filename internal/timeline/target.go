@@ -38,7 +38,7 @@ func (t Target) hasKindOf(o *Tracked) bool {
 	return o.Kind == kind && (!hasGroup || o.Group == group)
 }
 
-var targetForm = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[a-z0-9.-]*)?(/[^/\s]+)?$`)
+var targetForm = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[a-z0-9.-]*)?(/[^/\s*?]+)?$`)
 
 // maxRoleTypo is how many edits away from a role a word is taken for a slip, and not for a kind.
 const maxRoleTypo = 2

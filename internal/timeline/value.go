@@ -26,7 +26,7 @@ func (v *Value) String() string {
 	case v.Unseen != "":
 		return "its target could not be read: " + v.Unseen
 	case v.Vacuous:
-		return "its target matched nothing, which shows nothing; if that will do, say so with size(objects)"
+		return "its target matched nothing, which shows nothing; if that will do, say so with size(objects) == 0"
 	case v.Error != "":
 		return "it erred (" + v.Error + ") on " + v.Saw
 	}
