@@ -89,8 +89,8 @@ func TestStepsOnAnyObject(t *testing.T) {
 				expectStep("eventually", inNodes, "!objects.exists(o, o.metadata.name == '${CLUSTER_NAME}-worker')"),
 			check.Pass, "",
 		},
-		"a limit that nothing keeps":   {expectStep("always", "Pod", "size(objects) <= 3"), check.Inconclusive, "nothing"},
-		"a patch that changes nothing": {strings.Replace(toBlue, "blue", "red", 1), check.Inconclusive, "changes nothing"},
+		"a limit on nothing": {expectStep("always", "Pod", "size(objects) <= 3"), check.Inconclusive, "nothing"},
+		"an idle patch":      {strings.Replace(toBlue, "blue", "red", 1), check.Inconclusive, "changes nothing"},
 		"a patch of which half is dropped": {
 			"- {patch: Cluster, merge: {metadata: {labels: {a: b}}, status: {phase: Failed}}}\n",
 			check.Inconclusive, "status",
