@@ -68,6 +68,8 @@ func newRoot() *cobra.Command {
 			logger := logr.Discard()
 			if cmd.Hidden {
 				logger = klog.Background()
+			} else {
+				klog.SetLogger(logger) // client-go logs what it also returns as errors.
 			}
 			log.SetLogger(logger)
 		},

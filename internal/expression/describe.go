@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
 // These keep a description short enough to read.
@@ -63,7 +65,7 @@ func (e *Expression) describeObject(o *unstructured.Unstructured, fields [][]str
 
 func (e *Expression) describeField(o *unstructured.Unstructured, path []string) string {
 	value, found, _ := unstructured.NestedFieldNoCopy(new(secretGuard).hide(o), path...)
-	if isSecret(o) && path[0] == "data" {
+	if kube.IsSecret(o) && path[0] == "data" {
 		data, _ := o.Object["data"].(map[string]any)
 		return fmt.Sprintf("is hidden; the keys are %v", slices.Sorted(maps.Keys(data)))
 	}

@@ -13,20 +13,18 @@ import (
 	"github.com/google/cel-go/parser"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
 const hiddenValue = "the values in a Secret are not visible to an expression"
-
-func isSecret(o *unstructured.Unstructured) bool {
-	return o.GetAPIVersion() == "v1" && o.GetKind() == "Secret"
-}
 
 // A secretGuard leaves Secrets their keys, and notes an attempt to read a value. That spoils the whole evaluation:
 // any stand-in would make some comparison true, and CEL's != turns even an error inside a map into true.
 type secretGuard struct{ err error }
 
 func (g *secretGuard) hide(o *unstructured.Unstructured) map[string]any {
-	if !isSecret(o) {
+	if !kube.IsSecret(o) {
 		return o.Object
 	}
 	secret := o.DeepCopy()

@@ -18,9 +18,10 @@ const (
 	statusParam = "status"
 )
 
-// atCall has the cloud proxy take one of its actions at the calls that fit a pattern. The fault has the action's name.
-func atCall(action hostapi.CallAction) Definition {
+// AtCall has the cloud proxy take one of its actions at the calls that fit a pattern. The fault has the action's name.
+func AtCall(action hostapi.CallAction) Definition {
 	definition := leftToProvider(string(action), "reach its cloud's calls, for want of a cloudProxy")
+	definition.WasFreeName = true
 	definition.Params = map[string][]string{CallParam: nil, NthParam: nil, timesParam: nil}
 	if action == hostapi.FailCall {
 		definition.Params[statusParam] = nil

@@ -4,7 +4,6 @@ package faults
 import (
 	"cmp"
 	"maps"
-	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
@@ -43,9 +42,9 @@ func builtin() []Definition {
 		atWrite(hostapi.StaleAfterWrite),
 
 		// The proxy in front of a profile's cloud carries these out.
-		atCall(hostapi.FailCall),
-		atCall(hostapi.LoseCallReply),
-		atCall(hostapi.HoldCall),
+		AtCall(hostapi.FailCall),
+		AtCall(hostapi.LoseCallReply),
+		AtCall(hostapi.HoldCall),
 
 		// A provider carries these out, and Capsize verifies them.
 		destroyEndpoint(),
@@ -60,7 +59,7 @@ func builtin() []Definition {
 		leftToProvider(SlowCreate, "slow the creation of a machine"),
 		leftToProvider(LoseCreateReply, "lose a reply from its cloud"),
 		leftToProvider(CloudOutage, "cut off its cloud"),
-		leftToProvider(HangCloud, "hang the calls to its cloud"),
+		hangCloud(),
 		leftToProvider(ExpireSessions, "expire its sessions"),
 	}
 }
@@ -82,7 +81,7 @@ func NewCatalog(provided []chaos.Definition) Catalog {
 	for _, definition := range builtin() {
 		supplied, isSupplied := catalog.Definitions[definition.Name]
 		switch {
-		case isSupplied && wasFreeName(definition.Name):
+		case isSupplied && definition.yieldsTo(supplied.Definition):
 			continue
 		case definition.ProviderMust != "" && isSupplied:
 			definition = definition.carriedOutBy(supplied.Definition)
@@ -95,13 +94,6 @@ func NewCatalog(provided []chaos.Definition) Catalog {
 		catalog.Definitions[definition.Name] = definition
 	}
 	return catalog
-}
-
-// wasFreeName holds for the built-in faults that the first release lacked. A provider's fault of such a name
-// is its own, and takes nothing from the built-in one.
-func wasFreeName(name string) bool {
-	names := []string{"stop-controller", "deny", "stale-watch", "partition", "upgrade-provider", "stale-after-write"}
-	return slices.Contains(names, name)
 }
 
 // Of returns the definition of the fault that a step injects, or of the one that stands in for it.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/hostapi"
 )
 
 func TestEveryBuiltinFaultIsDocumented(t *testing.T) {
@@ -43,10 +44,22 @@ func TestAProviderSuppliesReplacesOrAddsAFault(t *testing.T) {
 }
 
 func TestAProvidersFaultKeepsANameThatWasOnceFree(t *testing.T) {
-	for _, name := range []string{"deny", "partition", "upgrade-provider"} {
+	names := []string{
+		"deny", "partition", "upgrade-provider", "stop-controller", "stale-watch", "stale-after-write",
+		"fail-call", "lose-call-reply", "hold-call", "hang-cloud",
+	}
+	for _, name := range names {
 		own := faults.NewCatalog([]chaos.Definition{{Name: name}}).Definitions[name]
-		if own.NeedsProxy || own.Validate != nil || own.StandIn != nil {
+		if own.Armed || own.KillsManager || own.NeedsProxy || own.Validate != nil || own.StandIn != nil {
 			t.Errorf("%s has taken on the built-in's %+v", name, own)
 		}
+	}
+}
+
+func TestAFaultThatIsDeclaredAlikeSuppliesANewerOne(t *testing.T) {
+	theirs := faults.AtCall(hostapi.FailCall).Definition
+	supplied := faults.NewCatalog([]chaos.Definition{theirs}).Definitions[theirs.Name]
+	if supplied.Validate == nil {
+		t.Error("the parameters of the supplied fault are not validated")
 	}
 }

@@ -2,6 +2,8 @@ package faults
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -32,6 +34,18 @@ type Definition struct {
 	// MayBeCommand means that a profile can supply the fault as a program. A program cannot verify
 	// its own work, so only a fault with a proof of Capsize's may be one.
 	MayBeCommand bool
+	// WasFreeName is set for a fault that the first release lacked, so that a provider may have its own of the name.
+	WasFreeName bool
+}
+
+// yieldsTo reports whether a provider's fault of the same name is its own, and takes nothing from this one.
+// It supplies this one only if that is a provider's to supply, and it declares the same parameters.
+func (d Definition) yieldsTo(theirs chaos.Definition) bool {
+	if !d.WasFreeName {
+		return false
+	}
+	declaredAlike := theirs.Armed == d.Armed && maps.EqualFunc(theirs.Params, d.Params, slices.Equal)
+	return d.ProviderMust == "" || !declaredAlike
 }
 
 // Traits decide whether, and how, a scenario may run. They are known before anything starts.

@@ -20,6 +20,7 @@ func deny() Definition {
 			Armed:  true,
 			New:    newDenial,
 		},
+		WasFreeName: true,
 		OtherValues: anyManager(),
 		Validate:    validateDenial,
 		Traits:      Traits{NeedsProxy: true},

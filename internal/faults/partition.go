@@ -28,6 +28,7 @@ func partition() Definition {
 			Shared: true,
 			New:    newPartition,
 		},
+		WasFreeName: true,
 		OtherValues: anyManager(),
 		Validate:    validatePartition,
 		// Only a provider knows the way to its cloud.

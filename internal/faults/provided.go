@@ -51,6 +51,12 @@ func breakCSI() Definition {
 	return definition
 }
 
+func hangCloud() Definition {
+	definition := leftToProvider(HangCloud, "hang the calls to its cloud")
+	definition.WasFreeName = true
+	return definition
+}
+
 // carriedOutBy completes a definition with the provider's part.
 func (d Definition) carriedOutBy(supplied chaos.Definition) Definition {
 	newOurs := d.New

@@ -17,6 +17,7 @@ func staleWatch() Definition {
 			Shared: true,
 			New:    newStaleWatch,
 		},
+		WasFreeName: true,
 		OtherValues: anyManager(),
 		Validate:    validateKind,
 		Traits:      Traits{NeedsProxy: true},

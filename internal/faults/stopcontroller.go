@@ -33,6 +33,7 @@ func stopController() Definition {
 				return &stoppedController{name: params[managerParam]}
 			},
 		},
+		WasFreeName: true,
 		OtherValues: anyManager(),
 		Traits:      Traits{KillsManager: true},
 	}

@@ -20,6 +20,7 @@ func upgradeProvider() Definition {
 				return &disruption{ManagerFault: upgrade, unproved: "the new build did not start"}
 			},
 		},
+		WasFreeName:        true,
 		OtherValues:        anyManager(),
 		Traits:             Traits{NeedsProxy: true, NeedsWorkload: true, KillsManager: true, UpgradesManager: true},
 		Effect:             timeline.UpgradesProvider,

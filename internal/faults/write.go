@@ -47,7 +47,8 @@ func atWrite(action string) Definition {
 				return &proxyRule{rule: hostapi.Rule{Fault: action, Write: params[WriteParam]}}
 			},
 		},
-		Traits: Traits{NeedsProxy: true, KillsManager: kills},
+		Traits:      Traits{NeedsProxy: true, KillsManager: kills},
+		WasFreeName: action == hostapi.StaleAfterWrite,
 		// A manager can be slow to restart, and until it has, the fault has not lifted.
 		BoundStartsAtProof: hostapi.DisturbsManager(action),
 		Validate: func(params map[string]string) error {

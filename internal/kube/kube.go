@@ -73,3 +73,8 @@ func Describe(kind, namespace, name string) string {
 func Name(o *unstructured.Unstructured) string {
 	return Describe(o.GetKind(), o.GetNamespace(), o.GetName())
 }
+
+// IsSecret tells Kubernetes' own Secret from any other kind of that name.
+func IsSecret(o *unstructured.Unstructured) bool {
+	return o.GetAPIVersion() == "v1" && o.GetKind() == "Secret"
+}

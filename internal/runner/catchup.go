@@ -30,7 +30,7 @@ func (r *run) CatchUp(ctx context.Context) error {
 			listed[string(o.GetUID())] = timeline.Summarize(o)
 		}
 	}
-	err := r.AwaitState(ctx, func(s *timeline.State) bool { return s.Moving || r.hasCaughtUp(s, listed, began) })
+	err := r.AwaitState(ctx, func(s *timeline.State) bool { return s.Moving || hasCaughtUp(s, listed, began) })
 	if err != nil {
 		return fmt.Errorf("waiting for the watches to catch up: %w", err)
 	}
@@ -38,16 +38,21 @@ func (r *run) CatchUp(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) hasCaughtUp(s *timeline.State, listed map[string]timeline.Object, began time.Duration) bool {
+func hasCaughtUp(s *timeline.State, listed map[string]timeline.Object, began time.Duration) bool {
 	for uid, now := range listed {
 		o := s.ByUID(uid)
-		if o == nil || (!o.Leaving() && (now.Deleting || o.Generation < now.Generation)) {
+		if o == nil {
+			return false
+		}
+		isBehind := now.Deleting || o.Generation < now.Generation
+		if isBehind && !o.Leaving() {
 			return false
 		}
 	}
 	for _, m := range timeline.Present(s.InRole(chaos.Machine)) {
-		if _, isListed := listed[m.UID]; !isListed && m.Appeared < began {
-			return false
+		_, isListed := listed[m.UID]
+		if !isListed && m.Appeared < began {
+			return false // It has gone, and the record does not know yet.
 		}
 	}
 	return true

@@ -32,7 +32,7 @@ func (r *run) Delete(
 		}
 	}
 	// They may have been listed before a watch had delivered them.
-	if err := r.awaitEach(ctx, uids, func(o *timeline.Tracked) bool { return o != nil }); err != nil {
+	if err := r.AwaitRecorded(ctx, uids); err != nil {
 		return fmt.Errorf("waiting to see the %s: %w", role, err)
 	}
 	// Recorded first, so that every consequence comes after it.
@@ -54,6 +54,11 @@ func (r *run) Delete(
 		return fmt.Errorf("waiting to see the deletion of the %s: %w", role, err)
 	}
 	return nil
+}
+
+// AwaitRecorded implements steps.Runner.
+func (r *run) AwaitRecorded(ctx context.Context, uids []string) error {
+	return r.awaitEach(ctx, uids, func(o *timeline.Tracked) bool { return o != nil })
 }
 
 // awaitEach waits until some objects all pass a test. It is given nil for one that the state does not have.

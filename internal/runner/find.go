@@ -22,6 +22,10 @@ import (
 
 var errConfined = errors.New("on an existing cluster, opt in to that with --allow-shared-faults")
 
+func outsideNamespace(target chaos.Role) error {
+	return fmt.Errorf("%s is outside the scenario's namespace; %w", target, errConfined)
+}
+
 // checkScenario fills in the scenario's variables, and refuses a kind that the management cluster does not have.
 func (r *run) checkScenario() (err error) {
 	r.filled, err = r.Provider.Fill(r.Scenario, r.Namespace, r.ClusterNames[0])
@@ -41,7 +45,7 @@ func (r *run) checkScenario() (err error) {
 		case !kind.Namespaced && slices.Contains(tracked, written):
 			return fmt.Errorf("a %s is in no namespace, so only await, eventually and always can follow it", kind.Name)
 		case !kind.Namespaced && r.Confined:
-			return fmt.Errorf("%s is outside the scenario's namespace; %w", written, errConfined)
+			return outsideNamespace(written)
 		}
 	}
 	if err := r.checkSharedWrites(); err != nil {
@@ -60,7 +64,7 @@ func (r *run) checkSharedWrites() error {
 			switch {
 			case err != nil || kind.Namespaced:
 			case r.Confined:
-				return fmt.Errorf("%s is outside the scenario's namespace; %w", written, errConfined)
+				return outsideNamespace(written)
 			case target.Name == "" && step.Selector == "":
 				return fmt.Errorf("a %s is in no namespace, so the step needs a name or a selector", kind.Name)
 			case !strings.Contains(target.Name, r.Token) && !r.Provider.Serial(r.Scenario):
@@ -121,7 +125,7 @@ func (r *run) Find(ctx context.Context, step chaos.Step, written chaos.Role) (ku
 		query.Selector = selector.Add(requirements...)
 	}
 	if r.Confined && (!kind.Namespaced || query.Namespace != r.Namespace) {
-		return query, fmt.Errorf("%s is outside the scenario's namespace; %w", written, errConfined)
+		return query, outsideNamespace(written)
 	}
 	return query, nil
 }

@@ -147,6 +147,17 @@ func TestAWorkloadClusterThatCannotBeReadIsNotEmpty(t *testing.T) {
 	}
 }
 
+func TestAServerThatFreezesIsNotBlamedOnTheCluster(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		var lists atomic.Int32
+		m.Workload.BeforeRequest = func(verb, kind string) bool {
+			return verb != "list" || kind != "ConfigMap" || lists.Add(1) == 1
+		}
+		step := "- {expect: eventually, within: wait-cluster, of: ConfigMap, in: workload, that: size(objects) == 1}"
+		m.Run(ready+step).Expect(t, check.Inconclusive, "deadline exceeded")
+	})
+}
+
 func TestAPatchThatTheServerDropsIsNoStep(t *testing.T) {
 	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
 		m.Run(ready+"- {patch: Cluster, merge: {status: {phase: Failed}}}").Expect(t, check.Inconclusive, "kept none")

@@ -2,7 +2,6 @@ package steps
 
 import (
 	"context"
-	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
@@ -39,12 +38,5 @@ func runCreate(ctx context.Context, r Runner, _ chaos.Step) error {
 	uids := uidsOf(objects)
 	r.Act(timeline.Action{Verb: timeline.Created, Subject: string(chaos.Manifest), UIDs: uids})
 	// The next step must find the whole manifest in the record.
-	return awaitRecorded(ctx, r, uids)
-}
-
-func awaitRecorded(ctx context.Context, r Runner, uids []string) error {
-	return r.AwaitState(ctx, func(s *timeline.State) bool {
-		unseen := func(uid string) bool { return s.ByUID(uid) == nil }
-		return !slices.ContainsFunc(uids, unseen)
-	})
+	return r.AwaitRecorded(ctx, uids)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/expression"
+	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -18,8 +19,9 @@ const (
 	rereadAfter = time.Second / 2
 	// describeEvery keeps a field that never stops changing from filling the record.
 	describeEvery = time.Second
-	// lastReadLimit is how long the target has to answer, at the end of an always.
-	lastReadLimit = 10 * time.Second
+	// askEvery is how often a server is asked whether it still answers, and answerLimit how long it has to do so.
+	askEvery    = 5 * time.Second
+	answerLimit = 10 * time.Second
 )
 
 // An evaluation records the values of one step's expression.
@@ -62,17 +64,40 @@ func (e *evaluation) follow(ctx context.Context, step chaos.Step, target chaos.R
 		here, cancel := e.runner.UntilMoved(ctx)
 		wasRead := false
 		query, err := e.runner.Find(here, step, target)
+		var asking sync.WaitGroup
 		if err == nil {
+			asking.Go(func() {
+				e.awaitFreeze(here, query)
+				cancel()
+			})
 			err = query.Follow(here, func(objects []*unstructured.Unstructured) {
 				wasRead = true
 				e.set(e.valueOf(objects))
 			})
 		}
 		cancel()
+		asking.Wait()
 		// A watch that breaks is opened again at once, so that hardly anything can be missed.
 		if err != nil && !wasRead && ctx.Err() == nil {
 			e.set(timeline.Value{Unseen: err.Error()})
 			pause(ctx, rereadAfter)
+		}
+	}
+}
+
+// awaitFreeze returns if the server stops answering while the expression is false. Its watch would only fall silent,
+// and the last value would then be blamed on the cluster.
+func (e *evaluation) awaitFreeze(ctx context.Context, query kube.Query) {
+	for pause(ctx, askEvery) {
+		if !timeline.Read(e.runner.Recorder(), func(s *timeline.State) bool { return s.Value.Refuted() }) {
+			continue
+		}
+		asking, cancel := context.WithTimeout(ctx, answerLimit)
+		_, err := query.List(asking)
+		cancel()
+		if err != nil && ctx.Err() == nil {
+			e.set(timeline.Value{Unseen: err.Error()})
+			return
 		}
 	}
 }
@@ -130,7 +155,7 @@ func stillReadable(ctx context.Context, r Runner, step chaos.Step) error {
 	if !timeline.Read(r.Recorder(), func(s *timeline.State) bool { return s.Value.Shown() }) {
 		return nil // The record says what went wrong.
 	}
-	ctx, cancel := context.WithTimeout(ctx, lastReadLimit)
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	query, err := r.Find(ctx, step, step.Of)
 	if err == nil {

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/capsize-e2e/capsize/internal/kube"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -26,6 +25,8 @@ type Runner interface {
 	Within(ctx context.Context, key string) (context.Context, context.CancelFunc)
 	// AwaitState blocks until the state satisfies a test.
 	AwaitState(ctx context.Context, test func(*timeline.State) bool) error
+	// AwaitRecorded blocks until the state has some objects.
+	AwaitRecorded(ctx context.Context, uids []string) error
 
 	// CatchUp returns once the record has all that was written in the scenario's namespace until now.
 	CatchUp(ctx context.Context) error

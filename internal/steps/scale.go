@@ -80,7 +80,7 @@ func runScale(ctx context.Context, r Runner, step chaos.Step) error {
 		return err
 	}
 	uids := uidsOf(owners)
-	if err := awaitRecorded(ctx, r, uids); err != nil {
+	if err := r.AwaitRecorded(ctx, uids); err != nil {
 		return err
 	}
 	to := strconv.FormatInt(replicas, 10)

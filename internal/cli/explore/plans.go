@@ -41,6 +41,8 @@ func (p Plan) String() string {
 	return strings.Join(parts, ", and ")
 }
 
+func (p Plan) isSingle() bool { return len(p) == 1 }
+
 func (p Plan) kills() bool { return slices.ContainsFunc(p, Fault.kills) }
 
 func (p Plan) disturbsManager() bool { return slices.ContainsFunc(p, Fault.disturbsManager) }

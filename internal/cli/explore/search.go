@@ -171,11 +171,13 @@ func (s *Search) nextBatch(plans []Plan) (batch, rest []Plan) {
 
 // canShareBatch reports whether two plans may run in one batch. Single faults and combinations are kept apart.
 func canShareBatch(a, b Plan) bool {
-	alike := b.disturbsManager() && a.kills() == b.kills() // A kill would end a stale watch.
-	sameManager := a[0].By == b[0].By
-	bothSingle := len(a) == 1 && len(b) == 1
-	bothCombined := len(a) > 1 && len(b) > 1
-	return alike && sameManager && (bothSingle || bothCombined)
+	if !b.disturbsManager() || a[0].By != b[0].By {
+		return false
+	}
+	if a.kills() != b.kills() {
+		return false // A kill would end a stale watch.
+	}
+	return a.isSingle() == b.isSingle()
 }
 
 // hasTimeForAnother reports whether a plan that starts now would end in time, going by the median of recent passes.

@@ -45,17 +45,20 @@ func CallFaults(proxy hostapi.CloudProxy) []chaos.Definition {
 }
 
 func ruleFromParams(action hostapi.CallAction) chaos.Definition {
-	return chaos.Definition{
-		Name: string(action),
-		New: func(params map[string]string) chaos.Fault {
-			rule, _ := faults.CallRule(action, params) // They were validated with the scenario.
-			return &callFault{rule: rule}
-		},
+	definition := faults.AtCall(action).Definition
+	definition.New = func(params map[string]string) chaos.Fault {
+		rule, _ := faults.CallRule(action, params) // They were validated with the scenario.
+		return &callFault{rule: rule}
 	}
+	return definition
 }
 
 func fixedRule(name string, rule hostapi.CallRule) chaos.Definition {
-	return chaos.Definition{Name: name, New: func(map[string]string) chaos.Fault { return &callFault{rule: rule} }}
+	return chaos.Definition{
+		Name:  name,
+		Armed: true,
+		New:   func(map[string]string) chaos.Fault { return &callFault{rule: rule} },
+	}
 }
 
 // A callFault is a rule for the calls of a scenario's first cluster. The proxy's count of its effects proves it.

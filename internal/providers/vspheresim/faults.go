@@ -42,7 +42,7 @@ func Faults() []chaos.Definition {
 		defineRule(faults.SlowCreate, Rule{Action: HoldCall, Method: cloneMethod}),
 		defineRule(faults.LoseCreateReply, Rule{Action: LoseReply, Method: cloneMethod, Nth: 1}),
 		defineRule(faults.CloudOutage, Rule{Action: DropConnection}),
-		defineRule(faults.HangCloud, Rule{Action: HoldCall}),
+		armed(defineRule(faults.HangCloud, Rule{Action: HoldCall})),
 		defineRule(faults.ExpireSessions, Rule{Action: ExpireSessions}),
 		defineCallFault(),
 	}
@@ -64,6 +64,11 @@ func defineRule(name string, rule Rule) chaos.Definition {
 			return fault
 		},
 	}
+}
+
+func armed(definition chaos.Definition) chaos.Definition {
+	definition.Armed = true
+	return definition
 }
 
 func defineCallFault() chaos.Definition {
