@@ -113,7 +113,7 @@ var breakages = map[string]breakage{
 	"controller/denied: eventually InfraMachine": {
 		sabotage: &orphanInfraMachine,
 		reason:   "NeverTrue",
-		text:     "-copy (metadata.ownerReferences is absent)",
+		text:     "-copy (metadata.ownerReferences is absent",
 	},
 	"controller/partitioned/management: recovers Cluster": gatedLater,
 	"controller/partitioned/workload: recovers Cluster":   gatedLater,

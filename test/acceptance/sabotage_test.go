@@ -172,8 +172,12 @@ func (d breakage) expectIn(t *testing.T, scenario chaos.Scenario, result framewo
 func missedLastStep(scenario chaos.Scenario, result framework.Result) bool {
 	invariant := lastStep(scenario).Expect
 	steps := 0
-	for _, step := range scenario.Steps {
+	for i, step := range scenario.Steps {
 		if step.Expect == invariant {
+			steps++
+		}
+		// Before a fault that follows a provider's upgrade, Capsize measures a recovery of its own.
+		if i > 0 && step.Inject != "" && scenario.Steps[i-1].Inject == "upgrade-provider" {
 			steps++
 		}
 	}
