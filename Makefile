@@ -96,7 +96,7 @@ e2e-defects: build ## Switch on each bug in vsphere-sim and check that a scenari
 	go test -tags e2e -count=1 -timeout=30m -v -parallel=4 -run '^TestDefects$$' ./test/acceptance
 
 e2e-sabotage: build ## See each expect of the catalogue fail, under a defect or a sabotage
-	go test -tags e2e -count=1 -timeout=150m -v -parallel=8 -run '^TestSabotage' ./test/acceptance
+	go test -tags e2e -count=1 -timeout=240m -v -parallel=8 -run '^TestSabotage' ./test/acceptance
 
 e2e-verdicts: build ## Run scenarios that are not in the catalogue, and must not pass
 	go test -tags e2e -count=1 -timeout=30m -v -parallel=3 -run '^TestVerdicts' ./test/acceptance

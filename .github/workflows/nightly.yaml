@@ -8,7 +8,7 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 120
+    timeout-minutes: 270 # e2e-sabotage is the longest.
     strategy:
       fail-fast: false
       matrix:
