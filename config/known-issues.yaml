@@ -60,6 +60,12 @@ knownIssues:
     violation: {invariant: recovers, kind: "*", reason: NotRecovered, cause: InfraMachineGone}
     consequences:
       - {invariant: same-state, kind: Cluster, reason: StateDiffers, cause: InfraMachineGone}
+      # A rollout waits for that Machine for ever, so the old one stays too, with its MachineSet.
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers, mentions: of Machine where}
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers, mentions: of finalized/Machine where}
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers, mentions: of MachineSet where}
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers, mentions: of finalized/MachineSet where}
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers, mentions: of total where}
     cause: >-
       createMachines (core/reconcilers/machineset/machineset_controller.go) and cloneConfigsAndGenerateMachine
       (controlplane/kubeadm/reconcilers/kubeadmcontrolplane/helpers.go) take any error from creating a Machine to mean

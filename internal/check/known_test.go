@@ -225,6 +225,24 @@ func TestAKnownIssueExcusesItsOwnCauseAndNoLookAlike(t *testing.T) {
 	}
 }
 
+func TestAStalledRolloutExcusesItsOwnSurplusAndNoOther(t *testing.T) {
+	for want, counts := range map[string]map[string]int{
+		check.Known: {"Machine": 2, "DevMachine": 2},
+		check.Fail:  {"Machine": 2, "DevMachine": 1},
+	} {
+		r := newRun()
+		r.Policy = shippedIssues(t).For("mine/own", map[string]string{"cluster-api": "v1.14.2"})
+		r.armAtWrite("create Machine worker")
+		r.addMachineWithoutParts()
+		r.recovers(chaos.WorkerMachine, r.look)
+		r.expect(chaos.Step{Expect: chaos.SameState, Counts: counts}, r.look)
+		r.tearDown()
+		if j := check.Judge(r.End()); j.Verdict != want {
+			t.Errorf("with the counts %v: got %s: %s", counts, j.Verdict, j.Reason)
+		}
+	}
+}
+
 func TestAKnownIssueNeedsTheStepThatBringsItOn(t *testing.T) {
 	r := newRun()
 	r.Policy = shippedIssues(t).For("mine/own", map[string]string{"infrastructure-docker": "v1.14.2"})
