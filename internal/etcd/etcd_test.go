@@ -1,14 +1,18 @@
 package etcd_test
 
 import (
+	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/internal/etcd"
 	"github.com/capsize-e2e/capsize/internal/sys/pki"
@@ -17,7 +21,7 @@ import (
 // membersBehind asks a workload cluster that has one etcd pod, and no Node.
 func membersBehind(t *testing.T, annotations map[string]string) error {
 	t.Helper()
-	pod := &corev1.Pod{
+	pod := corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:   metav1.NamespaceSystem,
 			Name:        "etcd-cp-1",
@@ -30,8 +34,32 @@ func membersBehind(t *testing.T, annotations map[string]string) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = etcd.Members(t.Context(), fake.NewFakeClient(pod), &rest.Config{Host: "127.0.0.1:1"}, authority)
+	workload, config := serveOnly(t, pod)
+	_, err = etcd.Members(t.Context(), workload, config, authority)
 	return err
+}
+
+// serveOnly connects to a server that lists one pod, and has nothing else.
+func serveOnly(t *testing.T, pod corev1.Pod) (client.Client, *rest.Config) {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /api/v1/namespaces/kube-system/pods", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		if err := json.NewEncoder(w).Encode(corev1.PodList{Items: []corev1.Pod{pod}}); err != nil {
+			t.Error(err)
+		}
+	})
+	server := httptest.NewServer(routes)
+	t.Cleanup(server.Close)
+
+	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("Pod"), meta.RESTScopeNamespace)
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("Node"), meta.RESTScopeRoot)
+	config := &rest.Config{Host: server.URL}
+	workload, err := client.New(config, client.Options{Mapper: mapper})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return workload, config
 }
 
 func TestAnotherDistributionsEtcdIsNotAsked(t *testing.T) {
