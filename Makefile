@@ -9,6 +9,7 @@ SKIP_RESOURCE_CLEANUP ?= false
 USE_EXISTING_CLUSTER ?= false
 E2E_KUBECONFIG ?=
 BACKEND ?= local
+CAPI_VERSION ?=
 SEALED ?=
 PROVIDERS ?= $(if $(filter kind,$(BACKEND)),capd-docker,capd-inmemory),vsphere-sim
 ALL ?=
@@ -27,6 +28,7 @@ comma = ,
 example = cd examples/shoebox && GOWORK=$(call absolute,tools/example.work)
 sealed = $(filter 1 true,$(SEALED))
 quote = '$(subst ','\'',$(1))'
+release = --capi-version=$(call quote,$(CAPI_VERSION))
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
 .PHONY: help build test test-race lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-sabotage e2e-verdicts e2e-life e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-hosting e2e-shapes e2e-explore explore bench shard summary nightly
@@ -73,7 +75,7 @@ bin/ginkgo: go.mod
 	go build -o $@ github.com/onsi/ginkgo/v2/ginkgo
 
 offline-images: build ## Build the kind backend's images with no registry
-	bin/capsize offline-images
+	bin/capsize offline-images $(release)
 
 # The suite is compiled first, since a sealed run can fetch no module.
 e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API and judge the quick set of scenarios, or with ALL=1 every one
@@ -85,7 +87,7 @@ e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API a
 		-e2e.config=$(call absolute,$(E2E_CONF_FILE)) -e2e.artifacts-folder=$(call absolute,$(ARTIFACTS)) \
 		-e2e.skip-resource-cleanup=$(SKIP_RESOURCE_CLEANUP) -e2e.use-existing-cluster=$(USE_EXISTING_CLUSTER) \
 		$(if $(E2E_KUBECONFIG),-e2e.kubeconfig=$(call absolute,$(E2E_KUBECONFIG))) \
-		-e2e.backend=$(call quote,$(BACKEND)) -e2e.providers=$(call quote,$(PROVIDERS)) -e2e.all=$(if $(filter 1 true,$(ALL)),true,false)
+		-e2e.capi-version=$(call quote,$(CAPI_VERSION)) -e2e.backend=$(call quote,$(BACKEND)) -e2e.providers=$(call quote,$(PROVIDERS)) -e2e.all=$(if $(filter 1 true,$(ALL)),true,false)
 
 test-e2e: e2e ## The same as e2e
 
@@ -121,7 +123,7 @@ e2e-explore: build ## Have explore find the two defects that no scenario catches
 
 explore: build ## Explore each provider for EXPLORE_BUDGET, by default with the date as the seed
 	@status=0; for provider in $(subst $(comma), ,$(PROVIDERS)); do \
-		bin/capsize explore --provider="$$provider" --budget=$(EXPLORE_BUDGET) --seed=$(EXPLORE_SEED) \
+		bin/capsize explore $(release) --provider="$$provider" --budget=$(EXPLORE_BUDGET) --seed=$(EXPLORE_SEED) \
 			--artifacts=$(call quote,$(ARTIFACTS))/explore-"$$(basename "$$provider" .yaml)" || status=$$?; \
 	done; exit $$status
 
@@ -130,7 +132,7 @@ bench: build ## Time the same lifecycles with Cluster API's helpers and with Cap
 	cd e2e/bench && ./bench.test -test.timeout=3h -ginkgo.timeout=3h $(BENCH_ARGS)
 
 shard: build $(if $(sealed),offline-images) ## Run share SHARD of the scenarios with the command
-	$(if $(sealed),scripts/sealed.sh) bin/capsize run --backend=$(call quote,$(BACKEND)) --shard=$(call quote,$(SHARD)) --artifacts=$(call quote,$(ARTIFACTS)) \
+	$(if $(sealed),scripts/sealed.sh) bin/capsize run $(release) --backend=$(call quote,$(BACKEND)) --shard=$(call quote,$(SHARD)) --artifacts=$(call quote,$(ARTIFACTS)) \
 		$(foreach provider,$(subst $(comma), ,$(PROVIDERS)),--provider=$(call quote,$(provider)))
 
 summary: build ## Merge the runs under ARTIFACTS into one report, in _report

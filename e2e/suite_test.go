@@ -36,8 +36,9 @@ var (
 		"where the management cluster comes from")
 	providerList = flag.String("e2e.providers", "capd-inmemory,vsphere-sim",
 		"built-in providers or profile files, with commas between")
-	all        = flag.Bool("e2e.all", false, "run the slow scenarios too; a focus or a label filter implies it")
-	executable = flag.String("e2e.capsize", "../bin/capsize", "the capsize binary; make build writes it")
+	capiVersion = flag.String("e2e.capi-version", "", "the release of Cluster API to run in place of the pinned one")
+	all         = flag.Bool("e2e.all", false, "run the slow scenarios too; a focus or a label filter implies it")
+	executable  = flag.String("e2e.capsize", "../bin/capsize", "the capsize binary; make build writes it")
 )
 
 // The suite's state, as in any Cluster API suite.
@@ -70,6 +71,7 @@ func plan() error {
 	options = framework.Options{
 		Backend:     framework.Backend(*backend),
 		Config:      config,
+		CAPIVersion: *capiVersion,
 		Kubeconfig:  *kubeconfig,
 		Artifacts:   *artifacts,
 		SkipCleanup: *skipCleanup,

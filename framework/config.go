@@ -20,7 +20,3 @@ func LoadConfig(path string) (Config, error) {
 	}
 	return Config{Intervals: loaded.Intervals, Variables: loaded.Variables, path: loaded.Path}, nil
 }
-
-func (c Config) overrides() profile.Overrides {
-	return profile.Overrides{Intervals: c.Intervals, Variables: c.Variables}
-}

@@ -154,7 +154,7 @@ func (e *Environment) died() bool { return e.alive.Err() != nil }
 func (e *Environment) artifacts() artifacts.Dir { return artifacts.Dir(e.options.Artifacts) }
 
 func (e *Environment) prepare(p *profile.Profile) (*runner.Provider, error) {
-	return p.Prepare(e.options.Config.overrides(), e.runner)
+	return p.Prepare(e.options.overrides(), e.runner)
 }
 
 // prepareActive prepares the providers that work on the backend.

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
 	"github.com/capsize-e2e/capsize/internal/runner"
@@ -48,6 +50,9 @@ type Options struct {
 	// Defect switches on a bug in the provider vsphere-sim, to show that a scenario catches it.
 	// It can name several, separated by commas.
 	Defect string
+	// CAPIVersion is the release of Cluster API to run in place of the pinned one, such as "v1.11.5".
+	// It is built from its Go module, once.
+	CAPIVersion string
 	// Binaries names a folder whose programs take the place of the pinned ones.
 	// It is an error if the run would use none of them.
 	Binaries string
@@ -84,6 +89,10 @@ func (o Options) withDefaults() (Options, error) {
 		return o, err
 	}
 	o.Defect, err = o.canonicalDefect()
+	if err != nil {
+		return o, err
+	}
+	o.CAPIVersion, err = o.canonicalRelease()
 	if err != nil {
 		return o, err
 	}
@@ -158,6 +167,33 @@ func (o Options) canonicalDefect() (string, error) {
 	return defects.String(), nil
 }
 
+// canonicalRelease validates CAPIVersion, and returns it as Cluster API tags it.
+func (o Options) canonicalRelease() (string, error) {
+	if o.CAPIVersion == "" {
+		return "", nil
+	}
+	release, err := assets.ParseRelease(o.CAPIVersion)
+	switch {
+	case err != nil:
+		return "", err
+	case o.Backend == Existing:
+		return "", errors.New("an existing cluster runs its own release of Cluster API: drop --capi-version")
+	case o.Backend == Kind && release.Contract() != kube.CoreVersion:
+		const format = "the kind backend installs with clusterctl %s, which cannot install %s: use the local backend"
+		return "", fmt.Errorf(format, assets.ClusterAPIVersion, release)
+	}
+	return release.Version(), nil
+}
+
+// overrides returns what the options lay over every profile.
+func (o Options) overrides() profile.Overrides {
+	overrides := profile.Overrides{Intervals: o.Config.Intervals, Variables: o.Config.Variables}
+	if o.CAPIVersion != "" {
+		overrides.CoreVersion = assets.Release(o.CAPIVersion).Contract()
+	}
+	return overrides
+}
+
 // absoluteIfSet returns the absolute form of a path, which must exist unless it is empty.
 func absoluteIfSet(path string) (string, error) {
 	if path == "" {
@@ -173,11 +209,11 @@ func (o Options) backend() profile.Backend { return profile.Backend(o.Backend) }
 
 func (o Options) keepsManagementCluster() bool { return o.SkipCleanup && o.Backend == Kind }
 
-// activeProfiles returns those of the providers that work on the backend.
+// activeProfiles returns those of the providers that work on the backend, and with the release.
 func (o Options) activeProfiles() []*profile.Profile {
 	var active []*profile.Profile
 	for _, p := range o.Providers {
-		if p.settings.RunsOn(o.backend()) {
+		if p.settings.RunsOn(o.backend()) && p.profile().RunsWith(o.overrides().CoreVersion) {
 			active = append(active, p.profile())
 		}
 	}

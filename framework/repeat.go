@@ -59,6 +59,7 @@ func (o Options) flags() []string {
 	for _, flag := range []struct{ name, value string }{
 		{"--kubeconfig", o.Kubeconfig},
 		{"--config", o.Config.path},
+		{"--capi-version", o.CAPIVersion},
 		{"--defect", o.Defect},
 		{"--binaries", o.Binaries},
 	} {

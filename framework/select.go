@@ -53,7 +53,7 @@ func (o Options) cases(choose func(*scenarios.Rules) ([]chaos.Scenario, error)) 
 	var missing yamlfile.Missing
 	for _, provider := range o.Providers {
 		p := provider.profile()
-		prepared, err := p.Prepare(o.Config.overrides(), nil)
+		prepared, err := p.Prepare(o.overrides(), nil)
 		if err != nil {
 			return nil, err
 		}

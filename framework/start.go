@@ -85,15 +85,16 @@ func (e *Environment) hostSpec() (hostapi.Spec, error) {
 		return hostapi.Spec{}, err
 	}
 	spec := hostapi.Spec{
-		Protocol:   hostapi.Protocol,
-		Backend:    string(e.options.Backend),
-		RunID:      e.handle.RunID,
-		Artifacts:  e.options.Artifacts,
-		Defect:     e.options.Defect,
-		Binaries:   e.options.Binaries,
-		Variables:  defaults.Variables,
-		ConfigPath: e.options.Config.path,
-		Keep:       e.options.keepsManagementCluster(),
+		Protocol:    hostapi.Protocol,
+		Backend:     string(e.options.Backend),
+		RunID:       e.handle.RunID,
+		Artifacts:   e.options.Artifacts,
+		Defect:      e.options.Defect,
+		Binaries:    e.options.Binaries,
+		CAPIVersion: e.options.CAPIVersion,
+		Variables:   defaults.Variables,
+		ConfigPath:  e.options.Config.path,
+		Keep:        e.options.keepsManagementCluster(),
 	}
 	for _, p := range e.options.activeProfiles() {
 		prepared, err := e.prepare(p)

@@ -16,6 +16,9 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
+const capiVersionUsage = "the `release` of Cluster API to build and run, from v1.10.0 on " +
+	"(default " + assets.ClusterAPIVersion + ")"
+
 // environmentFlags are the flags that say what to run on.
 type environmentFlags struct {
 	options   framework.Options
@@ -42,6 +45,7 @@ func (f *environmentFlags) register(cmd *cobra.Command) {
 		"with your own provider, run scenarios that may leave real machines behind")
 	flags.StringVar(&f.options.Defect, "defect", "",
 		"switch on the bug with this `name` in vsphere-sim; separate several with commas")
+	flags.StringVar(&f.options.CAPIVersion, "capi-version", "", capiVersionUsage)
 	flags.StringVar(&f.options.Binaries, "binaries", os.Getenv("CAPSIZE_BINARIES"),
 		"a `folder` of programs to use in place of the pinned ones")
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -10,16 +11,23 @@ import (
 )
 
 func newOfflineImages() *cobra.Command {
-	return &cobra.Command{
+	var version string
+	cmd := &cobra.Command{
 		Use:   "offline-images",
 		Short: "Build the kind backend's images from Debian's packages and the pinned programs",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			release, err := assets.ParseRelease(cmp.Or(version, assets.ClusterAPIVersion))
+			if err != nil {
+				return err
+			}
 			store, err := assets.NewStore(os.Getenv("CAPSIZE_BINARIES"), printer(cmd))
 			if err != nil {
 				return inconclusive(err)
 			}
-			return inconclusive(host.PrepareOffline(cmd.Context(), store))
+			return inconclusive(host.PrepareOffline(cmd.Context(), store, release))
 		},
 	}
+	cmd.Flags().StringVar(&version, "capi-version", "", capiVersionUsage)
+	return cmd
 }

@@ -9,5 +9,8 @@ templates:
   default: ../../fixtures/templates/capd-inmemory.yaml
   upgrades: ../../fixtures/templates/capd-inmemory.yaml
   topology: ../../fixtures/templates/capd-inmemory-topology.yaml
+v1beta1Templates:
+  default: ../../fixtures/templates/capd-inmemory-v1beta1.yaml
+  topology: ../../fixtures/templates/capd-inmemory-topology-v1beta1.yaml
 variables:
   KUBERNETES_VERSION_UPGRADE_TO: v1.35.0

@@ -87,11 +87,36 @@ func executable() (string, error) {
 
 // pinnedManagers returns those that the run needs beside some other providers.
 func (j job) pinnedManagers(others []install.Provider) []assets.Manager {
-	managers := assets.CoreManagers()
+	release := assets.Release(j.CAPIVersion)
+	managers := release.CoreManagers()
 	if slices.Contains(j.Providers, "capd-inmemory") || slices.Contains(j.Providers, capd.Provider) {
-		managers = append(managers, assets.CAPD())
+		managers = append(managers, release.CAPD())
 	}
 	return slices.DeleteFunc(managers, func(m assets.Manager) bool { return replaced(others, m) })
+}
+
+// pinnedProviders reads the managers' manifests. It comes before any build, so that a release which cannot be
+// had is refused at once.
+func (j job) pinnedProviders(ctx context.Context, managers []assets.Manager) ([]install.Provider, error) {
+	var providers []install.Provider
+	for _, m := range managers {
+		p, err := install.Pinned(ctx, j.store, m)
+		if err != nil {
+			return nil, err
+		}
+		providers = append(providers, p)
+	}
+	return providers, nil
+}
+
+// checkRelease refuses a release that was asked for and that another core provider would take the place of.
+func (j job) checkRelease(others []install.Provider) error {
+	core := assets.Release(j.CAPIVersion).CoreManagers()[0]
+	if j.CAPIVersion != "" && replaced(others, core) {
+		return fmt.Errorf("Cluster API %s would not run, since the profile or the e2e config has a core provider "+
+			"of its own; take out one of the two", j.CAPIVersion)
+	}
+	return nil
 }
 
 // checkBinaries holds the user's folder, if there is one, against what the run will use.

@@ -98,6 +98,9 @@ func (j job) kindProviders(ctx context.Context, config e2econfig.Installation) (
 	if err != nil {
 		return images.Set{}, nil, err
 	}
+	if err := j.checkRelease(providers); err != nil {
+		return images.Set{}, nil, err
+	}
 	var programs []assets.Program // A published node image brings its own.
 	if offline {
 		programs = assets.NodePrograms()
@@ -106,15 +109,16 @@ func (j job) kindProviders(ctx context.Context, config e2econfig.Installation) (
 	if err := j.checkBinaries(programs, managers); err != nil {
 		return images.Set{}, nil, err
 	}
-	set, err := j.kindImages(ctx, offline)
+	pinned, err := j.pinnedProviders(ctx, managers)
 	if err != nil {
 		return images.Set{}, nil, err
 	}
-	for _, m := range managers {
-		p, err := install.Pinned(ctx, j.store, m)
-		if err != nil {
-			return images.Set{}, nil, err
-		}
+	set, err := j.kindImages(ctx, offline, managers)
+	if err != nil {
+		return images.Set{}, nil, err
+	}
+	for i, p := range pinned {
+		m := managers[i]
 		p.Image = images.Manager(m)
 		// The user's binary takes the place of the published image.
 		if p.Binary != "" && !offline {
@@ -129,12 +133,12 @@ func (j job) kindProviders(ctx context.Context, config e2econfig.Installation) (
 	return set, providers, nil
 }
 
-func (j job) kindImages(ctx context.Context, offline bool) (images.Set, error) {
+func (j job) kindImages(ctx context.Context, offline bool, managers []assets.Manager) (images.Set, error) {
 	if !offline {
 		return images.Published(), nil
 	}
 	j.store.Progress("using the offline images")
-	return images.Offline(ctx, j.store)
+	return images.Offline(ctx, j.store, managers)
 }
 
 // configuredProviders returns those of the e2e config that are not the pinned ones.
@@ -160,7 +164,7 @@ func (j job) configuredProviders(ctx context.Context, config e2econfig.Installat
 }
 
 // PrepareOffline fetches and builds all that a kind run needs, so that the run needs no network.
-func PrepareOffline(ctx context.Context, store *assets.Store) error {
+func PrepareOffline(ctx context.Context, store *assets.Store, release assets.Release) error {
 	if store.Folder != "" {
 		warnings, err := assets.CheckFolder(store.Folder, assets.FileNames(assets.NodePrograms(), assets.Managers()))
 		if err != nil {
@@ -170,12 +174,12 @@ func PrepareOffline(ctx context.Context, store *assets.Store) error {
 			store.Progress("warning: " + warning)
 		}
 	}
-	for _, m := range assets.Managers() {
+	for _, m := range release.Managers() {
 		if _, err := store.Components(ctx, m); err != nil {
 			return err
 		}
 	}
-	set, err := images.Offline(ctx, store)
+	set, err := images.Offline(ctx, store, release.Managers())
 	if err != nil {
 		return err
 	}

@@ -23,16 +23,19 @@ func (j job) runLocal(ctx context.Context) error {
 	}
 	providers = append(providers, simulated...)
 
+	if err := j.checkRelease(providers); err != nil {
+		return err
+	}
 	managers := j.pinnedManagers(providers)
 	if err := j.checkBinaries(assets.LocalPrograms(), managers); err != nil {
 		return err
 	}
-	for _, m := range managers {
-		p, err := install.Pinned(ctx, j.store, m)
-		if err != nil {
-			return err
-		}
-		p.Binary, err = j.store.Path(ctx, m.Program)
+	pinned, err := j.pinnedProviders(ctx, managers)
+	if err != nil {
+		return err
+	}
+	for i, p := range pinned {
+		p.Binary, err = j.store.Path(ctx, managers[i].Program)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 const HostCommand = "internal-host"
 
 // Protocol guards against a capsize binary that is older than the library which starts it.
-const Protocol = 5
+const Protocol = 6
 
 // A Spec is the first line on the host's standard input. The host stops when that input closes.
 type Spec struct {
@@ -32,6 +32,8 @@ type Spec struct {
 	Defect      string
 	Binaries    string
 	Variables   map[string]string
+	// CAPIVersion is the release of Cluster API to run, if it is not the pinned one.
+	CAPIVersion string
 	// ConfigPath is an e2e config whose providers the kind backend installs.
 	ConfigPath string
 	// Keep leaves a kind cluster, and its containers, for `capsize clean`.

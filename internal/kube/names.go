@@ -5,6 +5,9 @@ import "strings"
 // CoreVersion is the API version that the pinned release of Cluster API prefers. A run asks its server instead.
 const CoreVersion = "v1beta2"
 
+// OldCoreVersion is the newest that Cluster API serves before v1.11.
+const OldCoreVersion = "v1beta1"
+
 // Names fixed by the Cluster API contract.
 const (
 	CoreGroup         = "cluster.x-k8s.io"

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"fmt"
+	"regexp"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
@@ -20,8 +21,23 @@ type shape struct {
 	version string
 }
 
+// Serves reports whether a Cluster API that has nothing newer than coreVersion could take a template.
+// It goes by the text, since the variables may not be known yet.
+func Serves(coreVersion string, template []byte) bool {
+	return coreVersion != kube.OldCoreVersion || !newCoreAPI.Match(template)
+}
+
+var newCoreAPI = regexp.MustCompile(`apiVersion"?: *["']?` + regexp.QuoteMeta(kube.CoreGroup+"/"+kube.CoreVersion))
+
 // SkipReason says why a scenario does not apply to the clusters of its template, if it does not.
 func (p *Provider) SkipReason(s chaos.Scenario) string {
+	// The bystander has the default template.
+	for _, flavor := range []string{DefaultFlavor, s.Cluster.Flavor} {
+		if !Serves(p.CoreVersion, p.Templates[flavor]) {
+			const format = "the %s template of %s is written as %s, which needs Cluster API v1.11 or later"
+			return fmt.Sprintf(format, flavor, p.Name, kube.CoreVersion)
+		}
+	}
 	objects, err := p.renderSample(s.Cluster)
 	if err != nil {
 		return "" // That is bad input, and no reason to skip.

@@ -2,8 +2,6 @@ package assets
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -18,12 +16,12 @@ func (s *Store) Components(ctx context.Context, m Manager) ([]byte, error) {
 		s.Progress("using " + path)
 		return os.ReadFile(path)
 	}
-	key, err := pinKey(m.Name+"-components", m.pin, "")
+	key, err := m.pin.key(m.Name+"-components", "")
 	if err != nil {
 		return nil, err
 	}
 	path, err := s.file(ctx, key, name, "rendering the manifests of "+m.Name, func(out, scratch string) error {
-		source, err := moduleDir(ctx, m.pin, m.module, scratch)
+		source, err := m.pin.download(ctx, m.module+"@"+m.Release.Version(), scratch)
 		if err != nil {
 			return err
 		}
@@ -41,19 +39,7 @@ func (s *Store) Components(ctx context.Context, m Manager) ([]byte, error) {
 
 // KindSource returns the folder of kind's module, which has the files of a node image.
 func (s *Store) KindSource(ctx context.Context, scratch string) (string, error) {
-	return moduleDir(ctx, "cluster-api", "sigs.k8s.io/kind", scratch)
-}
-
-func moduleDir(ctx context.Context, pin, module, scratch string) (string, error) {
-	out, err := goInPin(ctx, pin, scratch, "mod", "download", "-json", module)
-	if err != nil {
-		return "", err
-	}
-	var download struct{ Dir string }
-	if err := json.Unmarshal(out, &download); err != nil {
-		return "", fmt.Errorf("finding the source of %s: %w", module, err)
-	}
-	return download.Dir, nil
+	return pin{name: "cluster-api"}.download(ctx, "sigs.k8s.io/kind", scratch)
 }
 
 // Kustomize renders a kustomization.

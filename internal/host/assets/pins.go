@@ -16,18 +16,21 @@ const (
 type Program struct {
 	// Name is its file name, in the cache and in a user's folder.
 	Name string
-	// pin names the module file in config/pins that builds pkg.
-	pin, pkg, ldflags string
+	// pin is the module that builds pkg.
+	pin          pin
+	pkg, ldflags string
 	// conda names the conda-forge package that has it, if one does at the pinned version.
 	conda string
 }
 
 // Etcd is always built, since conda-forge has no release that Kubernetes still supports.
-func Etcd() Program { return Program{Name: "etcd", pin: "etcd", pkg: "go.etcd.io/etcd/server/v3"} }
+func Etcd() Program {
+	return Program{Name: "etcd", pin: pin{name: "etcd"}, pkg: "go.etcd.io/etcd/server/v3"}
+}
 
 // Crictl is the client with which CAPD checks a node's container runtime.
 func Crictl() Program {
-	return Program{Name: "crictl", pin: "cri-tools", pkg: "sigs.k8s.io/cri-tools/cmd/crictl"}
+	return Program{Name: "crictl", pin: pin{name: "cri-tools"}, pkg: "sigs.k8s.io/cri-tools/cmd/crictl"}
 }
 
 // Kubernetes returns one of Kubernetes' own programs, such as kube-apiserver.
@@ -42,7 +45,7 @@ func Kubernetes(name string) Program {
 	}
 	return Program{
 		Name:    name,
-		pin:     "kubernetes",
+		pin:     pin{name: "kubernetes"},
 		pkg:     "k8s.io/kubernetes/cmd/" + name,
 		ldflags: strings.Join(ldflags, " "),
 		conda:   "kubernetes-server=" + version,
@@ -69,60 +72,52 @@ type Manager struct {
 	// Provider and Type are clusterctl's names for it.
 	Provider, Type string
 	// Image is where it is published, without a tag.
-	Image string
+	Image   string
+	Release Release
 	// module is the Go module that has its package.
 	module string
 }
 
-// CoreManagers returns the managers that every management cluster has.
-func CoreManagers() []Manager {
-	const module = "sigs.k8s.io/cluster-api"
-	return []Manager{
-		{
-			Program:  managerProgram("capi-manager", module+"/core"),
-			Provider: "cluster-api",
-			Type:     "CoreProvider",
-			Image:    "registry.k8s.io/cluster-api/cluster-api-controller",
-			module:   module,
-		},
-		{
-			Program:  managerProgram("kubeadm-bootstrap-manager", module+"/bootstrap/kubeadm"),
-			Provider: "kubeadm",
-			Type:     "BootstrapProvider",
-			Image:    "registry.k8s.io/cluster-api/kubeadm-bootstrap-controller",
-			module:   module,
-		},
-		{
-			Program:  managerProgram("kubeadm-control-plane-manager", module+"/controlplane/kubeadm"),
-			Provider: "kubeadm",
-			Type:     "ControlPlaneProvider",
-			Image:    "registry.k8s.io/cluster-api/kubeadm-control-plane-controller",
-			module:   module,
-		},
-	}
+// CoreManagers returns the release's managers that every management cluster has.
+func (r Release) CoreManagers() []Manager {
+	core := r.manager("capi-manager", coreModule, r.corePackage())
+	core.Provider = "cluster-api"
+	core.Type = "CoreProvider"
+	core.Image = "registry.k8s.io/cluster-api/cluster-api-controller"
+
+	bootstrap := r.manager("kubeadm-bootstrap-manager", coreModule, coreModule+"/bootstrap/kubeadm")
+	bootstrap.Provider = "kubeadm"
+	bootstrap.Type = "BootstrapProvider"
+	bootstrap.Image = "registry.k8s.io/cluster-api/kubeadm-bootstrap-controller"
+
+	controlPlane := r.manager("kubeadm-control-plane-manager", coreModule, coreModule+"/controlplane/kubeadm")
+	controlPlane.Provider = "kubeadm"
+	controlPlane.Type = "ControlPlaneProvider"
+	controlPlane.Image = "registry.k8s.io/cluster-api/kubeadm-control-plane-controller"
+	return []Manager{core, bootstrap, controlPlane}
 }
 
-// CAPD returns the Docker infrastructure provider, which has the in-memory backend too.
-func CAPD() Manager {
-	const module = "sigs.k8s.io/cluster-api/test"
-	return Manager{
-		Program:  managerProgram("capd-manager", module+"/infrastructure/docker"),
-		Provider: "docker",
-		Type:     "InfrastructureProvider",
-		Image:    "gcr.io/k8s-staging-cluster-api/capd-manager",
-		module:   module,
-	}
+// CAPD returns the release's Docker infrastructure provider, which has the in-memory backend too.
+func (r Release) CAPD() Manager {
+	capd := r.manager("capd-manager", testModule, testModule+"/infrastructure/docker")
+	capd.Provider = "docker"
+	capd.Type = "InfrastructureProvider"
+	capd.Image = "gcr.io/k8s-staging-cluster-api/capd-manager"
+	return capd
 }
 
-func managerProgram(name, pkg string) Program {
-	return Program{Name: name, pin: "cluster-api", pkg: pkg}
+func (r Release) manager(name, module, pkg string) Manager {
+	return Manager{Program: Program{Name: name, pin: r.pinFor(module), pkg: pkg}, Release: r, module: module}
 }
 
-// Managers returns all the pinned managers.
-func Managers() []Manager { return append(CoreManagers(), CAPD()) }
+// Managers returns all the release's managers.
+func (r Release) Managers() []Manager { return append(r.CoreManagers(), r.CAPD()) }
+
+// Managers returns all the pinned managers. Those of other releases have the same names.
+func Managers() []Manager { return Release("").Managers() }
 
 // ManifestsName is the name of the file that holds a manager's manifests.
 func (m Manager) ManifestsName() string { return m.Name + ".yaml" }
 
 // dir is the folder of a manager's package within its module.
-func (m Manager) dir() string { return strings.TrimPrefix(m.pkg, m.module+"/") }
+func (m Manager) dir() string { return strings.TrimPrefix(m.pkg, m.module) }

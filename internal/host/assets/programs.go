@@ -2,22 +2,16 @@ package assets
 
 import (
 	"context"
-	"crypto/sha256"
 	"debug/buildinfo"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 
-	"github.com/capsize-e2e/capsize/config"
 	"github.com/capsize-e2e/capsize/internal/sys/process"
 )
-
-const platform = runtime.GOOS + "-" + runtime.GOARCH
 
 // Path returns the path of a program.
 func (s *Store) Path(ctx context.Context, p Program) (string, error) {
@@ -25,7 +19,7 @@ func (s *Store) Path(ctx context.Context, p Program) (string, error) {
 		s.Progress("using " + path)
 		return path, nil
 	}
-	key, err := pinKey(p.Name, p.pin, p.ldflags)
+	key, err := p.pin.key(p.Name, p.ldflags)
 	if err != nil {
 		return "", err
 	}
@@ -41,7 +35,7 @@ func (s *Store) Path(ctx context.Context, p Program) (string, error) {
 	}
 	return s.file(ctx, key, p.Name, "building "+p.Name+" from Go modules", func(out, scratch string) error {
 		binary := filepath.Join(out, p.Name)
-		_, err := goInPin(ctx, p.pin, scratch, "build", "-ldflags=-s -w "+p.ldflags, "-o", binary, p.pkg)
+		_, err := p.pin.run(ctx, scratch, "build", "-ldflags=-s -w "+p.ldflags, "-o", binary, p.pkg)
 		return err
 	})
 }
@@ -93,32 +87,4 @@ func fetchConda(ctx context.Context, spec, out, scratch string) error {
 		}
 	}
 	return nil
-}
-
-// pinKey names a cache entry after all that decides its content.
-func pinKey(name, pin, flags string) (string, error) {
-	mod, err := fs.ReadFile(config.Files(), "pins/"+pin+".mod")
-	if err != nil {
-		return "", fmt.Errorf("reading the pin of %s: %w", name, err)
-	}
-	return fmt.Sprintf("%s-%s-%.6x", name, platform, sha256.Sum256(append(mod, flags...))), nil
-}
-
-// goInPin runs the go command in a module made from a pin.
-func goInPin(ctx context.Context, pin, dir string, args ...string) ([]byte, error) {
-	for _, extension := range []string{".mod", ".sum"} {
-		data, err := fs.ReadFile(config.Files(), "pins/"+pin+extension)
-		if err != nil {
-			return nil, err
-		}
-		if err := os.WriteFile(filepath.Join(dir, "go"+extension), data, 0o644); err != nil {
-			return nil, err
-		}
-	}
-	cmd := process.Command(ctx, "go", args...)
-	cmd.Dir = dir
-	// With GOTMPDIR here, a killed build's files go when the entry is next tried.
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly -buildvcs=false",
-		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH, "GOTMPDIR="+dir)
-	return process.Output(cmd)
 }

@@ -29,7 +29,7 @@ func Published() Set {
 }
 
 // Manager returns the image of one of Cluster API's managers.
-func Manager(m assets.Manager) string { return m.Image + ":" + assets.ClusterAPIVersion }
+func Manager(m assets.Manager) string { return m.Image + ":" + m.Release.Version() }
 
 // Variables tell cluster templates which images to use.
 func (s Set) Variables() map[string]string {

@@ -17,7 +17,7 @@ func Built(store *assets.Store) bool {
 }
 
 // Offline returns images built from Debian's packages and the pinned programs, building those that the cache lacks.
-func Offline(ctx context.Context, store *assets.Store) (Set, error) {
+func Offline(ctx context.Context, store *assets.Store, managers []assets.Manager) (Set, error) {
 	ownKey, err := ownNodeKey(store)
 	if err != nil {
 		return Set{}, err
@@ -27,7 +27,7 @@ func Offline(ctx context.Context, store *assets.Store) (Set, error) {
 		LoadBalancer: "capsize.local/haproxy:" + tagOf(loadBalancerKey()),
 		Archives:     map[string]string{},
 	}
-	for _, m := range assets.Managers() {
+	for _, m := range managers {
 		archive, err := OfManager(ctx, store, m)
 		if err != nil {
 			return Set{}, err

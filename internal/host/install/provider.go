@@ -74,7 +74,7 @@ func Pinned(ctx context.Context, store *assets.Store, m assets.Manager) (Provide
 	if err != nil {
 		return Provider{}, fmt.Errorf("reading the manifests of %s: %w", m.Name, err)
 	}
-	p := NewProvider(m.Provider, m.Type, assets.ClusterAPIVersion, "")
+	p := NewProvider(m.Provider, m.Type, m.Release.Version(), m.Release.Contract())
 	p.Components = components
 	p.Binary = store.Override(m.Name)
 	p.Origin.Source = hostapi.FromPins

@@ -7,10 +7,12 @@ import (
 	"github.com/capsize-e2e/capsize/internal/scenarios"
 )
 
-// Overrides are the parts of the user's e2e config that lie over every profile.
+// Overrides are the parts of the user's e2e config and options that lie over every profile.
 type Overrides struct {
 	Intervals e2econfig.Intervals
 	Variables map[string]string
+	// CoreVersion is the newest API version that Cluster API is going to serve, if that is known.
+	CoreVersion string
 }
 
 // LoadConfig reads an e2e config, and validates its intervals as those of a profile are.

@@ -45,6 +45,7 @@ type File struct {
 	SetupFailures     []runner.SetupFailure      `yaml:"setupFailures"`
 	Note              string                     `yaml:"note"`
 	Templates         map[string]string          `yaml:"templates"`
+	V1Beta1Templates  map[string]string          `yaml:"v1beta1Templates"`
 	Intervals         e2econfig.Intervals        `yaml:"intervals"`
 	Variables         map[string]string          `yaml:"variables"`
 	policy.Policy     `yaml:",inline"`
@@ -61,6 +62,9 @@ func (f *File) profile(from origin) (*Profile, error) {
 		return nil, err
 	}
 	if err := f.addTemplates(p, from); err != nil {
+		return nil, err
+	}
+	if err := f.addV1Beta1Templates(p, from); err != nil {
 		return nil, err
 	}
 	if err := f.addInventory(p, from.dir); err != nil {
@@ -139,6 +143,9 @@ func (f *File) fillPaths() {
 	}
 	for flavor, path := range f.Templates {
 		f.Templates[flavor] = fill(path)
+	}
+	for flavor, path := range f.V1Beta1Templates {
+		f.V1Beta1Templates[flavor] = fill(path)
 	}
 	for i := range f.Managers {
 		m := &f.Managers[i]

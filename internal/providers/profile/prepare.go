@@ -30,6 +30,10 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 	if err != nil {
 		return nil, err
 	}
+	coreVersion := overrides.CoreVersion
+	if env != nil {
+		coreVersion = env.CoreVersion()
+	}
 	code := builtin.CodeOf(p.Base, env)
 	prepared := &runner.Provider{
 		Name:          p.Name,
@@ -37,7 +41,8 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 		Component:     p.Component,
 		Managers:      p.knownManagers(),
 		Builtin:       p.IsBuiltin(),
-		Templates:     p.Templates,
+		CoreVersion:   coreVersion,
+		Templates:     p.templatesFor(coreVersion),
 		Absent:        p.Absent,
 		Variables:     Merge(defaults.Variables, p.Variables, overrides.Variables, p.templateExports(env)),
 		Intervals:     Merge(defaults.Intervals, p.Intervals, overrides.Intervals),
@@ -61,7 +66,6 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 	if env == nil {
 		return prepared, nil
 	}
-	prepared.CoreVersion = env.CoreVersion()
 	if env.Host != nil {
 		p.connectToHost(prepared, env.Host)
 	} else if setting := p.NeedsHost(); setting != "" {

@@ -37,6 +37,9 @@ type Settings struct {
 	Base string
 	// OwnTemplates means that the file names templates beside those of its base.
 	OwnTemplates bool
+	// V1Beta1Templates maps a template's text to the one that stands in for it where Cluster API has no v1beta2.
+	// It goes by the text so that a template which replaces the first is not itself replaced.
+	V1Beta1Templates map[string][]byte
 	// Absent maps flavors to files that are not there, and may have yet to be generated.
 	Absent   map[string]string
 	Managers []hostapi.Manager

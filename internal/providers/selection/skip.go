@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/providers/builtin"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -105,6 +106,8 @@ func (r Rules) unusableOperation(s chaos.Scenario) string {
 		return ""
 	case holdsState:
 		return fmt.Sprintf("the clusters of %s live in its manager, and cannot move to another", r.Profile.Name)
+	case r.Prepared.CoreVersion == kube.OldCoreVersion:
+		return "Capsize's clusterctl moves only the clusters of Cluster API v1.11 and later"
 	case r.Backend == profile.Existing:
 		return "a move needs a second management cluster, which the existing backend does not start"
 	case !builtin.SpansManagementClusters(r.Profile.Base, r.Backend == profile.Kind):
