@@ -24,7 +24,8 @@ knownIssues:
     cause: >-
       When deleting the infrastructure cluster fails, reconcileDelete (core/reconcilers/cluster/cluster_controller.go)
       logs the error and sets the Deleting condition to a fixed text that names neither the object nor the error.
-    link: https://github.com/kubernetes-sigs/cluster-api/issues/1566
+      The link is to the commit that added the text; no report was found.
+    link: https://github.com/kubernetes-sigs/cluster-api/commit/f766393d08
     workaround: Read the error in the log of capi-controller-manager, and allow the delete.
 
   - id: capi-orphaned-machine
@@ -48,8 +49,8 @@ knownIssues:
     cause: >-
       A Cluster that is deleted before it has its finalizer goes at once. Its MachineDeployment may have one by then,
       and Reconcile (core/reconcilers/machinedeployment/machinedeployment_controller.go) returns the error of
-      GetClusterByName before it reaches the delete path. The link is to the same hang in a Machine.
-    link: https://github.com/kubernetes-sigs/cluster-api/issues/1218
+      GetClusterByName before it reaches the delete path. The link is to the same trigger, for a Machine.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/1643
     workaround: Remove the MachineDeployment's finalizer. It has made no machine.
 
   - id: capi-machine-loses-its-parts
@@ -70,8 +71,8 @@ knownIssues:
       createMachines (core/reconcilers/machineset/machineset_controller.go) and cloneConfigsAndGenerateMachine
       (controlplane/kubeadm/reconcilers/kubeadmcontrolplane/helpers.go) take any error from creating a Machine to mean
       that none was stored, and delete its infrastructure machine and bootstrap config. After a timeout it may have
-      been stored, and it then counts as a replica for ever. The link is to work on that clean-up; no report was found.
-    link: https://github.com/kubernetes-sigs/cluster-api/pull/13812
+      been stored, and it then counts as a replica for ever. No report was found, so the link is to the code.
+    link: https://github.com/kubernetes-sigs/cluster-api/blob/v1.14.2/core/reconcilers/machineset/machineset_controller.go
     workaround: Delete the Machine, and its owner makes another.
 
   - id: capi-control-plane-orphans
@@ -123,9 +124,11 @@ knownIssues:
       - {invariant: terminates, kind: DevMachine, reason: FinalizerHeld, mentions: load balancer}
     cause: >-
       Nothing watches the load balancer's container, so ReconcileNormal
-      (test/infrastructure/docker/internal/controllers/backends/docker/dockercluster_backend.go) does not run
-      again, and the DevCluster stays Ready. The teardown then meets capd-delete-needs-load-balancer.
-    link: https://github.com/kubernetes-sigs/cluster-api/pull/3803
+      (test/infrastructure/docker/internal/controllers/backends/docker/dockercluster_backend.go) runs again
+      only at the resync, every 10 minutes by default. Until then the DevCluster stays Ready, and a teardown meets
+      capd-delete-needs-load-balancer. The resync makes a new container, and keeps the old endpoint's host.
+      The link is to the same symptom in the old CAPD. In cluster-api#4398 the maintainers chose not to repair it.
+    link: https://github.com/kubernetes-retired/cluster-api-provider-docker/issues/52
     workaround: None restores the endpoint for certain, since a new container may get another address.
 
   - id: capd-delete-needs-load-balancer
@@ -137,5 +140,6 @@ knownIssues:
     cause: >-
       ReconcileDelete (test/infrastructure/docker/internal/controllers/backends/docker/dockermachine_backend.go)
       reconfigures the load balancer after it removes a control plane machine, and fails if the container is gone.
+      The resync should end the hang, by making a new one. The link is to a fix that was closed unmerged.
     link: https://github.com/kubernetes-sigs/cluster-api/pull/3803
     workaround: Remove the finalizer of the control plane's DevMachine. Its container is already gone.

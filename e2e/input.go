@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"k8s.io/utils/ptr"
@@ -12,6 +13,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // ChaosSpecInput has the fields of Cluster API's own spec inputs, and a few more.
@@ -31,8 +33,14 @@ type ChaosSpecInput struct {
 	Flavor *string
 	// The counts are 1 by default. A scenario that needs its own keeps them.
 	ControlPlaneMachineCount, WorkerMachineCount *int64
-	// PostNamespaceCreated prepares each new namespace. What it makes is no leak.
+	// PostNamespaceCreated prepares each new namespace. What it makes is no leak. A variable that it writes
+	// to the file ClusterctlConfigPath goes in the templates of that namespace's clusters.
 	PostNamespaceCreated func(managementClusterProxy capi.ClusterProxy, workloadClusterNamespace string)
+	// Claim gives each cluster something of its own, such as an address, even where two share a namespace.
+	// With it, the file ClusterctlConfigPath is read only once.
+	Claim *framework.Claim
+	// CNIManifestPath is a file whose objects are created in each cluster once its endpoint answers.
+	CNIManifestPath string
 
 	// Inventory lists the provider's real resources. It must ask the infrastructure itself.
 	// Without it the cloud is not checked.
@@ -118,6 +126,14 @@ func (in ChaosSpecInput) provider(name string) (*framework.Provider, error) {
 	provider.Faults = append(provider.Faults, in.Faults...)
 	if in.Inventory != nil {
 		provider.Inventory = in.Inventory
+	}
+	provider.Claim = in.Claim
+	if in.CNIManifestPath != "" {
+		manifests, err := yamlfile.ReadFile(in.CNIManifestPath)
+		if err != nil {
+			return nil, fmt.Errorf("reading the CNI's manifests: %w", err)
+		}
+		provider.WorkloadManifests = append(provider.WorkloadManifests, manifests)
 	}
 	return provider, nil
 }

@@ -66,6 +66,16 @@ type clusterctlConfig struct {
 	Variables map[string]yaml.Node `yaml:",inline"`
 }
 
+func (c clusterctlConfig) variables() map[string]string {
+	variables := map[string]string{}
+	for name, node := range c.Variables {
+		if node.Kind == yaml.ScalarNode {
+			variables[name] = node.Value
+		}
+	}
+	return variables
+}
+
 // openRepository prefers clusterctl's local repository, since suites change its files and variables as they make it.
 func openRepository(configPath string, provider clusterctl.ProviderConfig, version string) (repository, error) {
 	r := repository{files: configuredFiles(provider, version), variables: map[string]string{}}
@@ -76,11 +86,7 @@ func openRepository(configPath string, provider clusterctl.ProviderConfig, versi
 	if err != nil {
 		return repository{}, err
 	}
-	for name, node := range config.Variables {
-		if node.Kind == yaml.ScalarNode {
-			r.variables[name] = node.Value
-		}
-	}
+	r.variables = config.variables()
 	for _, p := range config.Providers {
 		if p.Name != provider.Name || p.Type != infrastructureType {
 			continue

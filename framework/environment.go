@@ -3,9 +3,12 @@ package framework
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -17,6 +20,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/runner/artifacts"
 	"github.com/capsize-e2e/capsize/internal/runner/bystander"
+	"github.com/capsize-e2e/capsize/internal/runner/lock"
 	"github.com/capsize-e2e/capsize/internal/runner/suitecheck"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
@@ -63,11 +67,11 @@ func Attach(ctx context.Context, handle []byte, options Options) (*Environment, 
 	if err := e.connect(ctx); err != nil {
 		return nil, err
 	}
-	objects, err := e.runner.Scan(ctx)
+	objects, _, err := e.runner.Scan(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("listing what the management cluster holds: %w", err)
 	}
-	e.runner.Baseline = objects.Words()
+	e.runner.SetBaseline(objects)
 	return e, nil
 }
 
@@ -103,6 +107,9 @@ func (e *Environment) Close(ctx context.Context) error {
 	e.bystanders = nil
 	if e.baseline != nil {
 		errs = append(errs, e.artifacts().MarkFinished(e.handle.RunID))
+		for _, p := range e.options.activeProfiles() {
+			errs = append(errs, os.RemoveAll(e.listingFile(p)))
+		}
 	}
 	if e.detach != nil {
 		e.detach(errors.New("the environment is closed"))
@@ -154,7 +161,24 @@ func (e *Environment) died() bool { return e.alive.Err() != nil }
 func (e *Environment) artifacts() artifacts.Dir { return artifacts.Dir(e.options.Artifacts) }
 
 func (e *Environment) prepare(p *profile.Profile) (*runner.Provider, error) {
-	return p.Prepare(e.options.overrides(), e.runner)
+	prepared, err := p.Prepare(e.options.overrides(), e.runner)
+	if err != nil {
+		return nil, err
+	}
+	prepared.ListingFile = e.listingFile(p)
+	return prepared, nil
+}
+
+// listingFile goes by the artifacts folder, which the specs of a suite share though each starts a run of its own.
+func (e *Environment) listingFile(p *profile.Profile) string {
+	return e.locks().Path(fmt.Sprintf("inventory-%.8x.json", sha256.Sum256([]byte(e.options.Artifacts+" "+p.Name))))
+}
+
+func (e *Environment) locks() lock.Set {
+	if e.options.Backend == Existing {
+		return lock.OfExisting(e.management.ID)
+	}
+	return lock.InDir(filepath.Dir(e.handle.Kubeconfig))
 }
 
 // prepareActive prepares the providers that work on the backend.
@@ -170,9 +194,9 @@ func (e *Environment) prepareActive() ([]*runner.Provider, error) {
 	return providers, nil
 }
 
-// openJournal writes a job down for `capsize clean`. It returns nil if its clusters go with the management cluster.
+// openJournal writes a job down for `capsize clean`. It returns nil if all of it goes with the management cluster.
 func (e *Environment) openJournal(p *profile.Profile, job runner.Job) (*journal.Workload, error) {
-	if p.IsDisposable(e.options.backend()) {
+	if p.IsDisposable(e.options.backend()) && !p.HasClaim() {
 		return nil, nil
 	}
 	return cleanup.OpenJournal(e.management, p, job)

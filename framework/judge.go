@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -66,10 +67,16 @@ func resultOf(j check.Judgement) Result {
 			AddressChanged: o.AddressChanged,
 		})
 	}
-	if issue := j.KnownIssue; issue != nil {
-		result.KnownIssue = &KnownIssue{ID: issue.ID, Link: issue.Link, Workaround: issue.Workaround}
-	}
+	result.KnownIssue = knownIssueOf(j.KnownIssue)
+	result.ProbableIssue = knownIssueOf(j.ProbableIssue)
 	return result
+}
+
+func knownIssueOf(issue *policy.KnownIssue) *KnownIssue {
+	if issue == nil {
+		return nil
+	}
+	return &KnownIssue{ID: issue.ID, Link: issue.Link, Workaround: issue.Workaround}
 }
 
 func violationsOf(found []check.Violation) []Violation {
@@ -96,10 +103,11 @@ func (r Result) withLate(late []Violation) Result {
 	if len(late) == 0 {
 		return r
 	}
-	if r.Verdict != Fail {
+	if r.Verdict != Fail || r.ProbableIssue != nil {
 		r.Verdict = Fail
 		r.Reason = fmt.Sprintf("%s: %s: %s", late[0].Invariant, late[0].Object, late[0].Message)
 		r.KnownIssue = nil
+		r.ProbableIssue = nil
 	}
 	r.Violations = slices.Concat(r.Violations, late)
 	return r

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/capsize-e2e/capsize/internal/host/assets"
+	"github.com/capsize-e2e/capsize/internal/capiversion"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
@@ -47,6 +47,9 @@ type Options struct {
 	AllowSharedFaults, AllowStranding bool
 	// ForceCleanup lets clean-up strip such a provider's finalizers after a hang, which strands its machines.
 	ForceCleanup bool
+	// RealCloud gives the Local backend's managers this machine's network, and lets a cluster's endpoint be
+	// anywhere. Their webhooks then listen on every interface.
+	RealCloud bool
 	// Defect switches on a bug in the provider vsphere-sim, to show that a scenario catches it.
 	// It can name several, separated by commas.
 	Defect string
@@ -123,11 +126,16 @@ func (o Options) validateBackend() error {
 		return errors.New("the existing backend needs a kubeconfig by name; the current context is never used")
 	case o.Backend != Existing && o.Kubeconfig != "":
 		return fmt.Errorf("a kubeconfig goes with the existing backend, not with %s", o.Backend)
+	case o.RealCloud && o.Backend != Local:
+		return fmt.Errorf("--real-cloud goes with the local backend; the managers of %s have a route out", o.Backend)
 	case o.Backend == Existing && o.Binaries != "":
 		return fmt.Errorf("the existing backend starts no program, so nothing in %s would be used: "+
 			"drop --binaries, or unset CAPSIZE_BINARIES", o.Binaries)
 	}
 	for _, p := range o.Providers {
+		if o.RealCloud && p.settings.SimulatedMachines != nil {
+			return fmt.Errorf("the machines of %s are simulated, which does not go with --real-cloud", p.Name)
+		}
 		if !o.canProvide(p) {
 			return fmt.Errorf("the %s backend cannot install %s: use the existing backend, "+
 				"kind with an e2e config that lists it, or local with managers in its profile", o.Backend, p.Name)
@@ -172,24 +180,24 @@ func (o Options) canonicalRelease() (string, error) {
 	if o.CAPIVersion == "" {
 		return "", nil
 	}
-	release, err := assets.ParseRelease(o.CAPIVersion)
+	release, err := capiversion.Parse(o.CAPIVersion)
 	switch {
 	case err != nil:
 		return "", err
 	case o.Backend == Existing:
 		return "", errors.New("an existing cluster runs its own release of Cluster API: drop --capi-version")
-	case o.Backend == Kind && release.Contract() != kube.CoreVersion:
-		const format = "the kind backend installs with clusterctl %s, which cannot install %s: use the local backend"
-		return "", fmt.Errorf(format, assets.ClusterAPIVersion, release)
+	case o.Backend == Kind && capiversion.Contract(release) != kube.CoreVersion:
+		const format = "the kind backend installs with a clusterctl that is too new for %s: use the local backend"
+		return "", fmt.Errorf(format, release)
 	}
-	return release.Version(), nil
+	return release, nil
 }
 
 // overrides returns what the options lay over every profile.
 func (o Options) overrides() profile.Overrides {
 	overrides := profile.Overrides{Intervals: o.Config.Intervals, Variables: o.Config.Variables}
 	if o.CAPIVersion != "" {
-		overrides.CoreVersion = assets.Release(o.CAPIVersion).Contract()
+		overrides.CoreVersion = capiversion.Contract(o.CAPIVersion)
 	}
 	return overrides
 }

@@ -3,8 +3,11 @@ package framework
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
+	"github.com/capsize-e2e/capsize/internal/runner"
 )
 
 // A Provider holds what the contract cannot tell about the provider under test.
@@ -21,8 +24,24 @@ type Provider struct {
 	Inventory func(context.Context) ([]chaos.Resource, error)
 	// Faults adds faults, or supplies built-in ones that need a provider, such as "destroy-endpoint".
 	Faults []chaos.Definition
+	// Claim, if set, gives each cluster something of its own. It takes the place of a profile's.
+	Claim *Claim
+	// WorkloadManifests, such as a CNI's, are created in each cluster once its endpoint answers.
+	WorkloadManifests [][]byte
 
 	settings profile.Settings
+}
+
+// A Claim gives each cluster, the bystander too, something that no other may share, such as an address.
+// What it makes in the management cluster is no leak.
+type Claim struct {
+	// Variables names those that Make must give. They need no value beforehand.
+	Variables []string
+	// Make is called once the namespace is prepared. Its variables override all others in the cluster's template.
+	Make func(ctx context.Context, cluster types.NamespacedName) (map[string]string, error)
+	// Release, if set, is called once the cluster has gone, and perhaps its namespace. It is called after a
+	// failed Make too. It is not called while stranded machines may still use what was claimed.
+	Release func(ctx context.Context, cluster types.NamespacedName) error
 }
 
 // LoadProvider returns a built-in provider by its name, or reads a profile from a file.
@@ -32,11 +51,12 @@ func LoadProvider(nameOrFile string) (*Provider, error) {
 		return nil, err
 	}
 	return &Provider{
-		Name:      loaded.Name,
-		Templates: loaded.Templates,
-		Inventory: loaded.Inventory,
-		Faults:    loaded.Faults,
-		settings:  loaded.Settings,
+		Name:              loaded.Name,
+		Templates:         loaded.Templates,
+		Inventory:         loaded.Inventory,
+		Faults:            loaded.Faults,
+		WorkloadManifests: loaded.WorkloadManifests,
+		settings:          loaded.Settings,
 	}, nil
 }
 
@@ -49,10 +69,12 @@ func (p *Provider) Warnings(own ...chaos.Scenario) ([]string, error) {
 // profile returns the provider as it is now, since the caller may change its fields after loading it.
 func (p *Provider) profile() *profile.Profile {
 	return &profile.Profile{
-		Name:      p.Name,
-		Templates: p.Templates,
-		Inventory: p.Inventory,
-		Faults:    p.Faults,
-		Settings:  p.settings,
+		Name:              p.Name,
+		Templates:         p.Templates,
+		Inventory:         p.Inventory,
+		Faults:            p.Faults,
+		Claim:             (*runner.Claim)(p.Claim),
+		WorkloadManifests: p.WorkloadManifests,
+		Settings:          p.settings,
 	}
 }

@@ -67,6 +67,9 @@ func (o Options) flags() []string {
 			args = append(args, flag.name, flag.value)
 		}
 	}
+	if o.RealCloud {
+		args = append(args, "--real-cloud")
+	}
 	if o.AllowSharedFaults {
 		args = append(args, "--allow-shared-faults")
 	}

@@ -35,6 +35,8 @@ type Result struct {
 	Faults       []Injection   `json:"faults,omitempty"`
 	Outages      []Outage      `json:"outages,omitempty"`
 	KnownIssue   *KnownIssue   `json:"knownIssue,omitempty"`
+	// ProbableIssue is set for a Fail that matches a known issue which nobody has measured on the version that ran.
+	ProbableIssue *KnownIssue `json:"probableIssue,omitempty"`
 	// Diagnosis is set if there are violations.
 	Diagnosis *diagnosis.Diagnosis `json:"diagnosis,omitempty"`
 	// Repeat is the command that runs the scenario again.

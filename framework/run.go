@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,11 +76,7 @@ type acquireFunc func() (release func(), err error)
 func releaseNothing() {}
 
 func (e *Environment) acquireLock(ctx context.Context, p *profile.Profile, alone bool) (release func(), err error) {
-	request := lock.Request{Alone: alone, Cores: p.CoresPerScenario}
-	if e.options.Backend == Existing {
-		return lock.OfExisting(e.management.ID).Acquire(ctx, request)
-	}
-	return lock.InDir(filepath.Dir(e.handle.Kubeconfig)).Acquire(ctx, request)
+	return e.locks().Acquire(ctx, lock.Request{Alone: alone, Cores: p.CoresPerScenario})
 }
 
 // newJob validates a scenario, and marks the run as begun.
@@ -124,7 +119,7 @@ func (e *Environment) newJob(p *profile.Profile, scenario chaos.Scenario) (runne
 // runner.ErrAborted if there is no point in cleaning up.
 func (e *Environment) whileAlive(ctx context.Context, p *profile.Profile) (context.Context, func()) {
 	interruption := errors.New("interrupted")
-	if p.IsDisposable(e.options.backend()) {
+	if p.IsDisposable(e.options.backend()) && !p.HasClaim() {
 		interruption = fmt.Errorf("%w: interrupted", runner.ErrAborted)
 	}
 	joined, cancel := context.WithCancelCause(context.WithoutCancel(ctx))

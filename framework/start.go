@@ -94,6 +94,7 @@ func (e *Environment) hostSpec() (hostapi.Spec, error) {
 		CAPIVersion: e.options.CAPIVersion,
 		Variables:   defaults.Variables,
 		ConfigPath:  e.options.Config.path,
+		RealCloud:   e.options.RealCloud,
 		Keep:        e.options.keepsManagementCluster(),
 	}
 	for _, p := range e.options.activeProfiles() {
@@ -121,7 +122,7 @@ func (e *Environment) takeBaseline(ctx context.Context) error {
 		return err
 	}
 	e.baseline = baseline
-	e.runner.Baseline = baseline.Objects.Words()
+	e.runner.SetBaseline(baseline.Objects)
 	// Other failures of an inventory may pass. This one would only make every scenario inconclusive.
 	if errors.Is(baseline.Blind, command.ErrTooLarge) {
 		return fmt.Errorf("%w; have it list only the project or folder that the tests use", baseline.Blind)

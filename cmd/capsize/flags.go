@@ -43,6 +43,8 @@ func (f *environmentFlags) register(cmd *cobra.Command) {
 		"with your own provider, run scenarios whose faults reach beyond their namespace")
 	flags.BoolVar(&f.options.AllowStranding, "allow-stranding", false,
 		"with your own provider, run scenarios that may leave real machines behind")
+	flags.BoolVar(&f.options.RealCloud, "real-cloud", false,
+		"on the local backend, give the managers a route out, and let endpoints be off loopback")
 	flags.StringVar(&f.options.Defect, "defect", "",
 		"switch on the bug with this `name` in vsphere-sim; separate several with commas")
 	flags.StringVar(&f.options.CAPIVersion, "capi-version", "", capiVersionUsage)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/capsize-e2e/capsize/internal/capiversion"
 	"github.com/capsize-e2e/capsize/internal/host"
 	"github.com/capsize-e2e/capsize/internal/host/assets"
 )
@@ -17,7 +18,7 @@ func newOfflineImages() *cobra.Command {
 		Short: "Build the kind backend's images from Debian's packages and the pinned programs",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			release, err := assets.ParseRelease(cmp.Or(version, assets.ClusterAPIVersion))
+			release, err := capiversion.Parse(cmp.Or(version, assets.ClusterAPIVersion))
 			if err != nil {
 				return err
 			}
@@ -25,7 +26,7 @@ func newOfflineImages() *cobra.Command {
 			if err != nil {
 				return inconclusive(err)
 			}
-			return inconclusive(host.PrepareOffline(cmd.Context(), store, release))
+			return inconclusive(host.PrepareOffline(cmd.Context(), store, assets.Release(release)))
 		},
 	}
 	cmd.Flags().StringVar(&version, "capi-version", "", capiVersionUsage)

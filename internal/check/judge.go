@@ -16,8 +16,10 @@ type Judgement struct {
 	Measurements []Measurement
 	Outages      []Outage
 	KnownIssue   *policy.KnownIssue
-	Diagnosis    *diagnosis.Diagnosis
-	Notes        []string
+	// ProbableIssue would have made a failure known, had it been measured on the version that ran.
+	ProbableIssue *policy.KnownIssue
+	Diagnosis     *diagnosis.Diagnosis
+	Notes         []string
 	// Listed means that known issues explain the violations so far, even in a run that proves nothing.
 	Listed bool
 	// Unreached means that the run is inconclusive only because a deferred fault was never triggered.
@@ -46,7 +48,9 @@ func Judge(t *timeline.Timeline) Judgement {
 	if !t.HasInventory {
 		j.Notes = append(j.Notes, "cloud not checked")
 	}
-	j.decide(issues, stepsDone(t))
+	done := stepsDone(t)
+	j.decide(issues, done)
+	j.nameProbableIssue(t.Policy, issues, done)
 	j.Unreached = j.Verdict == Inconclusive && j.unreached(t)
 	return j
 }

@@ -23,6 +23,7 @@ func Crashes(crashes []timeline.Crash, p policy.Policy) Judgement {
 	j.add(found)
 	issues := j.waive(p)
 	j.decide(issues, nil)
+	j.nameProbableIssue(p, issues, nil)
 	return j
 }
 

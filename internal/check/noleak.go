@@ -60,8 +60,29 @@ func leaks(s *timeline.State, w timeline.Window) findings {
 	if w.Of == chaos.Machine {
 		return nodesLeft(s, w)
 	}
-	violations, notes := Leftovers(clustersLeftovers(s), s.OwnResources(), s.Policy.AllowedLeftovers)
+	var leftovers []timeline.Leftover
+	var platforms []string
+	for _, leftover := range clustersLeftovers(s) {
+		if leftover.Platform {
+			platforms = append(platforms, leftover.Kind+" "+leftover.Name)
+		} else {
+			leftovers = append(leftovers, leftover)
+		}
+	}
+	violations, notes := Leftovers(leftovers, stillListed(s), s.Policy.AllowedLeftovers)
+	if len(platforms) > 0 {
+		notes = append(notes, "no leak, since an empty namespace is given the same: "+strings.Join(platforms, ", "))
+	}
 	return findings{violations: violations, notes: notes}
+}
+
+// stillListed returns no resource if the last listing failed, since an older one shows no leak.
+// The failure rules out a pass.
+func stillListed(s *timeline.State) []chaos.Resource {
+	if s.ListingFailed {
+		return nil
+	}
+	return s.OwnResources()
 }
 
 // landedLate finds a creation that was still in flight, and landed after the scan.
@@ -69,7 +90,7 @@ func landedLate(t *timeline.Timeline) findings {
 	if !scannedForLeaks(t) {
 		return findings{}
 	}
-	violations, _ := Leftovers(nil, finalState(t).OwnResources(), t.Policy.AllowedLeftovers)
+	violations, _ := Leftovers(nil, stillListed(finalState(t)), t.Policy.AllowedLeftovers)
 	if len(violations) > 0 {
 		return violated(violations...)
 	}

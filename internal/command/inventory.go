@@ -10,21 +10,20 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 )
 
-const maxListingMiB = 16
-
 // ErrTooLarge marks an inventory that is past a limit.
 var ErrTooLarge = errors.New("the inventory is too large")
 
 // Inventory runs the command in a folder and reads a JSON list of resources from its output.
 func (c Command) Inventory(dir string) func(context.Context) ([]chaos.Resource, error) {
 	return func(ctx context.Context) ([]chaos.Resource, error) {
-		ctx, stop := context.WithCancelCause(ctx)
-		defer stop(nil)
-		out := &listing{stop: stop}
-		if err := c.Run(ctx, dir, c.Command, nil, out); err != nil {
+		out, err := c.Output(ctx, dir, nil)
+		if errors.Is(err, errOutputTooLarge) {
+			return nil, fmt.Errorf("%w: %w", ErrTooLarge, err)
+		}
+		if err != nil {
 			return nil, err
 		}
-		return decodeResources(c.Command[0], out.data)
+		return decodeResources(c.Command[0], out)
 	}
 }
 
@@ -43,20 +42,4 @@ func decodeResources(program string, data []byte) ([]chaos.Resource, error) {
 		}
 	}
 	return resources, nil
-}
-
-// A listing collects what an inventory prints, and calls stop if that is too much.
-type listing struct {
-	data []byte
-	stop context.CancelCauseFunc
-}
-
-func (l *listing) Write(p []byte) (int, error) {
-	if len(l.data)+len(p) > maxListingMiB<<20 {
-		err := fmt.Errorf("%w: its output is over the limit of %d MiB", ErrTooLarge, maxListingMiB)
-		l.stop(err)
-		return 0, err
-	}
-	l.data = append(l.data, p...)
-	return len(p), nil
 }

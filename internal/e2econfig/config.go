@@ -16,7 +16,10 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
-const defaultsFile = "e2e.yaml"
+const (
+	defaultsFile  = "e2e.yaml"
+	realCloudFile = "real-cloud.yaml"
+)
 
 // A Config is one e2e config file.
 type Config struct {
@@ -58,12 +61,17 @@ func Load(path string) (*Config, error) {
 }
 
 // Defaults returns Capsize's own config, which lies under every other.
-func Defaults() (*Config, error) {
-	data, err := fs.ReadFile(config.Files(), defaultsFile)
+func Defaults() (*Config, error) { return loadEmbedded(defaultsFile) }
+
+// RealCloud returns what lies over the defaults for a provider whose cloud is not simulated.
+func RealCloud() (*Config, error) { return loadEmbedded(realCloudFile) }
+
+func loadEmbedded(name string) (*Config, error) {
+	data, err := fs.ReadFile(config.Files(), name)
 	if err != nil {
 		return nil, fmt.Errorf("reading the default config: %w", err)
 	}
-	return parse(defaultsFile, data)
+	return parse(name, data)
 }
 
 func parse(name string, data []byte) (*Config, error) {

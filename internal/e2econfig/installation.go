@@ -125,15 +125,15 @@ func sourcePaths(files []File) []string {
 	return paths
 }
 
-// Latest returns the release to install.
+// Latest returns the release to install. It has a marker for a name only if all do.
 func (p Provider) Latest() (Release, error) {
 	var names []string
 	for _, release := range p.Versions {
 		names = append(names, release.Name)
 	}
-	latest := LatestVersion(names)
+	latest := cmp.Or(LatestVersion(names), latestMarker(names))
 	if latest == "" {
-		const problem = "has no version with a plain name such as v1.2.3; release markers are not resolved"
+		const problem = "has no version such as v1.2.3, and no release marker such as {go://example.com/module@v1.2}"
 		return Release{}, fmt.Errorf("the provider %s %s", p.Name, problem)
 	}
 	return p.Versions[slices.Index(names, latest)], nil

@@ -25,6 +25,8 @@ const (
 	WaitSettle        = "wait-writes-stop"
 	WaitLate          = "wait-late-leftovers"
 	WaitTrailing      = "wait-trailing-writes"
+	// WaitInventory has a default only for a real cloud.
+	WaitInventory = "wait-between-inventories"
 )
 
 const (
@@ -52,6 +54,17 @@ func (i Intervals) Bound(scenario, key string) (time.Duration, error) {
 		}
 	}
 	return 0, yamlfile.Unknown("interval key", key, i.keys())
+}
+
+// Setup returns how long a scenario's cluster may take to become ready. In Cluster API's own suites,
+// wait-cluster covers only the infrastructure, and two more intervals follow it.
+func (i Intervals) Setup(scenario string) time.Duration {
+	var total time.Duration
+	for _, key := range []string{WaitCluster, "wait-control-plane", "wait-worker-nodes"} {
+		bound, _ := i.Bound(scenario, key) // One that is absent adds nothing.
+		total += bound
+	}
+	return total
 }
 
 func (i Intervals) keys() []string {

@@ -113,7 +113,7 @@ func (j job) pinnedProviders(ctx context.Context, managers []assets.Manager) ([]
 func (j job) checkRelease(others []install.Provider) error {
 	core := assets.Release(j.CAPIVersion).CoreManagers()[0]
 	if j.CAPIVersion != "" && replaced(others, core) {
-		return fmt.Errorf("Cluster API %s would not run, since the profile or the e2e config has a core provider "+
+		return fmt.Errorf("%s of Cluster API would not run, since the profile or the e2e config has a core provider "+
 			"of its own; take out one of the two", j.CAPIVersion)
 	}
 	return nil

@@ -1,9 +1,11 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/host/assets"
@@ -25,7 +27,7 @@ func (j job) runKind(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	imageSet, providers, err := j.kindProviders(ctx, config)
+	imageSet, providers, err := j.kindProviders(ctx, engine, config)
 	if err != nil {
 		return err
 	}
@@ -40,7 +42,10 @@ func (j job) runKind(ctx context.Context) error {
 		Load:    config.Images,
 	}
 	if slices.Contains(j.Providers, capd.Provider) {
-		layout.Pull = append(layout.Pull, layout.Images.LoadBalancer)
+		if err := layout.Images.ChooseMachine(j.Variables); err != nil {
+			return err
+		}
+		layout.Pull = append(layout.Pull, layout.Images.LoadBalancer, cmp.Or(layout.Images.Machine, imageSet.Node))
 	}
 	simulated, err := j.simulated(layout.Install)
 	if err != nil {
@@ -89,7 +94,9 @@ func (j job) offline() (bool, error) {
 
 // kindProviders returns the images, and the pinned providers with those of the e2e config beside them
 // or in their place.
-func (j job) kindProviders(ctx context.Context, config e2econfig.Installation) (images.Set, []install.Provider, error) {
+func (j job) kindProviders(
+	ctx context.Context, engine docker.Engine, config e2econfig.Installation,
+) (images.Set, []install.Provider, error) {
 	offline, err := j.offline()
 	if err != nil {
 		return images.Set{}, nil, err
@@ -121,7 +128,7 @@ func (j job) kindProviders(ctx context.Context, config e2econfig.Installation) (
 		m := managers[i]
 		p.Image = images.Manager(m)
 		// The user's binary takes the place of the published image.
-		if p.Binary != "" && !offline {
+		if !offline && (p.Binary != "" || j.hasExpired(ctx, engine, m)) {
 			archive, err := images.OfManager(ctx, j.store, m)
 			if err != nil {
 				return images.Set{}, nil, err
@@ -131,6 +138,18 @@ func (j job) kindProviders(ctx context.Context, config e2econfig.Installation) (
 		providers = append(providers, p)
 	}
 	return set, providers, nil
+}
+
+// hasExpired holds for an image that its registry no longer has. Only a staging registry drops old ones.
+func (j job) hasExpired(ctx context.Context, engine docker.Engine, m assets.Manager) bool {
+	if !strings.Contains(m.Image, "/k8s-staging-") {
+		return false
+	}
+	_, err := engine.Run(ctx, "manifest", "inspect", images.Manager(m))
+	if err != nil {
+		j.store.Progress(images.Manager(m) + " is not to be had, so it is built from its Go module")
+	}
+	return err != nil
 }
 
 func (j job) kindImages(ctx context.Context, offline bool, managers []assets.Manager) (images.Set, error) {
@@ -146,6 +165,10 @@ func (j job) configuredProviders(ctx context.Context, config e2econfig.Installat
 	var providers []install.Provider
 	for _, configured := range config.Providers {
 		release, err := configured.Latest()
+		if err != nil {
+			return nil, err
+		}
+		release, err = install.ResolveMarker(ctx, release)
 		if err != nil {
 			return nil, err
 		}

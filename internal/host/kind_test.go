@@ -32,13 +32,13 @@ func publishedJob(t *testing.T, names ...string) job {
 
 func TestAUsersManagerTakesThePlaceOfThePublishedImage(t *testing.T) {
 	j := publishedJob(t, "capi-manager")
-	for _, m := range assets.CoreManagers() {
+	for _, m := range assets.Release("").CoreManagers() {
 		if err := os.WriteFile(filepath.Join(j.Binaries, m.ManifestsName()), nil, 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	binary := filepath.Join(j.Binaries, "capi-manager")
-	set, providers, err := j.kindProviders(t.Context(), e2econfig.Installation{})
+	set, providers, err := j.kindProviders(t.Context(), "", e2econfig.Installation{})
 	// With cgo this binary is not static, and then it must be refused.
 	notStatic := images.Static(binary)
 	if notStatic != nil && strings.Contains(fmt.Sprint(err), notStatic.Error()) {
@@ -60,8 +60,24 @@ func TestAUsersManagerTakesThePlaceOfThePublishedImage(t *testing.T) {
 }
 
 func TestAPublishedNodeHasNoPlaceForAUsersEtcd(t *testing.T) {
-	_, _, err := publishedJob(t, "etcd").kindProviders(t.Context(), e2econfig.Installation{})
+	_, _, err := publishedJob(t, "etcd").kindProviders(t.Context(), "", e2econfig.Installation{})
 	if err == nil || !strings.Contains(err.Error(), "etcd is not used") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyAStagingImageThatHasGoneIsBuilt(t *testing.T) {
+	j := publishedJob(t)
+	t.Setenv("PATH", j.Binaries)
+	for status, hasGone := range []bool{false, true} {
+		client := fmt.Appendf(nil, "#!/bin/sh\nexit %d\n", status)
+		if err := os.WriteFile(filepath.Join(j.Binaries, "docker"), client, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		for _, m := range assets.Managers() {
+			if got := j.hasExpired(t.Context(), "", m); got != (hasGone && m.Provider == "docker") {
+				t.Errorf("when the client exits with %d, %s has expired: %t", status, m.Image, got)
+			}
+		}
 	}
 }

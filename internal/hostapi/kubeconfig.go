@@ -21,6 +21,8 @@ type Host struct {
 	// Variables are for cluster templates, and Engine is the container engine, on kind.
 	Variables map[string]string `json:"variables,omitempty"`
 	Engine    string            `json:"engine,omitempty"`
+	// RealCloud is that of the Spec.
+	RealCloud bool `json:"realCloud,omitempty"`
 	// Exports are the helpers' variables.
 	Exports map[string]string `json:"exports,omitempty"`
 	// ProxyExports are the cloud proxy's, which take their place in templates.

@@ -36,6 +36,8 @@ type Spec struct {
 	CAPIVersion string
 	// ConfigPath is an e2e config whose providers the kind backend installs.
 	ConfigPath string
+	// RealCloud runs the local backend on the machine's own network.
+	RealCloud bool
 	// Keep leaves a kind cluster, and its containers, for `capsize clean`.
 	Keep bool
 }

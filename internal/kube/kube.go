@@ -3,6 +3,8 @@
 package kube
 
 import (
+	"net/url"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,10 +22,20 @@ func Bool(o *unstructured.Unstructured, path ...string) bool {
 	return b
 }
 
-// Conditions returns the conditions of an object on either contract.
+// Conditions returns the conditions of an object on either contract. Those of v1beta2 come first, since
+// v1beta1's Ready leaves a Machine's Node out.
 func Conditions(o *unstructured.Unstructured) []metav1.Condition {
-	conditions := conditionsAt(o, "status", "conditions")
-	return append(conditions, conditionsAt(o, "status", "v1beta2", "conditions")...)
+	conditions := conditionsAt(o, "status", "v1beta2", "conditions")
+	return append(conditions, conditionsAt(o, "status", "conditions")...)
+}
+
+// EndpointHost returns the host of an object's control plane endpoint. That of EKS is written as a URL.
+func EndpointHost(o *unstructured.Unstructured) string {
+	host := String(o, "spec", "controlPlaneEndpoint", "host")
+	if address, err := url.Parse(host); err == nil && address.Host != "" {
+		return address.Hostname()
+	}
+	return host
 }
 
 func conditionsAt(o *unstructured.Unstructured, path ...string) []metav1.Condition {

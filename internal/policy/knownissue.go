@@ -12,10 +12,12 @@ import (
 
 // A KnownIssue is an upstream bug. Scenarios names those that are sure to meet it.
 type KnownIssue struct {
-	ID        string   `yaml:"id" json:"id"`
-	Component string   `yaml:"component" json:"component"`
-	Versions  string   `yaml:"versions" json:"versions"`
-	Scenarios []string `yaml:"scenarios" json:"scenarios"`
+	ID        string `yaml:"id" json:"id"`
+	Component string `yaml:"component" json:"component"`
+	Versions  string `yaml:"versions" json:"versions"`
+	// Unaffected is the range in which the bug was looked for and not found.
+	Unaffected string   `yaml:"unaffected" json:"unaffected,omitempty"`
+	Scenarios  []string `yaml:"scenarios" json:"scenarios"`
 	// After holds globs for the steps that bring it on, such as "force-delete MachineSet". With it the issue
 	// applies in any scenario that takes such a step, and in no other. "*" asks for no step at all.
 	After     []string `yaml:"after" json:"after,omitempty"`
@@ -65,17 +67,34 @@ const (
 	NeverFinalized = "NeverFinalized"
 )
 
+// An Unmeasured issue is one that nobody has looked for in the version that runs.
+type Unmeasured struct {
+	KnownIssue
+	// Running is empty if the version is not known.
+	Running string `json:"running,omitempty"`
+}
+
 // affects holds if an issue names no versions, or its component's is known to be among them.
 func (k KnownIssue) affects(versions map[string]string) bool {
-	if k.Versions == "" {
-		return true
-	}
-	version, err := semver.ParseTolerant(versions[k.Component])
-	if err != nil {
+	return k.Versions == "" || inRange(k.Versions, versions[k.Component])
+}
+
+// spares holds if the version of the issue's component is known to be without it.
+func (k KnownIssue) spares(versions map[string]string) bool {
+	return inRange(k.Unaffected, versions[k.Component])
+}
+
+func inRange(versions, text string) bool {
+	version, err := semver.ParseTolerant(text)
+	if err != nil || versions == "" {
 		return false
 	}
-	affected, err := parseRange(k.Versions)
-	return err == nil && affected(version)
+	// v1.15.0-rc.0 sorts before v1.15.0, but is no release of v1.14.
+	if len(version.Pre) > 0 && version.Patch == 0 {
+		version.Pre = nil
+	}
+	contains, err := parseRange(versions)
+	return err == nil && contains(version)
 }
 
 func parseRange(versions string) (semver.Range, error) {

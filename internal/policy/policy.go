@@ -22,6 +22,8 @@ type Policy struct {
 	Waivers          []Waiver     `yaml:"waivers" json:"waivers,omitempty"`
 	AllowedLeftovers []Allowance  `yaml:"allowedLeftovers" json:"allowedLeftovers,omitempty"`
 	KnownIssues      []KnownIssue `yaml:"knownIssues" json:"knownIssues,omitempty"`
+	// Unmeasured is filled in by For. These excuse nothing, and only put a likely name to a failure.
+	Unmeasured []Unmeasured `yaml:"-" json:"unmeasured,omitempty"`
 }
 
 // A Waiver sets an invariant aside, in the scenarios listed or, if the list is nil, in all.
@@ -85,7 +87,11 @@ func (p Policy) For(scenario string, versions map[string]string) Policy {
 	for _, issue := range p.KnownIssues {
 		named := selectsAny(issue.Scenarios, scenario)
 		canOccur := named || len(issue.After) > 0
-		if !canOccur || !issue.affects(versions) {
+		if !canOccur || issue.spares(versions) {
+			continue
+		}
+		if !issue.affects(versions) {
+			p.Unmeasured = append(slices.Clip(p.Unmeasured), Unmeasured{issue, versions[issue.Component]})
 			continue
 		}
 		// Only the scenarios that it names are known to force it.

@@ -58,7 +58,8 @@ func (k KnownIssue) validate() error {
 	errs := []error{
 		required("id", k.ID),
 		required("component", k.Component),
-		validVersions(k.Versions),
+		validVersions("versions", k.Versions),
+		validVersions("unaffected", k.Unaffected),
 		required("scenarios", scenariosOrSteps),
 		yamlfile.At(k.Violation.validate(), "violation"),
 		required("link", k.Link),
@@ -87,12 +88,12 @@ func validEndpointPolicy(name string) error {
 	return yamlfile.At(yamlfile.OneOf("endpoint policy", name, Recover, Report, Block), "endpointPolicy")
 }
 
-func validVersions(versions string) error {
+func validVersions(field, versions string) error {
 	if versions == "" {
 		return nil
 	}
 	_, err := parseRange(versions)
-	return yamlfile.At(err, "versions")
+	return yamlfile.At(err, field)
 }
 
 func validCause(cause string) error {

@@ -18,7 +18,8 @@ func Details(r framework.Result) string {
 		text.WriteString("\n  " + strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n    "))
 	}
 	fmt.Fprintf(&text, "%s on %s: %s", r.Scenario, r.Provider, r.Verdict)
-	if r.Reason != "" && (len(r.Violations) == 0 || r.Verdict == framework.Inconclusive) {
+	repeatsViolation := len(r.Violations) > 0 && r.Verdict != framework.Inconclusive && r.ProbableIssue == nil
+	if r.Reason != "" && !repeatsViolation {
 		line("%s", r.Reason)
 	}
 	for _, v := range r.Violations {
@@ -29,6 +30,10 @@ func Details(r framework.Result) string {
 	}
 	if k := r.KnownIssue; k != nil {
 		line("known issue %s: %s", k.ID, k.Link)
+		line("workaround: %s", k.Workaround)
+	}
+	if k := r.ProbableIssue; k != nil {
+		line("probably %s: %s", k.ID, k.Link)
 		line("workaround: %s", k.Workaround)
 	}
 	for _, f := range r.Faults {

@@ -39,6 +39,8 @@ func (e *Env) CleanUpAfter(
 		return Cleanup{Notes: []string{err.Error()}}
 	}
 	r.outside = entries.Outside
+	r.claimed = entries.Claimed
+	r.emptyIn = e // If there is one.
 	notes := r.restoreInjections(entries.Faults)
 	cleanup := r.cleanUp(ctx)
 	cleanup.Notes = append(notes, cleanup.Notes...)

@@ -52,9 +52,9 @@ func (r *run) adopt(ctx context.Context) error {
 		return fmt.Errorf("there is no Cluster %s/%s", r.Namespace, r.Token)
 	}
 	cluster := clusters[0]
-	snapshot, err := r.Scan(ctx)
+	snapshot, err := r.snapshot(ctx, r.Env)
 	if err != nil {
-		return fmt.Errorf("listing what the management cluster holds: %w", err)
+		return err
 	}
 	authors := appliers(cluster, snapshot)
 	applied := timeline.Action{Verb: timeline.Created, Subject: string(chaos.Manifest)}

@@ -41,7 +41,10 @@ func (e *Env) DeleteBystander(ctx context.Context, job Job) error {
 	if r.hung {
 		return r.redactor.Error(errors.New("it did not go in time: " + r.describeHeld()))
 	}
-	return nil
+	if r.Journal != nil {
+		r.claimed = r.Journal.Entries().Claimed
+	}
+	return r.redactor.Error(r.releaseClaims(ctx))
 }
 
 // awaitBystander waits until the bystander has been ready, or has been harmed.
@@ -49,7 +52,7 @@ func (r *run) awaitBystander(ctx context.Context) error {
 	if r.Bystander == "" || r.bystanderErr != nil {
 		return r.bystanderErr
 	}
-	waiting, cancel := r.Within(ctx, e2econfig.WaitCluster)
+	waiting, cancel := r.withinSetup(ctx)
 	defer cancel()
 	err := r.awaitSetup(waiting, func(s *timeline.State) bool {
 		return s.Rest(r.Bystander) != nil || bystanderDeleted(s)
@@ -94,7 +97,15 @@ func (r *run) awaitCalmBystander(ctx context.Context) {
 // recordBystanderScan records what the bystander has outside its namespace, where no watch sees it go.
 // The next scenario starts from it, which saves that one a scan.
 func (r *run) recordBystanderScan(snapshot leakscan.Snapshot) {
-	marks := r.marks(r.Bystander, r.Bystander).Exclusive(r.Baseline, snapshot)
+	// The baseline may be younger than the bystander, so the first scan looks at every object.
+	if earlier, ok := r.bystanderScans.load(r.Bystander); ok {
+		var held []string
+		for _, o := range earlier.Leftovers {
+			held = append(held, o.UID)
+		}
+		snapshot = snapshot.WrittenSince(r.baseline.versions, held...)
+	}
+	marks := r.marks(r.Bystander, r.Bystander).Exclusive(r.baseline.words, snapshot)
 	held := snapshot.Leftovers(marks, r.Bystander)
 	outside := slices.DeleteFunc(held, func(o timeline.Leftover) bool { return o.Namespace == r.Bystander })
 	scan := &timeline.Scan{Leftovers: outside, Bystander: true}

@@ -38,7 +38,7 @@ func (r *run) keepCounting(ctx context.Context) {
 func (r *run) takeCensus(ctx context.Context, census *timeline.Census) error {
 	ctx, cancel := context.WithTimeout(ctx, censusLimit)
 	defer cancel()
-	workload, err := r.workloadClient(ctx, census.Cluster)
+	workload, err := r.workloadClient(r.Namespace, census.Cluster)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (r *run) takeCensus(ctx context.Context, census *timeline.Census) error {
 		census.NoEtcd = "no Secret holds the key of its authority"
 		return nil
 	}
-	config, err := r.workloadConfig(ctx, r.Namespace, census.Cluster)
+	config, err := r.workloadConfig(r.Namespace, census.Cluster)
 	if err != nil {
 		return err
 	}

@@ -44,6 +44,9 @@ func (r *run) cleanUp(ctx context.Context) Cleanup {
 	if err := r.liftAll(ctx); err != nil {
 		cleanup.Notes = append(cleanup.Notes, err.Error())
 	}
+	if err := r.removeEmptyNamespace(ctx); err != nil {
+		cleanup.Notes = append(cleanup.Notes, err.Error())
+	}
 	if err := r.endOperations(ctx); err != nil {
 		// Deleting either of two copies could destroy machines that the other still owns.
 		cleanup.Notes = append(cleanup.Notes, r.redactor.Text(err.Error()))
@@ -59,8 +62,10 @@ func (r *run) cleanUp(ctx context.Context) Cleanup {
 		if err != nil {
 			cleanup.Notes = append(cleanup.Notes, err.Error())
 		}
+		claimNotes, settled := r.settleClaims(ctx)
+		cleanup.Notes = append(cleanup.Notes, claimNotes...)
 		cleanup.Removed = err == nil || errors.Is(err, errInUse)
-		cleanup.Complete = err == nil && len(r.notUndone) == 0
+		cleanup.Complete = err == nil && settled && len(r.notUndone) == 0
 	}
 	for i, note := range cleanup.Notes {
 		cleanup.Notes[i] = r.redactor.Text(note)
@@ -148,7 +153,9 @@ func (r *run) removeOutside(ctx context.Context) error {
 // awaitNamespaceUnlisted also reports whether other namespaces of Capsize's remain.
 func (r *run) awaitNamespaceUnlisted(ctx context.Context) (othersRemain bool, err error) {
 	var owned corev1.NamespaceList
-	isOurs := func(namespace corev1.Namespace) bool { return namespace.Name == r.Namespace }
+	isOurs := func(namespace corev1.Namespace) bool {
+		return namespace.Name == r.Namespace || namespace.Name == emptyPrefix+r.Token
+	}
 	err = kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
 		if err := r.Client.List(ctx, &owned, client.HasLabels{kube.OwnedLabel}); err != nil {
 			return err

@@ -18,19 +18,26 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// prepare renders the manifest and makes its namespace.
+// prepare makes the namespace and renders the manifest.
 func (r *run) prepare(ctx context.Context) error {
+	// A template that cannot be rendered is found out before anything is made or claimed.
 	if err := r.renderManifest(); err != nil {
 		return err
 	}
 	if err := r.announceClusters(ctx); err != nil {
 		return err
 	}
-	return r.createNamespace(ctx)
+	if err := r.createNamespace(ctx); err != nil {
+		return err
+	}
+	if r.Provider.Claim == nil {
+		return nil
+	}
+	return r.renderManifest()
 }
 
 func (r *run) renderManifest() (err error) {
-	r.manifest, err = r.Provider.Render(r.Scenario.Cluster, r.Namespace, r.ClusterNames)
+	r.manifest, err = r.Provider.withClaimed(r.claimedValues).Render(r.Scenario.Cluster, r.Namespace, r.ClusterNames)
 	r.HideSecrets(r.manifest)
 	return err
 }
@@ -63,15 +70,36 @@ func (r *run) createNamespace(ctx context.Context) error {
 	if err := r.Management().Create(ctx, r.newNamespace()); err != nil {
 		return fmt.Errorf("creating the namespace %s: %w", r.Namespace, err)
 	}
-	if r.NamespaceCreated == nil {
+	if r.NamespaceCreated == nil && r.Provider.PrepareNamespace == nil && r.Provider.Claim == nil {
 		return nil
 	}
-	if err := catchPanic(func() error { return r.NamespaceCreated(ctx, r.Namespace) }); err != nil {
-		return fmt.Errorf("preparing the namespace %s: %w", r.Namespace, err)
+	for _, hook := range []func(context.Context, string) error{r.Provider.PrepareNamespace, r.NamespaceCreated} {
+		if hook == nil {
+			continue
+		}
+		if err := catchPanic(func() error { return hook(ctx, r.Namespace) }); err != nil {
+			return fmt.Errorf("preparing the namespace %s: %w", r.Namespace, err)
+		}
+	}
+	if err := r.claim(ctx); err != nil {
+		return err
+	}
+	if err := r.fillScenario(); err != nil {
+		return err
 	}
 	// What the user has just set up is not a cluster's to remove.
-	prepared, err := r.scanForLeftovers(ctx)
+	snapshot, err := r.snapshot(ctx, r.sites.current())
+	if err != nil {
+		return err
+	}
+	prepared := r.leftoversIn(snapshot, r.claimedValues.all()...)
 	r.recorder.Record(timeline.Event{Scan: &timeline.Scan{Leftovers: prepared, Prepared: true}})
+	return nil
+}
+
+// fillScenario puts the values of the first cluster's variables in the steps.
+func (r *run) fillScenario() (err error) {
+	r.filled, err = r.Provider.withClaimed(r.claimedValues).Fill(r.Scenario, r.Namespace, r.ClusterNames[0])
 	return err
 }
 

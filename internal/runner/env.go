@@ -6,6 +6,7 @@ import (
 	"net"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -32,18 +33,19 @@ type Env struct {
 	KubeconfigPath string
 	// Kubectl starts the commands of a diagnosis.
 	Kubectl []string
-	// Baseline is what the management cluster held before any scenario. An address in it marks no cluster.
-	Baseline leakscan.Words
 	// Proxied means that the controllers' writes pass through the host.
 	Proxied bool
 	// Versions maps the installed components to their versions, where those are known.
 	Versions map[string]string
 
-	config *rest.Config
+	config   *rest.Config
+	scanner  *leakscan.Shared
+	baseline baseline
 	// credentials are the data of the Secrets in the providers' namespaces.
 	credentials []string
 	// cores counts the CPUs of this machine if the controllers run on it, and is 0 if they do not.
-	cores int
+	cores       int
+	inContainer bool
 	// bystanderScans holds, for each bystander, the latest scan for what it has outside its namespace.
 	bystanderScans syncMap[*timeline.Scan]
 	// podCrashes is for a cluster with no host.
@@ -77,7 +79,7 @@ func Open(
 	if err := e.Client.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
 		return nil, none, fmt.Errorf("identifying %s: %w", config.Host, err)
 	}
-	if err := e.learnCredentials(ctx); err != nil {
+	if err := e.learnCredentials(ctx, announce); err != nil {
 		return nil, none, err
 	}
 	if err := e.locateControllers(ctx); err != nil {
@@ -123,6 +125,7 @@ func Connect(ctx context.Context, config *rest.Config, host *hostapi.Host) (*Env
 	}
 
 	e := &Env{Client: management, Collector: collector, config: config}
+	e.scanner = leakscan.Share(e.newScanner(e.Kinds))
 	if e.CoreVersion() == "" {
 		return nil, fmt.Errorf("%s has no Cluster API installed", config.Host)
 	}
@@ -132,38 +135,26 @@ func Connect(ctx context.Context, config *rest.Config, host *hostapi.Host) (*Env
 		return e, nil
 	}
 	e.Dial = (&net.Dialer{}).DialContext
-	e.Versions, err = e.clusterctlVersions(ctx)
+	e.Versions, err = e.installedVersions(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return e, nil
 }
 
-// clusterctlVersions reads the list that clusterctl keeps of what it installed.
-func (e *Env) clusterctlVersions(ctx context.Context) (map[string]string, error) {
-	versions := map[string]string{}
-	kind, installed := e.kind("Provider.clusterctl." + kube.CoreGroup)
-	if !installed {
-		return versions, nil
-	}
-	providers, err := e.Dynamic.Resource(kind.Resource).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("listing the installed providers: %w", err)
-	}
-	for _, p := range providers.Items {
-		versions[p.GetName()] = kube.String(&p, "version")
-	}
-	return versions, nil
-}
-
 // learnCredentials reads the Secrets in the providers' namespaces.
-func (e *Env) learnCredentials(ctx context.Context) error {
+func (e *Env) learnCredentials(ctx context.Context, announce func(string)) error {
 	var namespaces corev1.NamespaceList
 	if err := e.Client.List(ctx, &namespaces, client.HasLabels{kube.ProviderLabel}); err != nil {
 		return fmt.Errorf("listing the providers' namespaces: %w", err)
 	}
 	for _, namespace := range namespaces.Items {
 		secrets, err := e.secretsIn(ctx, namespace.Name)
+		if apierrors.IsForbidden(err) {
+			announce("warning: the Secrets in " + namespace.Name + " may not be read, " +
+				"so a manager that quotes one would put it in the artifacts")
+			continue
+		}
 		if err != nil {
 			return err
 		}
@@ -202,19 +193,8 @@ func (e *Env) kind(qualified string) (found kube.Kind, installed bool) {
 	return kube.Kind{}, false
 }
 
-// Scan lists every object.
-func (e *Env) Scan(ctx context.Context) (leakscan.Snapshot, error) {
-	return leakscan.Scanner{Dynamic: e.Dynamic, Metadata: e.Metadata, Kinds: e.Kinds}.Scan(ctx)
-}
-
-// scanNewKindsToo is Scan for when CRDs may have been added since the connection was made.
-func (e *Env) scanNewKindsToo(ctx context.Context) (leakscan.Snapshot, error) {
-	kinds, _, err := kube.Discover(ctx, e.config)
-	if err != nil {
-		return nil, err
-	}
-	return leakscan.Scanner{Dynamic: e.Dynamic, Metadata: e.Metadata, Kinds: kinds}.Scan(ctx)
-}
+// ReachesClouds is false for managers that the local backend runs with no route out.
+func (e *Env) ReachesClouds() bool { return !e.Proxied || e.Host.RealCloud }
 
 // Exports returns the variables that say where the helpers are, if the management cluster has any.
 func (e *Env) Exports() map[string]string {

@@ -27,9 +27,8 @@ func outsideNamespace(target chaos.Role) error {
 }
 
 // checkScenario fills in the scenario's variables, and refuses a kind that the management cluster does not have.
-func (r *run) checkScenario() (err error) {
-	r.filled, err = r.Provider.Fill(r.Scenario, r.Namespace, r.ClusterNames[0])
-	if err != nil {
+func (r *run) checkScenario() error {
+	if err := r.fillScenario(); err != nil {
 		return err
 	}
 	tracked, others := steps.Targets(r.Provider.Catalog, r.filled)
@@ -171,7 +170,7 @@ func (r *run) providersKind(role chaos.Role) (string, error) {
 func (r *run) findInWorkload(
 	ctx context.Context, written chaos.Role, namespace string, selector labels.Selector,
 ) (kube.Query, error) {
-	config, err := r.workloadConfig(ctx, r.Namespace, r.ClusterNames[0])
+	config, err := r.workloadConfig(r.Namespace, r.ClusterNames[0])
 	if err != nil {
 		return kube.Query{}, err
 	}

@@ -115,7 +115,7 @@ func (r *run) recordNodes(ctx context.Context, cluster string) error {
 	defer cancel()
 	var nodes corev1.NodeList
 	err := kube.Poll(ctx, probeEvery, func(ctx context.Context) error {
-		workload, err := r.workloadClient(ctx, cluster)
+		workload, err := r.workloadClient(r.Namespace, cluster)
 		if err != nil {
 			return err
 		}

@@ -3,11 +3,13 @@ package runner
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/internal/sys/process"
@@ -52,6 +54,9 @@ func (r *run) sampleLoad(ctx context.Context) {
 	}
 	if r.cores > 0 {
 		load.Pressure = min(float64(waitedSince)/float64(elapsed), 1)
+	}
+	// In a container the count is the host's, whose crowd may be on other cores.
+	if r.cores > 0 && !r.inContainer {
 		load.Runnable = float64(process.RunnableThreads()) / float64(r.cores)
 	}
 	r.recorder.Record(timeline.Event{Load: &load})
@@ -61,13 +66,18 @@ func (r *run) sampleLoad(ctx context.Context) {
 // If they do not, its load says nothing about them.
 func (e *Env) locateControllers(ctx context.Context) error {
 	var nodes corev1.NodeList
-	if err := e.Client.List(ctx, &nodes); err != nil {
+	err := e.Client.List(ctx, &nodes)
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
+	if err != nil {
 		return fmt.Errorf("listing the management cluster's Nodes: %w", err)
 	}
 	// The local backend has no Nodes.
 	e.Proxied = e.Host != nil && len(nodes.Items) == 0
 	if e.Proxied || sharesKernel(nodes.Items) {
 		e.cores = process.MachineCores()
+		e.inContainer = process.InContainer(os.DirFS("/"))
 	}
 	return nil
 }

@@ -69,8 +69,15 @@ func (p *Provider) Fill(s chaos.Scenario, namespace, cluster string) (chaos.Scen
 	return filled, nil
 }
 
+// withClaimed returns a copy that renders with the values of some claims, and not with placeholders.
+func (p *Provider) withClaimed(values ClaimedValues) *Provider {
+	copied := *p
+	copied.claimed = values
+	return &copied
+}
+
 func (p *Provider) newRendering(shape chaos.Shape, namespace, cluster string) *rendering {
-	return &rendering{provider: p, fixed: map[string]string{
+	return &rendering{provider: p, claimed: p.claimed[cluster], fixed: map[string]string{
 		"CLUSTER_NAME":                cluster,
 		"CAPSIZE_ENDPOINT_POLICY":     cmp.Or(p.Policy.Endpoint, policy.Recover),
 		"NAMESPACE":                   namespace,
@@ -104,6 +111,7 @@ type rendering struct {
 	provider *Provider
 	// fixed holds the variables that the scenario sets.
 	fixed   map[string]string
+	claimed map[string]string
 	missing yamlfile.Missing
 }
 
@@ -141,6 +149,13 @@ func (r *rendering) render(key string) ([]*unstructured.Unstructured, error) {
 func (r *rendering) lookup(variable string) (string, bool) {
 	if value, ok := r.fixed[variable]; ok {
 		return value, true
+	}
+	// A claim wins over the environment too, whose one value would serve every cluster.
+	if value, ok := r.claimed[variable]; ok {
+		return value, true
+	}
+	if claim := r.provider.Claim; claim != nil && slices.Contains(claim.Variables, variable) {
+		return template.Placeholder, true
 	}
 	if slices.Contains(r.missing.Variables, variable) {
 		return template.Placeholder, true // So that the ClusterClass's variables are found too.

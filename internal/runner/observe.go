@@ -27,6 +27,15 @@ func (r *run) observe(ctx, observing context.Context) error {
 	for _, name := range r.ClusterNames {
 		r.observers.Go(func() { r.keepProbing(observing, name) })
 	}
+	if len(r.Provider.WorkloadManifests) > 0 && !r.adopted {
+		for _, name := range r.ClusterNames {
+			r.observers.Go(func() { r.keepAddingOn(observing, r.Namespace, name) })
+		}
+		// Whoever made the bystander did not wait for its endpoint.
+		if r.Bystander != "" {
+			r.observers.Go(func() { r.keepAddingOn(observing, r.Bystander, r.Bystander) })
+		}
+	}
 	if r.Proxied && !r.adopted {
 		r.observers.Go(func() { r.tallyWrites(observing, r.Namespace) })
 		if r.Bystander != "" {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -22,6 +23,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/sys/process"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -64,12 +66,27 @@ func TestThisMachinesLoadCountsOnlyIfTheControllersRunOnIt(t *testing.T) {
 		if err := r.locateControllers(t.Context()); err != nil {
 			t.Fatal(err)
 		}
+		r.inContainer = false
 		r.sampleLoad(t.Context())
 		r.sampleLoad(t.Context())
 		// The thread that takes the sample is always runnable.
 		if load := r.recorder.SoFar().Events[0].Load; (load.Runnable > 0) != want {
 			t.Errorf("with Nodes on the kernel %s: got %+v", kernel, load)
 		}
+	}
+}
+
+func TestAHostsCrowdDoesNotCountInAContainer(t *testing.T) {
+	r, _ := runAgainst(t, forbid)
+	r.cores = 1
+	r.inContainer = process.InContainer(fstest.MapFS{"sys/fs/cgroup/cgroup.type": {}})
+	r.sampleLoad(t.Context())
+	r.sampleLoad(t.Context())
+	if load := r.recorder.SoFar().Events[0].Load; load.Runnable > 0 {
+		t.Errorf("got %+v", load)
+	}
+	if process.InContainer(fstest.MapFS{"sys/fs/cgroup/cpu.pressure": {}}) {
+		t.Error("a machine's own root group was taken for a container's")
 	}
 }
 

@@ -37,7 +37,7 @@ func (r *run) probe(ctx context.Context, namespace, cluster string) bool {
 	probing, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
 	result := timeline.Probe{Cluster: cluster, Began: r.recorder.Now()}
-	config, err := r.workloadConfig(probing, namespace, cluster)
+	config, err := r.workloadConfig(namespace, cluster)
 	attempted := err == nil
 	if attempted {
 		result.Address = strings.TrimPrefix(config.Host, "https://")

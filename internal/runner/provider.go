@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
@@ -43,8 +45,19 @@ type Provider struct {
 	// Purge, if set, removes the resources that a forced clean-up strands, and returns their names.
 	Purge         func(ctx context.Context, clusters ...string) ([]string, error)
 	SetupFailures []SetupFailure
+	// PrepareNamespace and Claim, if set, come before the template is rendered.
+	PrepareNamespace func(ctx context.Context, namespace string) error
+	Claim            *Claim
+	// WorkloadManifests are created in each cluster once its endpoint answers.
+	WorkloadManifests [][]byte
+	// KubeletLog, if set, reads that of a Machine.
+	KubeletLog func(ctx context.Context, cluster types.NamespacedName, machine, node string) ([]byte, error)
+	// ListingFile, if set, is where the processes of a run share their listings of the inventory.
+	ListingFile string
 	// CoreVersion is the version in which the management cluster prefers a Cluster, once that is known.
 	CoreVersion string
+
+	claimed ClaimedValues
 }
 
 // A Manager is what is known of one before anything runs.
@@ -89,19 +102,6 @@ func (p *Provider) Credentials() []string {
 		values = append(values, redact.SecretData(objects...)...)
 	}
 	return values
-}
-
-// List calls the inventory, if there is one.
-func (p *Provider) List(ctx context.Context) ([]chaos.Resource, error) {
-	if p.Inventory == nil {
-		return nil, nil
-	}
-	var resources []chaos.Resource
-	err := catchPanic(func() (err error) {
-		resources, err = p.Inventory(ctx)
-		return err
-	})
-	return resources, err
 }
 
 // Serial reports whether a scenario has a fault that disturbs other clusters.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -41,9 +42,11 @@ type run struct {
 	lastChanges syncMap[time.Time]
 	// othersRan means that another scenario has run meanwhile.
 	othersRan atomic.Bool
-	endpoints endpoints
-	inventory inventorySampler
-	load      loadMeter
+	// addOnErrors holds why the workload manifests are not yet in a cluster.
+	addOnErrors syncMap[error]
+	endpoints   endpoints
+	inventory   inventorySampler
+	load        loadMeter
 	// sites says which management cluster holds the clusters. Env stays the first, which holds the bystander.
 	sites sites
 	// spawn starts an observer.
@@ -58,6 +61,11 @@ type run struct {
 	outside []journal.Object
 	// added lists those that steps have made there.
 	added []addedObject
+	// claimed lists the clusters that have a claim to release, and claimedValues what each was given.
+	claimed       []string
+	claimedValues ClaimedValues
+	// emptyIn is the management cluster in which an empty namespace has been made, if one has.
+	emptyIn *Env
 	// watchedKinds holds the kinds that are watched in the namespace, as Kind.group.
 	watchedKinds sets.Set[string]
 	// created means that the template has been created before.
@@ -77,6 +85,7 @@ type run struct {
 	bystanderErr error
 	// bystanderScanned means that the record has what the bystander holds outside its namespace.
 	bystanderScanned bool
+	workloadsDumped  bool
 	// hung means that the last wait for something to go ran out.
 	hung bool
 }
@@ -119,6 +128,7 @@ func (r *run) play(ctx, observing context.Context) error {
 			return err
 		}
 		r.recordProblem(ctx, err)
+		r.dumpWorkloads(ctx)
 	}
 	if err := r.tearDown(ctx); err != nil {
 		return err
@@ -134,6 +144,7 @@ func (r *run) play(ctx, observing context.Context) error {
 func (e *Env) begin(ctx context.Context, job Job) (r *run, observing context.Context, stop func()) {
 	credentials := slices.Concat(e.credentials, redact.Credentials(job.Provider.Variables))
 	r = &run{Env: e, Job: job, redactor: redact.New(credentials...)}
+	r.inventory.turn = semaphore.NewWeighted(1)
 	r.inventory.owners = map[string]string{}
 	r.Progress = func(text string) { job.Progress(r.redactor.Text(text)) }
 	r.recorder = timeline.NewRecorder(r.header(), cmp.Or(job.Timeline, io.Discard), r.redactor.Text)
@@ -208,4 +219,5 @@ func (r *run) collectDiagnostics(ctx context.Context) {
 	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
 	defer cancel()
 	r.recorder.Record(timeline.Event{Snapshot: r.sites.current().Collect(ctx, r.Namespace)})
+	r.dumpWorkloads(ctx)
 }

@@ -2,14 +2,12 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
-	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -21,7 +19,11 @@ func (r *run) awaitNoLeak(ctx context.Context, of chaos.Role) (clean bool, err e
 		if err != nil {
 			return err
 		}
-		r.recorder.Record(timeline.Event{Scan: &timeline.Scan{Leftovers: r.leftoversIn(snapshot)}})
+		leftovers := r.markPlatforms(r.leftoversIn(snapshot), snapshot)
+		r.recorder.Record(timeline.Event{Scan: &timeline.Scan{Leftovers: leftovers}})
+		if !r.satisfied(timeline.Window{Invariant: chaos.NoLeak, Of: of}) {
+			r.createEmptyNamespace(ctx, leftovers)
+		}
 		if r.bystanderScanned && site != r.Env {
 			snapshot, err = r.snapshot(ctx, r.Env) // The bystander has not moved.
 		}
@@ -60,36 +62,17 @@ func (r *run) hasTimeLeft(ctx context.Context, w *timeline.Window) bool {
 	return r.recorder.Now() < w.Deadline() || r.extend(ctx, w)
 }
 
-func (r *run) snapshot(ctx context.Context, site *Env) (leakscan.Snapshot, error) {
-	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
-	defer cancel()
-	scan := site.Scan
-	if steps.Summary(r.Provider.Catalog, r.Scenario).UpgradesManager {
-		scan = site.scanNewKindsToo
-	}
-	snapshot, err := scan(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("searching for leftovers: %w", err)
-	}
-	return snapshot, nil
-}
-
-func (r *run) scanForLeftovers(ctx context.Context) ([]timeline.Leftover, error) {
-	snapshot, err := r.snapshot(ctx, r.sites.current())
-	if err != nil {
-		return nil, err
-	}
-	return r.leftoversIn(snapshot), nil
-}
-
-func (r *run) leftoversIn(snapshot leakscan.Snapshot) []timeline.Leftover {
+// leftoversIn takes any further addresses that the clusters have been given.
+func (r *run) leftoversIn(snapshot leakscan.Snapshot, addresses ...string) []timeline.Leftover {
+	snapshot = snapshot.WrittenSince(r.baseline.versions)
 	marks := r.marks(r.Namespace, r.Token)
+	marks.Addresses = append(marks.Addresses, addresses...)
 	if r.adopted {
 		// Nothing says which of its addresses were written somewhere before it was made.
 		marks.Addresses = nil
 		snapshot = snapshot.WithoutOtherClusters(r.Token)
 	}
-	return snapshot.Leftovers(marks.Exclusive(r.Baseline, snapshot), r.Namespace)
+	return snapshot.Leftovers(marks.Exclusive(r.baseline.words, snapshot), r.Namespace)
 }
 
 // marks returns all that the watches have shown of a namespace's clusters, by which a provider could know them.

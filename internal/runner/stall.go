@@ -10,10 +10,21 @@ import (
 
 const stallQueryTimeout = 10 * time.Second
 
-// describeStall says what the host knows of a cluster that did not come up, as clauses to add to an error.
+// describeStall says what is known of a cluster that did not come up, as clauses to add to an error.
 func (r *run) describeStall(ctx context.Context, namespace, cluster string) string {
-	if r.Host == nil || ctx.Err() != nil {
+	clauses := r.askHost(ctx, namespace, cluster)
+	if err, failed := r.addOnErrors.load(cluster); failed {
+		clauses = append(clauses, "its workload manifests are not in place: "+err.Error())
+	}
+	if len(clauses) == 0 {
 		return ""
+	}
+	return "; " + strings.Join(clauses, "; ")
+}
+
+func (r *run) askHost(ctx context.Context, namespace, cluster string) []string {
+	if r.Host == nil || ctx.Err() != nil {
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, stallQueryTimeout)
 	defer cancel()
@@ -22,10 +33,7 @@ func (r *run) describeStall(ctx context.Context, namespace, cluster string) stri
 		troubles, _ := r.Provider.MachineTroubles(ctx, cluster) // The stall is reported in any case.
 		clauses = append(clauses, troubles...)
 	}
-	if len(clauses) == 0 {
-		return ""
-	}
-	return "; " + strings.Join(clauses, "; ")
+	return clauses
 }
 
 // lastErrors quotes the infrastructure providers. Cluster API's own errors only repeat that they are waiting.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
-	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/steps"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -19,7 +18,8 @@ var (
 )
 
 func (r *run) takeSteps(ctx context.Context) error {
-	for i, step := range r.filled.Steps {
+	for i := range r.filled.Steps {
+		step := r.filled.Steps[i] // A new claim fills the later steps anew.
 		// After a hang only a lift, which is how a workaround is tried, can change anything.
 		if r.hung && step.Lift == "" {
 			return nil
@@ -82,7 +82,7 @@ func (r *run) race(ctx context.Context, step chaos.Step) error {
 
 func (r *run) awaitTrigger(ctx context.Context, step chaos.Step) error {
 	trigger := step.When
-	waiting, cancel := r.Within(ctx, e2econfig.WaitCluster)
+	waiting, cancel := r.withinSetup(ctx)
 	defer cancel()
 	err := r.awaitSetup(waiting, func(s *timeline.State) bool { return s.HoldsSince(trigger, s.Cutoff) })
 	if err != nil {

@@ -31,8 +31,8 @@ func (r *run) Clusters() []types.NamespacedName {
 
 func (r *run) Management() client.Client { return r.sites.current().Client }
 
-func (r *run) Workload(ctx context.Context) (client.Client, error) {
-	return r.workloadClient(ctx, r.ClusterNames[0])
+func (r *run) Workload(context.Context) (client.Client, error) {
+	return r.workloadClient(r.Namespace, r.ClusterNames[0])
 }
 
 func (r *run) Objects(role chaos.Role) []*unstructured.Unstructured {
@@ -100,9 +100,9 @@ func (r *run) Dial(ctx context.Context, network, address string) (net.Conn, erro
 }
 
 func (r *run) SharedEntries(ctx context.Context) ([]string, error) {
-	leftovers, err := r.scanForLeftovers(ctx)
+	snapshot, err := r.snapshot(ctx, r.sites.current())
 	var keys []string
-	for _, leftover := range leftovers {
+	for _, leftover := range r.leftoversIn(snapshot) {
 		keys = append(keys, leftover.Keys...)
 	}
 	return keys, err

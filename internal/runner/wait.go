@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -20,6 +21,16 @@ func (r *run) Bound(key string) time.Duration {
 func (r *run) Within(ctx context.Context, key string) (context.Context, context.CancelFunc) {
 	bound := r.Bound(key)
 	return context.WithTimeoutCause(ctx, bound, fmt.Errorf("%s (%s) ran out", key, bound))
+}
+
+// withinSetup is Within for a wait that lasts until a cluster is ready.
+func (r *run) withinSetup(ctx context.Context) (context.Context, context.CancelFunc) {
+	bound := r.Provider.Intervals.Setup(r.Scenario.Name)
+	if bound == r.Bound(e2econfig.WaitCluster) {
+		return r.Within(ctx, e2econfig.WaitCluster)
+	}
+	const format = "wait-cluster, wait-control-plane and wait-worker-nodes (%s together) ran out"
+	return context.WithTimeoutCause(ctx, bound, fmt.Errorf(format, bound))
 }
 
 // AwaitState implements steps.Runner.

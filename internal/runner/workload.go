@@ -1,15 +1,15 @@
 package runner
 
 import (
-	"context"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"sync/atomic"
 
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,12 +26,18 @@ var (
 // endpoints holds what it takes to reach the workload clusters, by their names.
 type endpoints struct {
 	// kubeconfigs are kept because a Secret may go before its cluster does.
-	kubeconfigs syncMap[*rest.Config]
+	kubeconfigs syncMap[kubeconfig]
 	tlsConfigs  syncMap[*tls.Config]
 	// addresses are kept for the moment in a move when the record has no Cluster.
 	addresses syncMap[string]
 	// probeFast is set once there may be an outage to measure.
 	probeFast atomic.Bool
+}
+
+// A kubeconfig is one form of a cluster's Secret.
+type kubeconfig struct {
+	config          *rest.Config
+	resourceVersion string
 }
 
 // forget is for a cluster whose successor will have other credentials.
@@ -40,8 +46,8 @@ func (e *endpoints) forget(cluster string) {
 	e.tlsConfigs.remove(cluster)
 }
 
-func (r *run) workloadClient(ctx context.Context, cluster string) (client.Client, error) {
-	config, err := r.workloadConfig(ctx, r.Namespace, cluster)
+func (r *run) workloadClient(namespace, cluster string) (client.Client, error) {
+	config, err := r.workloadConfig(namespace, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -54,16 +60,16 @@ func (r *run) workloadClient(ctx context.Context, cluster string) (client.Client
 }
 
 // workloadConfig joins a cluster's credentials with the address that the Cluster gives now.
-func (r *run) workloadConfig(ctx context.Context, namespace, cluster string) (*rest.Config, error) {
+func (r *run) workloadConfig(namespace, cluster string) (*rest.Config, error) {
 	address, err := r.endpointAddress(namespace, cluster)
 	if err != nil {
 		return nil, err
 	}
-	kubeconfig, err := r.workloadKubeconfig(ctx, namespace, cluster)
+	credentials, err := r.workloadKubeconfig(namespace, cluster)
 	if err != nil {
 		return nil, err
 	}
-	config := rest.CopyConfig(kubeconfig)
+	config := rest.CopyConfig(credentials)
 	config.Host = "https://" + address
 	config.Dial = r.Dial
 	config.WarningHandler = rest.NoWarnings{}
@@ -74,7 +80,7 @@ func (r *run) workloadConfig(ctx context.Context, namespace, cluster string) (*r
 func (r *run) endpointAddress(namespace, name string) (address string, err error) {
 	err = timeline.Read(r.recorder, func(s *timeline.State) error {
 		cluster := s.Resolve(namespace, timeline.Ref{Group: kube.CoreGroup, Kind: "Cluster", Name: name})
-		kubeconfig := s.Resolve(namespace, timeline.Ref{Kind: "Secret", Name: name + "-kubeconfig"})
+		secret := s.Resolve(namespace, kubeconfigOf(name))
 		last, known := r.endpoints.addresses.load(name)
 		switch {
 		case s.Moving && known:
@@ -82,7 +88,7 @@ func (r *run) endpointAddress(namespace, name string) (address string, err error
 			return nil
 		case cluster != nil && cluster.Gone:
 			return errClusterGone
-		case cluster == nil || cluster.Endpoint == "" || kubeconfig == nil:
+		case cluster == nil || cluster.Endpoint == "" || secret == nil:
 			return errNoEndpoint
 		}
 		address = cluster.Endpoint
@@ -92,23 +98,37 @@ func (r *run) endpointAddress(namespace, name string) (address string, err error
 	return address, err
 }
 
-func (r *run) workloadKubeconfig(ctx context.Context, namespace, cluster string) (*rest.Config, error) {
-	if known, ok := r.endpoints.kubeconfigs.load(cluster); ok {
-		return known, nil
+func kubeconfigOf(cluster string) timeline.Ref {
+	return timeline.Ref{Kind: "Secret", Name: cluster + "-kubeconfig"}
+}
+
+// workloadKubeconfig follows the Secret, since a provider may rewrite it before a token in it expires.
+// The last usable form serves while there is no other.
+func (r *run) workloadKubeconfig(namespace, cluster string) (*rest.Config, error) {
+	secret := timeline.Read(r.recorder, func(s *timeline.State) *unstructured.Unstructured {
+		tracked := s.Resolve(namespace, kubeconfigOf(cluster))
+		if tracked == nil {
+			return nil
+		}
+		latest, _ := r.objects.load(tracked.UID)
+		return latest
+	})
+	last, known := r.endpoints.kubeconfigs.load(cluster)
+	if known && (secret == nil || secret.GetResourceVersion() == last.resourceVersion) {
+		return last.config, nil
 	}
-	var secret corev1.Secret
-	key := client.ObjectKey{Namespace: namespace, Name: cluster + "-kubeconfig"}
-	management := r.Client
-	if namespace == r.Namespace {
-		management = r.Management()
+	if secret == nil {
+		return nil, errNoEndpoint
 	}
-	if err := management.Get(ctx, key, &secret); err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig of %s: %w", cluster, err)
+	data, _ := base64.StdEncoding.DecodeString(kube.String(secret, "data", "value")) // The API server encoded it.
+	config, err := clientcmd.RESTConfigFromKubeConfig(data)
+	switch {
+	case err != nil && known:
+		return last.config, nil
+	case err != nil:
+		return nil, fmt.Errorf("the Secret %s holds no usable kubeconfig", secret.GetName()) // The cause could quote it.
 	}
-	config, err := clientcmd.RESTConfigFromKubeConfig(secret.Data["value"])
-	if err != nil {
-		return nil, fmt.Errorf("the Secret %s holds no usable kubeconfig", secret.Name) // The cause could quote it.
-	}
-	r.endpoints.kubeconfigs.store(cluster, config)
+	r.endpoints.tlsConfigs.remove(cluster)
+	r.endpoints.kubeconfigs.store(cluster, kubeconfig{config: config, resourceVersion: secret.GetResourceVersion()})
 	return config, nil
 }

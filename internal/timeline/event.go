@@ -119,6 +119,8 @@ type Leftover struct {
 	Owners    []string `json:"owners,omitempty"`
 	Deleting  bool     `json:"deleting,omitempty"`
 	Keys      []string `json:"keys,omitempty"`
+	// Platform means that a namespace which never held a cluster has the like of it.
+	Platform bool `json:"platform,omitempty"`
 	// By names the field managers that wrote it.
 	By []string `json:"by,omitempty"`
 }

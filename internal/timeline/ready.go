@@ -47,6 +47,10 @@ func (s *State) machineReady(m *Tracked) bool {
 	if slices.ContainsFunc(m.Owners, func(owner Ref) bool { return going(s.byUID[owner.UID]) }) {
 		return false
 	}
+	// Before v1.9, Ready says nothing of the Node.
+	if node := m.Condition("NodeHealthy"); node.Type != "" && node.Status != "True" {
+		return false
+	}
 	return m.Node != "" && m.Condition("Ready").Status == "True"
 }
 

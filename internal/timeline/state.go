@@ -21,6 +21,8 @@ type State struct {
 	// Resources is the latest inventory, and Listed when that listing began.
 	Resources []chaos.Resource
 	Listed    time.Duration
+	// ListingFailed means that Resources are from before the last try, and may have gone since.
+	ListingFailed bool
 	// ListedKinds holds the kinds of resource that any listing has had.
 	ListedKinds map[string]bool
 	// Leftovers is the latest leak scan, and Prepared the one from before any cluster was made.
@@ -117,6 +119,8 @@ func (s *State) Apply(e Event) {
 		s.Nodes[e.Nodes.Cluster] = *e.Nodes
 	case e.Inventory != nil && e.Inventory.Error == "":
 		s.applyInventory(e.Inventory)
+	case e.Inventory != nil:
+		s.ListingFailed = true
 	case e.Scan != nil && e.Scan.Prepared:
 		s.Prepared = e.Scan.Leftovers
 	case e.Scan != nil && !e.Scan.Bystander:
@@ -168,6 +172,7 @@ func (s *State) applyObject(o *Object) {
 func (s *State) applyInventory(inventory *Inventory) {
 	s.Resources = inventory.Resources
 	s.Listed = inventory.Began
+	s.ListingFailed = false
 	for machine := range s.backed {
 		s.backed[machine] = false
 	}

@@ -105,7 +105,7 @@ func contractRef(u *unstructured.Unstructured, field string) Ref {
 }
 
 func endpointOf(u *unstructured.Unstructured) string {
-	host := kube.String(u, "spec", "controlPlaneEndpoint", "host")
+	host := kube.EndpointHost(u)
 	if host == "" {
 		return ""
 	}

@@ -65,7 +65,7 @@ func TestShapeWithAMachinePoolAndNoMachines(t *testing.T) {
 func everything(t *testing.T, kubeconfig string) map[string]string {
 	env, _, err := runner.Open(t.Context(), kubeconfig, "", func(string) {})
 	check(t, err)
-	snapshot, err := env.Scan(t.Context())
+	snapshot, _, err := env.Scan(t.Context())
 	check(t, err)
 	all := map[string]string{}
 	for _, o := range snapshot {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAFolderThatIsNotWhollyUsedIsPointedOut(t *testing.T) {
-	usable := FileNames(LocalPrograms(), CoreManagers())
+	usable := FileNames(LocalPrograms(), Release("").CoreManagers())
 	for _, test := range []struct {
 		files, want string
 		refused     bool

@@ -5,66 +5,34 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/blang/semver/v4"
+	"github.com/capsize-e2e/capsize/internal/capiversion"
 )
 
 // The Go modules of Cluster API. Each has a tag for every release.
 const (
-	coreModule = "sigs.k8s.io/cluster-api"
-	testModule = coreModule + "/test"
-	apiModule  = coreModule + "/api"
+	ClusterAPIModule = "sigs.k8s.io/cluster-api"
+	testModule       = ClusterAPIModule + "/test"
+	apiModule        = ClusterAPIModule + "/api"
 )
 
-// The minor versions of Cluster API v1 at which something changed.
-const (
-	oldestMinor = 10
-	// v1beta2Minor is the first with that contract.
-	v1beta2Minor = 11
-	// splitMinor moved the core manager to a folder of its own, and the API to a module of its own.
-	splitMinor = 14
-)
+// splitMinor moved the core manager to a folder of its own, and the API to a module of its own.
+const splitMinor = 14
 
-// A Release is a version of Cluster API, such as v1.11.5. The empty one stands for the pinned one.
+// A Release is a version of Cluster API that capiversion.Parse has read. The empty one stands for the pinned one.
 type Release string
-
-// ParseRelease returns a version as Cluster API tags it. It refuses one that Capsize cannot run.
-func ParseRelease(text string) (Release, error) {
-	version, err := semver.Parse(strings.TrimPrefix(strings.TrimSpace(text), "v"))
-	if err != nil || len(version.Build) > 0 {
-		return "", fmt.Errorf("%q is not a release of Cluster API; write all three numbers, as in %s",
-			text, ClusterAPIVersion)
-	}
-	if version.Major != 1 || version.Minor < oldestMinor {
-		const format = "Cluster API v%s cannot be built: Capsize builds v1.%d and later minors of v1; " +
-			"for any other, use --backend existing"
-		return "", fmt.Errorf(format, version, oldestMinor)
-	}
-	return Release("v" + version.String()), nil
-}
 
 // Version returns the release's tag.
 func (r Release) Version() string { return cmp.Or(string(r), ClusterAPIVersion) }
 
-// Contract returns the newest version of the API that the release serves.
-func (r Release) Contract() string {
-	if r.minor() < v1beta2Minor {
-		return "v1beta1"
-	}
-	return "v1beta2"
-}
-
 func (r Release) isPinned() bool { return r.Version() == ClusterAPIVersion }
 
-func (r Release) minor() uint64 {
-	version, _ := semver.ParseTolerant(r.Version()) // ParseRelease has read it before.
-	return version.Minor
-}
+func (r Release) isSplit() bool { return capiversion.Minor(r.Version()) >= splitMinor }
 
 func (r Release) corePackage() string {
-	if r.minor() < splitMinor {
-		return coreModule
+	if !r.isSplit() {
+		return ClusterAPIModule
 	}
-	return coreModule + "/core"
+	return ClusterAPIModule + "/core"
 }
 
 // pinFor returns the module that builds the programs in one of the release's modules.
@@ -73,11 +41,11 @@ func (r Release) pinFor(module string) pin {
 		return pin{name: "cluster-api"}
 	}
 	// The core managers leave the test module out, since a proxy may have one and not the other.
-	required := []string{coreModule}
+	required := []string{ClusterAPIModule}
 	if module == testModule {
 		required = append(required, testModule)
 	}
-	if r.minor() >= splitMinor {
+	if r.isSplit() {
 		required = append(required, apiModule)
 	}
 	var mod strings.Builder

@@ -38,7 +38,7 @@ func buildNode(ctx context.Context, store *assets.Store, name, out, stage string
 	if err := stagePrograms(ctx, store, stage); err != nil {
 		return err
 	}
-	version, err := kubeadmVersion(ctx, stage)
+	version, err := nodeVersion(ctx, store)
 	if err != nil {
 		return err
 	}
@@ -98,9 +98,12 @@ func stagePrograms(ctx context.Context, store *assets.Store, stage string) error
 	return nil
 }
 
-// kubeadmVersion is the node's version, which is not the pinned one if the user brings the programs.
-func kubeadmVersion(ctx context.Context, stage string) (string, error) {
-	kubeadm := filepath.Join(stage, "bin", "kubeadm")
+// nodeVersion is not the pinned one if the user brings the programs.
+func nodeVersion(ctx context.Context, store *assets.Store) (string, error) {
+	kubeadm := store.Override("kubeadm")
+	if kubeadm == "" {
+		return assets.KubernetesVersion, nil
+	}
 	version, err := process.Output(process.Command(ctx, kubeadm, "version", "--output=short"))
 	return strings.TrimSpace(string(version)), err
 }

@@ -22,7 +22,13 @@ func Offline(ctx context.Context, store *assets.Store, managers []assets.Manager
 	if err != nil {
 		return Set{}, err
 	}
+	version, err := nodeVersion(ctx, store)
+	if err != nil {
+		return Set{}, err
+	}
 	set := Set{
+		Offline:      true,
+		Version:      version,
 		Node:         "capsize.local/node:" + tagOf(ownKey),
 		LoadBalancer: "capsize.local/haproxy:" + tagOf(loadBalancerKey()),
 		Archives:     map[string]string{},

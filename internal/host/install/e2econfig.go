@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"regexp"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/host/assets"
 	"github.com/capsize-e2e/capsize/internal/kube/template"
+	"github.com/capsize-e2e/capsize/internal/sys/process"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
@@ -22,6 +24,30 @@ type Image = e2econfig.Image
 // IsPinnedRelease holds for the release whose manifests are in the pinned Go module, and need no download.
 func IsPinnedRelease(release e2econfig.Release) bool {
 	return release.Name == assets.ClusterAPIVersion && strings.HasPrefix(release.Value, clusterAPIReleases)
+}
+
+// ResolveMarker returns a release that has a version for a name. A marker for the pinned line of Cluster API
+// gives the pinned release, and so needs no network. For any other, the go command asks the module proxy.
+func ResolveMarker(ctx context.Context, release e2econfig.Release) (e2econfig.Release, error) {
+	marker, isMarker := e2econfig.ParseMarker(release.Name)
+	if !isMarker {
+		return release, nil
+	}
+	hasPinnedLine := marker.Minor != "" && marker.Choose([]string{assets.ClusterAPIVersion}) != ""
+	if marker.Module == assets.ClusterAPIModule && hasPinnedLine {
+		return release.At(assets.ClusterAPIVersion), nil
+	}
+	list := process.Command(ctx, "go", "list", "-m", "-versions", "-f", `{{join .Versions " "}}`, marker.Module)
+	list.Dir = os.TempDir() // The module in the user's own folder has no say in it.
+	versions, err := process.Output(list)
+	if err != nil {
+		return release, fmt.Errorf("resolving %s: %w", release.Name, err)
+	}
+	version := marker.Choose(strings.Fields(string(versions)))
+	if version == "" {
+		return release, fmt.Errorf("resolving %s: the module proxy lists no such release", release.Name)
+	}
+	return release.At(version), nil
 }
 
 // CheckConfigured returns a *yamlfile.Missing if installing an e2e config's providers takes variables or files

@@ -9,6 +9,7 @@ import (
 	"github.com/blang/semver/v4"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 
+	"github.com/capsize-e2e/capsize/internal/capiversion"
 	"github.com/capsize-e2e/capsize/internal/host/assets"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/kube"
@@ -74,7 +75,7 @@ func Pinned(ctx context.Context, store *assets.Store, m assets.Manager) (Provide
 	if err != nil {
 		return Provider{}, fmt.Errorf("reading the manifests of %s: %w", m.Name, err)
 	}
-	p := NewProvider(m.Provider, m.Type, m.Release.Version(), m.Release.Contract())
+	p := NewProvider(m.Provider, m.Type, m.Release.Version(), capiversion.Contract(m.Release.Version()))
 	p.Components = components
 	p.Binary = store.Override(m.Name)
 	p.Origin.Source = hostapi.FromPins

@@ -16,6 +16,7 @@ import (
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
+	"github.com/capsize-e2e/capsize/internal/host/images"
 	"github.com/capsize-e2e/capsize/internal/sys/docker"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 	"github.com/capsize-e2e/capsize/internal/sys/process"
@@ -26,7 +27,7 @@ const (
 	podNetwork = `{"cniVersion": "0.3.1", "name": "capsize", "plugins": [{"type": "ptp", "ipMasq": true,
   "ipam": {"type": "host-local", "dataDir": "/run/cni-ipam", "ranges": [[{"subnet": "10.244.0.0/24"}]],
     "routes": [{"dst": "0.0.0.0/0"}]}}]}`
-	// Nothing in the cluster looks up a name, and the offline node has no CoreDNS.
+	// The offline node has no CoreDNS, and no cloud whose name a manager could look up.
 	skipDNS = "kind: InitConfiguration\nskipPhases: [preflight, addon/coredns]"
 )
 
@@ -47,7 +48,7 @@ func (c *cluster) create(ctx context.Context) error {
 	provider := kindcluster.NewProvider(kindcluster.ProviderWithDocker())
 	err := c.interruptibly(ctx, func() error {
 		return provider.Create(c.name,
-			kindcluster.CreateWithV1Alpha4Config(clusterConfig(c.Images.Node, socket, cniFile)),
+			kindcluster.CreateWithV1Alpha4Config(clusterConfig(c.Images, socket, cniFile)),
 			kindcluster.CreateWithKubeconfigPath(c.kubeconfig()),
 		)
 	})
@@ -72,13 +73,17 @@ func (c *cluster) recordInJournal(ctx context.Context) error {
 	})
 }
 
-func clusterConfig(nodeImage, socket, cniFile string) *v1alpha4.Cluster {
+func clusterConfig(set images.Set, socket, cniFile string) *v1alpha4.Cluster {
+	var patches []string
+	if set.Offline {
+		patches = []string{skipDNS}
+	}
 	return &v1alpha4.Cluster{
 		Networking:           v1alpha4.Networking{DisableDefaultCNI: true},
-		KubeadmConfigPatches: []string{skipDNS},
+		KubeadmConfigPatches: patches,
 		Nodes: []v1alpha4.Node{{
 			Role:  v1alpha4.ControlPlaneRole,
-			Image: nodeImage,
+			Image: set.Node,
 			ExtraMounts: []v1alpha4.Mount{
 				{HostPath: socket, ContainerPath: "/var/run/docker.sock"},
 				{HostPath: cniFile, ContainerPath: "/etc/cni/net.d/10-capsize.conflist", Readonly: true},

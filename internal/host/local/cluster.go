@@ -83,13 +83,20 @@ func (c *cluster) listManagers() []*manager {
 
 // Dial connects to an address inside the cluster's namespace, or to loopback if it has none.
 func (c *cluster) Dial(ctx context.Context, address string) (net.Conn, error) {
-	target, err := netip.ParseAddrPort(address)
-	maySimulateIt := c.layout.Contained && len(c.layout.Inventories) > 0
-	if err != nil || (!target.Addr().IsLoopback() && !maySimulateIt) {
-		return nil, fmt.Errorf("%s is not a loopback address", address)
+	if !c.layout.mayDial(address) {
+		return nil, fmt.Errorf("%s is not a loopback address, and only --real-cloud allows another", address)
 	}
 	var dialer net.Dialer
 	return dialer.DialContext(ctx, "tcp", address)
+}
+
+func (l *Layout) mayDial(address string) bool {
+	if l.RealCloud {
+		return true
+	}
+	target, err := netip.ParseAddrPort(address)
+	maySimulateIt := l.Contained && len(l.Inventories) > 0
+	return err == nil && (target.Addr().IsLoopback() || maySimulateIt)
 }
 
 // Announce has nothing to write down, since all that a cluster has here ends with these processes.

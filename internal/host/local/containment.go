@@ -36,10 +36,18 @@ func Containment(ctx context.Context, supervisor []string) (*syscall.SysProcAttr
 	return nil, err
 }
 
-func uncontainedWarning(cause error) string {
-	return fmt.Sprintf("warning: no network namespace is to be had here (%v). "+
-		"While this runs, the managers' webhooks, and CAPD's in-memory clusters on ports %s and 20000 up, "+
-		"listen on every interface of this machine.", cause, capdPort)
+// containment returns the supervisor's attributes or, if it is to share this machine's network, a warning.
+func (l *Layout) containment(ctx context.Context, supervisor []string) (_ *syscall.SysProcAttr, warning string) {
+	const exposed = "While this runs, the managers' webhooks, and CAPD's in-memory clusters on ports " + capdPort +
+		" and 20000 up, listen on every interface of this machine."
+	if l.RealCloud {
+		return nil, "warning: with --real-cloud the managers share this machine's network. " + exposed
+	}
+	attributes, err := Containment(ctx, supervisor)
+	if err != nil {
+		return nil, fmt.Sprintf("warning: no network namespace is to be had here (%v). %s", err, exposed)
+	}
+	return attributes, ""
 }
 
 // claimFixedPorts fails if another run has CAPD's ports, or is starting and soon will. Closing the lock frees them.

@@ -44,10 +44,10 @@ func Host(
 	if err := layout.findControlPlane(ctx, store); err != nil {
 		return err
 	}
-	attributes, err := Containment(ctx, supervisor)
-	layout.Contained = err == nil
+	attributes, warning := layout.containment(ctx, supervisor)
+	layout.Contained = warning == ""
 	if !layout.Contained {
-		store.Progress(uncontainedWarning(err))
+		store.Progress(warning)
 		lock, err := claimFixedPorts(ctx)
 		if err != nil {
 			return err

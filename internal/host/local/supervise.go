@@ -51,6 +51,7 @@ func Supervise(ctx context.Context, layout Layout, send func(hostapi.Message)) e
 	}
 	go relay.Serve(ctx, api, func(ctx context.Context) (net.Conn, error) { return c.Dial(ctx, c.apiAddress) })
 	host := install.Describe(layout.Install)
+	host.RealCloud = layout.RealCloud
 	host.Exports = layout.exports()
 	host.ProxyExports = c.layout.proxyExports()
 	kubeconfig := c.kubeconfig(api.Addr().String(), c.admin)

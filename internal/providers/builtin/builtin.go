@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -17,10 +18,11 @@ import (
 
 // Code is what a built-in provider adds to its profile. The functions are those of a runner.Provider, and may be nil.
 type Code struct {
-	Faults    []chaos.Definition
-	Inventory func(context.Context) ([]chaos.Resource, error)
-	Calls     func(ctx context.Context, cluster string) ([]string, error)
-	Purge     func(ctx context.Context, clusters ...string) ([]string, error)
+	Faults     []chaos.Definition
+	Inventory  func(context.Context) ([]chaos.Resource, error)
+	Calls      func(ctx context.Context, cluster string) ([]string, error)
+	Purge      func(ctx context.Context, clusters ...string) ([]string, error)
+	KubeletLog func(ctx context.Context, cluster types.NamespacedName, machine, node string) ([]byte, error)
 }
 
 // CodeOf returns that of the built-in provider of a name, if it has any. env is nil when nothing is to run.
@@ -68,7 +70,12 @@ func dockerContainers(env *runner.Env) Code {
 		engine = docker.Engine(env.Host.Engine)
 	}
 	containers := capd.Containers{Engine: engine}
-	return Code{Faults: containers.Faults(), Inventory: containers.Inventory, Purge: engine.RemoveClusters}
+	return Code{
+		Faults:     containers.Faults(),
+		Inventory:  containers.Inventory,
+		Purge:      engine.RemoveClusters,
+		KubeletLog: containers.KubeletLog,
+	}
 }
 
 // CheckExisting returns an error if a built-in provider must not run on an existing cluster. The template of the

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/faults"
 	"github.com/capsize-e2e/capsize/internal/sys/docker"
@@ -38,6 +40,12 @@ func (c Containers) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 	}
 	slices.SortFunc(resources, func(a, b chaos.Resource) int { return strings.Compare(a.Name, b.Name) })
 	return resources, err
+}
+
+// KubeletLog reads the journal in a Machine's container, which works while the kubelet hangs.
+func (c Containers) KubeletLog(ctx context.Context, _ types.NamespacedName, machine, _ string) ([]byte, error) {
+	log, err := c.Engine.Run(ctx, "exec", machine, "journalctl", "--no-pager", "--lines=10000", "--unit=kubelet")
+	return []byte(log), err
 }
 
 // Faults returns how the faults that need a provider are done to CAPD's containers.

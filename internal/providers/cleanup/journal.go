@@ -10,8 +10,8 @@ import (
 
 // OpenJournal writes a job's namespace down, for `capsize clean`.
 func OpenJournal(management journal.ManagementCluster, p *profile.Profile, job runner.Job) (*journal.Workload, error) {
-	// Both intervals have defaults, so neither look-up can fail.
-	createTimeout, _ := job.Provider.Intervals.Bound(job.Scenario.Name, e2econfig.WaitCluster)
+	createTimeout := job.Provider.Intervals.Setup(job.Scenario.Name)
+	// The interval has a default, so the look-up cannot fail.
 	deleteTimeout, _ := job.Provider.Intervals.Bound(job.Scenario.Name, e2econfig.WaitDeleteCluster)
 	isBystander := job.Scenario.Name == ""
 	if isBystander {

@@ -33,11 +33,15 @@ func ValidateIntervals(intervals e2econfig.Intervals) error {
 	if err != nil {
 		return err
 	}
+	realCloud, err := e2econfig.RealCloud()
+	if err != nil {
+		return err
+	}
 	builtin, err := scenarios.Builtin(nil)
 	if err != nil {
 		return err
 	}
-	return intervals.Validate(defaults.Intervals, scenarios.Names(builtin))
+	return intervals.Validate(Merge(defaults.Intervals, realCloud.Intervals), scenarios.Names(builtin))
 }
 
 // Merge returns a new map with the entries of all the layers. Later ones win.

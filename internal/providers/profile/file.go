@@ -33,6 +33,9 @@ type File struct {
 	Component         string                     `yaml:"component"`
 	Inventory         *command.Command           `yaml:"inventory"`
 	Faults            map[string]command.Command `yaml:"faults"`
+	Hooks             Hooks                      `yaml:"hooks"`
+	ResourceFiles     map[string]string          `yaml:"resourceFiles"`
+	WorkloadManifests []string                   `yaml:"workloadManifests"`
 	Managers          []hostapi.Manager          `yaml:"managers"`
 	Helpers           []hostapi.Helper           `yaml:"helpers"`
 	SimulatedMachines bool                       `yaml:"simulatedMachines"`
@@ -76,6 +79,12 @@ func (f *File) profile(from origin) (*Profile, error) {
 	if err := f.addFaults(p, from.dir); err != nil {
 		return nil, err
 	}
+	if err := f.addHooks(p, from.dir); err != nil {
+		return nil, err
+	}
+	if err := f.addAddOns(p, from); err != nil {
+		return nil, err
+	}
 	if err := f.addManagers(p, from.dir); err != nil {
 		return nil, err
 	}
@@ -104,7 +113,7 @@ func (f *File) commands() [][]string {
 	for _, fault := range f.Faults {
 		commands = append(commands, fault.Command)
 	}
-	return commands
+	return append(commands, f.Hooks.commands()...)
 }
 
 func (f *File) validateSettings() error {
@@ -146,6 +155,12 @@ func (f *File) fillPaths() {
 	}
 	for flavor, path := range f.V1Beta1Templates {
 		f.V1Beta1Templates[flavor] = fill(path)
+	}
+	for name, path := range f.ResourceFiles {
+		f.ResourceFiles[name] = fill(path)
+	}
+	for i, path := range f.WorkloadManifests {
+		f.WorkloadManifests[i] = fill(path)
 	}
 	for i := range f.Managers {
 		m := &f.Managers[i]

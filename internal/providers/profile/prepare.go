@@ -26,6 +26,10 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 	if err != nil {
 		return nil, err
 	}
+	cloudIntervals, err := p.cloudIntervals(env)
+	if err != nil {
+		return nil, err
+	}
 	issues, err := builtinKnownIssues(p.Component)
 	if err != nil {
 		return nil, err
@@ -36,23 +40,27 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 	}
 	code := builtin.CodeOf(p.Base, env)
 	prepared := &runner.Provider{
-		Name:          p.Name,
-		Note:          p.Note,
-		Component:     p.Component,
-		Managers:      p.knownManagers(),
-		Builtin:       p.IsBuiltin(),
-		CoreVersion:   coreVersion,
-		Templates:     p.templatesFor(coreVersion),
-		Absent:        p.Absent,
-		Variables:     Merge(defaults.Variables, p.Variables, overrides.Variables, p.templateExports(env)),
-		Intervals:     Merge(defaults.Intervals, p.Intervals, overrides.Intervals),
-		Catalog:       faults.NewCatalog(slices.Concat(code.Faults, p.Faults)),
-		Policy:        p.Policy,
-		Inventory:     code.Inventory,
-		Calls:         code.Calls,
-		Purge:         code.Purge,
-		SetupFailures: p.SetupFailures,
+		Name:              p.Name,
+		Note:              p.Note,
+		Component:         p.Component,
+		Managers:          p.knownManagers(),
+		Builtin:           p.IsBuiltin(),
+		CoreVersion:       coreVersion,
+		Templates:         p.templatesFor(coreVersion),
+		Absent:            p.Absent,
+		Variables:         Merge(defaults.Variables, p.Variables, overrides.Variables, p.templateExports(env)),
+		Intervals:         Merge(defaults.Intervals, cloudIntervals, p.Intervals, overrides.Intervals),
+		Catalog:           faults.NewCatalog(slices.Concat(code.Faults, p.Faults)),
+		Policy:            p.Policy,
+		Inventory:         code.Inventory,
+		Calls:             code.Calls,
+		Purge:             code.Purge,
+		KubeletLog:        code.KubeletLog,
+		SetupFailures:     p.SetupFailures,
+		Claim:             p.Claim,
+		WorkloadManifests: p.WorkloadManifests,
 	}
+	p.Hooks.addTo(prepared, env)
 	prepared.Policy.KnownIssues = slices.Concat(p.Policy.KnownIssues, issues)
 	if p.Inventory != nil {
 		var exports map[string]string
@@ -72,6 +80,19 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 		return nil, fmt.Errorf("%s has %s, which needs the local backend or a cluster from capsize up", p.Name, setting)
 	}
 	return prepared, nil
+}
+
+// cloudIntervals returns those that suit a real cloud, unless the provider's is known to be simulated.
+func (p *Profile) cloudIntervals(env *runner.Env) (e2econfig.Intervals, error) {
+	isSimulated := p.Base != "" || p.SimulatedMachines != nil
+	if isSimulated || env == nil || !env.ReachesClouds() {
+		return e2econfig.Intervals{}, nil
+	}
+	realCloud, err := e2econfig.RealCloud()
+	if err != nil {
+		return nil, err
+	}
+	return realCloud.Intervals, nil
 }
 
 // connectToHost adds what the host does for a profile.

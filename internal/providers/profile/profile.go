@@ -19,10 +19,12 @@ import (
 
 // A Profile holds what the contract cannot tell about a provider. Its first fields are those of framework.Provider.
 type Profile struct {
-	Name      string
-	Templates map[string][]byte
-	Inventory func(context.Context) ([]chaos.Resource, error)
-	Faults    []chaos.Definition
+	Name              string
+	Templates         map[string][]byte
+	Inventory         func(context.Context) ([]chaos.Resource, error)
+	Faults            []chaos.Definition
+	Claim             *runner.Claim
+	WorkloadManifests [][]byte
 	Settings
 
 	// Written is set only for a profile that was read from a user's file.
@@ -47,6 +49,7 @@ type Settings struct {
 	// SimulatedMachines is the inventory that they follow. It and CloudProxy are nil unless the file asks for them.
 	SimulatedMachines *hostapi.Inventory
 	CloudProxy        *hostapi.CloudProxy
+	Hooks             Hooks
 	// Component is clusterctl's name for it, such as infrastructure-docker.
 	Component string
 	// Backends lists those that it works on. None means all.

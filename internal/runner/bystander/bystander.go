@@ -34,6 +34,7 @@ func (c Cluster) Job() runner.Job {
 		Token:        c.Name,
 		Namespace:    c.Name,
 		ClusterNames: []string{c.Name},
+		Journal:      c.Journal,
 		Progress:     discard,
 	}
 }
@@ -41,7 +42,6 @@ func (c Cluster) Job() runner.Job {
 // Create makes the cluster, and does not wait for it. namespaceCreated, if set, prepares its namespace.
 func (c Cluster) Create(ctx context.Context, namespaceCreated func(context.Context, string) error) error {
 	job := c.Job()
-	job.Journal = c.Journal
 	job.NamespaceCreated = namespaceCreated
 	job.Progress = c.Progress
 	return c.Env.CreateBystander(ctx, job)

@@ -23,8 +23,7 @@ type Marks struct {
 
 // AddressesOf returns the addresses and the provider ID that the contract lets an object have.
 func AddressesOf(o *unstructured.Unstructured) []string {
-	host := kube.String(o, "spec", "controlPlaneEndpoint", "host")
-	addresses := []string{host, kube.String(o, "spec", "providerID")}
+	addresses := []string{kube.EndpointHost(o), kube.String(o, "spec", "providerID")}
 	items, _, _ := unstructured.NestedSlice(o.Object, "status", "addresses")
 	for _, item := range items {
 		fields, _ := item.(map[string]any)

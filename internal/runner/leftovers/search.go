@@ -22,6 +22,8 @@ import (
 type Listing struct {
 	Objects   leakscan.Snapshot
 	Resources []chaos.Resource
+	// Forbidden holds the kinds that may not be listed.
+	Forbidden []kube.Kind
 	// Blind lists the inventories that failed.
 	Blind error
 }
@@ -49,6 +51,9 @@ type Search struct {
 	Shared bool
 	// Bound is how long leftovers are given to go.
 	Bound time.Duration
+
+	// before is the text of the baseline's objects.
+	before leakscan.Words
 }
 
 // Findings are the leaks, and what could not be called one.
@@ -65,6 +70,7 @@ const lookEvery = 2 * time.Second
 
 // Run makes the search. With an error, a lack of violations proves nothing.
 func (s Search) Run(ctx context.Context) (Findings, error) {
+	s.before = s.Baseline.Objects.Words()
 	first, err := s.List(ctx)
 	if err != nil {
 		return Findings{}, err

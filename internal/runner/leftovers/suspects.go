@@ -14,11 +14,10 @@ import (
 // excused returns the marks of what may stay: live clusters, whoever's they are, and runs that are
 // accounted for or still going.
 func (s Search) excused(now Listing) []leakscan.Marks {
-	before := s.Baseline.Objects.Words()
-	all := []leakscan.Marks{now.Objects.LiveMarks().Exclusive(before, nil)}
+	all := []leakscan.Marks{now.Objects.LiveMarks().Exclusive(s.before, nil)}
 	for _, run := range s.Runs {
 		if run.Excused {
-			all = append(all, run.Marks.Exclusive(before, nil))
+			all = append(all, run.Marks.Exclusive(s.before, nil))
 		}
 	}
 	// Each of Capsize's namespaces ends in the token of its run.
@@ -34,7 +33,7 @@ func (s Search) withMoved(excused []leakscan.Marks) []leakscan.Marks {
 	all := slices.Clone(excused)
 	for _, run := range s.Runs {
 		if run.Moved {
-			all = append(all, run.Marks.Exclusive(s.Baseline.Objects.Words(), nil))
+			all = append(all, run.Marks.Exclusive(s.before, nil))
 		}
 	}
 	return all
@@ -102,10 +101,9 @@ func (s Search) newObjects(now Listing, excused []leakscan.Marks) []suspect {
 	if len(additions) == 0 {
 		return nil
 	}
-	before := s.Baseline.Objects.Words()
 	var marks []leakscan.Marks
 	for _, run := range s.Runs {
-		marks = append(marks, run.Marks.Exclusive(before, nil))
+		marks = append(marks, run.Marks.Exclusive(s.before, nil))
 	}
 	added := now.Objects.ObjectsOf(additions)
 	var suspects []suspect

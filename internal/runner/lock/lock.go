@@ -119,5 +119,8 @@ func (s Set) takeFreeSlot(cores int) *flock.Flock {
 }
 
 func (s Set) file(name string) *flock.Flock {
-	return flock.New(filepath.Join(s.dir, s.prefix+name+".lock"))
+	return flock.New(s.Path(name + ".lock"))
 }
+
+// Path returns the place of a file that lies beside the locks.
+func (s Set) Path(name string) string { return filepath.Join(s.dir, s.prefix+name) }

@@ -51,6 +51,10 @@ func (s apiServer) ServeHTTP(w http.ResponseWriter, httpRequest *http.Request) {
 		<-r.Context().Done()
 		return
 	}
+	if forbids := s.store.Forbids; forbids != nil && forbids(httpRequest, kind.Kind, r.Namespace) {
+		refuse(w, http.StatusForbidden, metav1.StatusReasonForbidden, r.Resource+" is forbidden")
+		return
+	}
 	switch r.Verb {
 	case "list":
 		s.list(w, r)
@@ -81,6 +85,14 @@ func (s apiServer) list(w http.ResponseWriter, r apiRequest) {
 		if r.selects(o) {
 			list.Items = append(list.Items, *o)
 		}
+	}
+	// A page starts after a count of objects, which is enough while none comes or goes.
+	skipped, _ := strconv.Atoi(r.URL.Query().Get("continue"))
+	limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
+	list.Items = list.Items[min(skipped, len(list.Items)):]
+	if limit > 0 && len(list.Items) > limit {
+		list.Items = list.Items[:limit]
+		list.SetContinue(strconv.Itoa(skipped + limit))
 	}
 	reply(w, http.StatusOK, list)
 }

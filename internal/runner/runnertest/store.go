@@ -2,6 +2,7 @@ package runnertest
 
 import (
 	"fmt"
+	"net/http"
 	"reflect"
 	"slices"
 	"strconv"
@@ -17,6 +18,8 @@ import (
 type Store struct {
 	// BeforeRequest, if set, is called before a client's request is served. False leaves it unanswered.
 	BeforeRequest func(verb, kind string) bool
+	// Forbids, if set, is asked about each request for a kind. The namespace is empty for one across the cluster.
+	Forbids func(r *http.Request, kind, namespace string) bool
 
 	mu      sync.Mutex
 	objects []*unstructured.Unstructured

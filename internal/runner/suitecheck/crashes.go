@@ -37,6 +37,7 @@ func (s Suite) JudgeCrashes(ctx context.Context) check.Judgement {
 		result.Reason = judgement.Reason
 		result.Violations = judgement.Violations
 		result.KnownIssue = judgement.KnownIssue
+		result.ProbableIssue = judgement.ProbableIssue
 	}
 	return result
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/policy"
+	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/runner/leftovers"
 )
 
@@ -30,6 +31,9 @@ func (s Suite) JudgeLeftovers(ctx context.Context) (check.Judgement, map[int][]c
 	found, err := search.Run(ctx)
 
 	result := check.Judgement{Verdict: check.Pass, Notes: found.Notes}
+	if forbidden := s.Baseline.Forbidden; len(forbidden) > 0 {
+		result.Notes = append(result.Notes, "not checked: "+runner.DescribeForbidden(forbidden, "across the cluster"))
+	}
 	if len(found.Violations) == 0 {
 		if err != nil {
 			result.Verdict = check.Inconclusive

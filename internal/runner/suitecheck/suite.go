@@ -59,11 +59,11 @@ func TakeBaseline(ctx context.Context, env *runner.Env, providers []*runner.Prov
 func listAll(ctx context.Context, env *runner.Env, providers []*runner.Provider) (leftovers.Listing, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	objects, err := env.Scan(ctx)
+	objects, forbidden, err := env.Scan(ctx)
 	if err != nil {
 		return leftovers.Listing{}, fmt.Errorf("listing what the management cluster holds: %w", err)
 	}
-	listing := leftovers.Listing{Objects: objects}
+	listing := leftovers.Listing{Objects: objects, Forbidden: forbidden}
 	for _, p := range providers {
 		resources, err := p.List(ctx)
 		if err != nil {
@@ -82,6 +82,7 @@ func (s Suite) policyFor(name string) policy.Policy {
 		own := p.Policy.For(name, s.Env.Versions)
 		joined.Waivers = append(joined.Waivers, own.Waivers...)
 		joined.AllowedLeftovers = append(joined.AllowedLeftovers, own.AllowedLeftovers...)
+		joined.Unmeasured = append(joined.Unmeasured, own.Unmeasured...)
 		for _, issue := range own.KnownIssues {
 			issue.Racy = true // A suite forces none.
 			joined.KnownIssues = append(joined.KnownIssues, issue)

@@ -24,6 +24,8 @@ type WorkloadEntries struct {
 	Bound time.Duration `json:"bound"`
 	// Outside lists the template's objects that are outside the namespace.
 	Outside []Object `json:"outside,omitempty"`
+	// Claimed lists the clusters whose claims have not been released.
+	Claimed []string `json:"claimed,omitempty"`
 	// Faults lists those that have not been undone, oldest first.
 	Faults []Fault `json:"faults,omitempty"`
 }

@@ -2,6 +2,7 @@ package process
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -39,6 +40,17 @@ func cgroupCPUWaited() (waited time.Duration, ok bool) {
 		return 0, false
 	}
 	return time.Duration(microseconds) * time.Microsecond, true
+}
+
+// InContainer reports whether the control groups under a root are only a part of the machine's.
+func InContainer(root fs.FS) bool {
+	// Each of these is in every group but the machine's own root. The second is for version 1.
+	for _, file := range []string{"sys/fs/cgroup/cgroup.type", "sys/fs/cgroup/pids/pids.max"} {
+		if _, err := fs.Stat(root, file); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // RunnableThreads counts those of the whole machine.

@@ -1,0 +1,39 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/types"
+	capi "sigs.k8s.io/cluster-api/test/framework"
+
+	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/framework"
+)
+
+func TestVariablesThatTheNamespaceHookWritesReachTheTemplate(t *testing.T) {
+	g := NewWithT(t)
+	const template = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: "${CLUSTER_NAME}"},
+  spec: {controlPlaneEndpoint: {host: "${CONTROL_PLANE_ENDPOINT_IP}"}}}`
+	path := filepath.Join(t.TempDir(), "clusterctl.yaml")
+	in := ChaosSpecInput{ClusterctlConfigPath: path, PostNamespaceCreated: func(capi.ClusterProxy, string) {
+		g.Expect(os.WriteFile(path, []byte("CONTROL_PLANE_ENDPOINT_IP: 192.0.2.7\nOLD: same"), 0o600)).To(Succeed())
+	}}
+	provider := &framework.Provider{Name: "mine", Templates: map[string][]byte{"default": []byte(template)}}
+	options := framework.Options{
+		Backend:    framework.Existing,
+		Kubeconfig: "variables_test.go",
+		Providers:  []*framework.Provider{provider},
+		Config:     framework.Config{Variables: map[string]string{"OLD": "same"}},
+	}
+	s := chaos.Scenario{Name: "mine/plain", Steps: []chaos.Step{{Create: chaos.Manifest}}}
+
+	in.followHook(options, s)
+	g.Expect(framework.Cases(options, s)).To(HaveLen(1))
+	in.PostNamespaceCreated(nil, "namespace")
+	g.Expect(provider.Claim.Make(t.Context(), types.NamespacedName{})).To(Equal(map[string]string{
+		"CONTROL_PLANE_ENDPOINT_IP": "192.0.2.7",
+	}))
+}
