@@ -31,7 +31,7 @@ quote = '$(subst ','\'',$(1))'
 release = --capi-version=$(call quote,$(CAPI_VERSION))
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
-.PHONY: help build test test-race lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-sabotage e2e-verdicts e2e-life e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-hosting e2e-shapes e2e-explore explore bench shard summary nightly
+.PHONY: help build test test-race lint vet generate offline-images e2e test-e2e e2e-runner e2e-defects e2e-sabotage e2e-verdicts e2e-life e2e-history e2e-kind-smoke e2e-kind-runner e2e-explain e2e-adoption e2e-hosting e2e-shapes e2e-explore explore bench shard summary nightly
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -92,7 +92,7 @@ e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API a
 test-e2e: e2e ## The same as e2e
 
 e2e-runner: build ## Test the runner on real clusters: signals, crashes, starvation, two runs at once
-	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Sabotage|Verdicts|Kind|Adoption|Shape|Explain|Explore|Life)' ./test/acceptance
+	go test -tags e2e -count=1 -timeout=30m -v -skip '^Test(Defects|Sabotage|Verdicts|Kind|Adoption|Shape|Explain|Explore|Life|History)' ./test/acceptance
 
 e2e-defects: build ## Switch on each bug in vsphere-sim and check that a scenario catches it
 	go test -tags e2e -count=1 -timeout=30m -v -parallel=4 -run '^TestDefects$$' ./test/acceptance
@@ -105,6 +105,9 @@ e2e-verdicts: build ## Run scenarios that are not in the catalogue, and must not
 
 e2e-life: build ## Run the example scenarios, and catch the defects of scaling, upgrades and moves
 	go test -tags e2e -count=1 -timeout=60m -v -parallel=2 -run '^TestLife' ./test/acceptance
+
+e2e-history: build ## See scenarios fail on releases of Cluster API that had a bug, and pass on those with its fix
+	go test -tags e2e -count=1 -timeout=120m -v -run '^TestHistory' ./test/acceptance
 
 e2e-explain: build ## Make real hangs, explain them, and follow the way out
 	go test -tags e2e -count=1 -timeout=30m -v -run '^TestExplain' ./test/acceptance
@@ -150,6 +153,7 @@ nightly: ## Run what is too long for .ci/run
 	$(MAKE) e2e ALL=1
 	$(MAKE) e2e-verdicts
 	$(MAKE) e2e-life
+	$(MAKE) e2e-history
 	$(MAKE) e2e-adoption
 	$(MAKE) e2e-runner
 	$(MAKE) e2e-sabotage

@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [e2e, e2e-life, e2e-runner, e2e-sabotage, e2e-shapes, e2e-explain, e2e-explore, explore]
+        targets: [e2e, e2e-life, e2e-history, e2e-runner, e2e-sabotage, e2e-shapes, e2e-explain, e2e-explore, explore]
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup

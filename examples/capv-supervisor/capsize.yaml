@@ -1,22 +1,27 @@
 # A profile for CAPV in supervisor mode. IT HAS NOT BEEN RUN: it is written from CAPV's source.
-# Put it, with list-vms, at the root of a CAPV checkout, generate the e2e templates, and run
+# Put it, with the scripts beside it, at the root of a CAPV checkout, generate the e2e templates, and run
 #   capsize run --backend existing --kubeconfig FILE --config test/e2e/config/vsphere.yaml --provider capsize.yaml
 formatVersion: 1
 kind: Profile
 name: capv-supervisor
 component: infrastructure-vsphere
-note: this profile has not been run before; doubt it first
+note: this profile has not been run with real CAPV; doubt it first
 templates:
   default: test/e2e/data/infrastructure-vsphere-supervisor/main/cluster-template-supervisor.yaml
   topology: test/e2e/data/infrastructure-vsphere-supervisor/main/cluster-template-topology-supervisor.yaml
   clusterclass-quick-start-supervisor: test/e2e/data/infrastructure-vsphere-supervisor/main/clusterclass-quick-start-supervisor.yaml
 variables:
   CLUSTER_CLASS_NAME: quick-start-supervisor
-intervals:
-  default/wait-cluster: ["30m"]
-  default/wait-delete-cluster: ["10m"]
-  default/wait-no-leak: ["2m"]
-  default/wait-endpoint: ["5m"]
+resourceFiles:
+  CNI_RESOURCES: test/e2e/data/cni/calico/calico.yaml
+hooks:
+  namespace:
+    command: [./fill-namespace, "{kubeconfig}", "{namespace}"]
+    timeout: 6m
+  claim:
+    command: [./address, claim, "{kubeconfig}", "{cluster}"]
+    undo: [./address, release, "{kubeconfig}", "{cluster}"]
+    variables: [CONTROL_PLANE_ENDPOINT_IP]
 inventory:
   command: [./list-vms]
 faults:

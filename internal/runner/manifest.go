@@ -117,6 +117,7 @@ type rendering struct {
 
 // cluster renders a flavor, after the ClusterClass that it names and does not hold.
 func (r *rendering) cluster(flavor, name string) ([]*unstructured.Unstructured, error) {
+	r.missing.Files = append(r.missing.Files, r.provider.AbsentAddOns...)
 	objects, err := r.render(flavor)
 	if err != nil {
 		return nil, err

@@ -31,11 +31,13 @@ type Provider struct {
 	// Templates maps flavors to templates.
 	Templates map[string][]byte
 	// Absent maps flavors to the files that should have held them.
-	Absent    map[string]string
-	Variables template.Variables
-	Intervals e2econfig.Intervals
-	Catalog   faults.Catalog
-	Policy    policy.Policy
+	Absent map[string]string
+	// AbsentAddOns are files that every flavor needs.
+	AbsentAddOns []string
+	Variables    template.Variables
+	Intervals    e2econfig.Intervals
+	Catalog      faults.Catalog
+	Policy       policy.Policy
 	// Inventory is nil if the profile has none.
 	Inventory func(context.Context) ([]chaos.Resource, error)
 	// Calls, if set, names a cluster's calls to the cloud, in order.

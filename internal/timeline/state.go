@@ -120,7 +120,7 @@ func (s *State) Apply(e Event) {
 	case e.Inventory != nil && e.Inventory.Error == "":
 		s.applyInventory(e.Inventory)
 	case e.Inventory != nil:
-		s.ListingFailed = true
+		s.ListingFailed = s.Revision >= 3
 	case e.Scan != nil && e.Scan.Prepared:
 		s.Prepared = e.Scan.Leftovers
 	case e.Scan != nil && !e.Scan.Bystander:

@@ -13,8 +13,9 @@ const FormatVersion = 1
 
 // Revision counts the additions to the format that rules depend on. A record of revision 0 lacks the
 // steps, the times at which probes and listings began, and the writes to a cluster at rest.
-// One of revision 0 or 1 lacks the faults' effects.
-const Revision = 2
+// One of revision 0 or 1 lacks the faults' effects. One before revision 3 does not show when a failed
+// inventory worked again.
+const Revision = 3
 
 // File is the name of a saved timeline.
 const File = "timeline.jsonl"

@@ -2,7 +2,9 @@ package profile
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
@@ -15,7 +17,7 @@ import (
 func (f *File) addAddOns(p *Profile, from origin) error {
 	for _, name := range slices.Sorted(maps.Keys(f.ResourceFiles)) {
 		data, err := readManifests(from, f.ResourceFiles[name])
-		if err != nil {
+		if err := p.noteIfAbsent(err); err != nil {
 			return yamlfile.At(err, "resourceFiles", name)
 		}
 		// As in Cluster API's suites, the variable stands for the whole of a ConfigMap's data.
@@ -27,11 +29,22 @@ func (f *File) addAddOns(p *Profile, from origin) error {
 	}
 	for i, path := range f.WorkloadManifests {
 		data, err := readManifests(from, path)
-		if err != nil {
+		if err := p.noteIfAbsent(err); err != nil {
 			return yamlfile.At(err, "workloadManifests", strconv.Itoa(i))
 		}
 		p.WorkloadManifests = append(p.WorkloadManifests, data)
 	}
+	return nil
+}
+
+// noteIfAbsent leaves a file that is not there for a run to refuse, as is done for a template.
+// It returns any other error.
+func (p *Profile) noteIfAbsent(err error) error {
+	pathErr, isPathErr := errors.AsType[*fs.PathError](err)
+	if !isPathErr || !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	p.AbsentAddOns = append(p.AbsentAddOns, pathErr.Path)
 	return nil
 }
 

@@ -59,13 +59,20 @@ func TestAResourceFileBecomesAConfigMapsDataUnchanged(t *testing.T) {
 	}
 }
 
+func TestARunNamesAnAddOnThatIsAbsent(t *testing.T) {
+	const text = "base: capd-inmemory\nresourceFiles: {CNI_RESOURCES: cni.yaml}\nworkloadManifests: [ccm.yaml]"
+	_, err := prepareWith(t, text, nil, Overrides{}, nil).Render(chaos.Shape{}, "ns", []string{"c"})
+	if got := fmt.Sprint(err); !strings.Contains(got, "cni.yaml") || !strings.Contains(got, "ccm.yaml") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestMistakesInHooksAndAddOnsAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"hooks: {claim: {variables: [IP]}}":                     "command is required",
 		"hooks: {namespace: {command: [a, '{cluster}']}}":       `placeholder "cluster"`,
 		"hooks: {namespace: {command: [a], undo: [b]}}":         "only claim has an undo",
 		"workloadManifests: [empty.yaml]":                       "empty.yaml holds no object",
-		"resourceFiles: {CNI_RESOURCES: absent.yaml}":           "absent.yaml",
 		"base: vsphere-sim\nv1beta1Templates: {defalt: a.yaml}": `"default"`,
 	} {
 		_, err := loadWith(t, text, map[string]string{"empty.yaml": "# nothing\n"})

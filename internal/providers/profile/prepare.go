@@ -47,6 +47,7 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 		Builtin:           p.IsBuiltin(),
 		CoreVersion:       coreVersion,
 		Templates:         p.templatesFor(coreVersion),
+		AbsentAddOns:      p.AbsentAddOns,
 		Absent:            p.Absent,
 		Variables:         Merge(defaults.Variables, p.Variables, overrides.Variables, p.templateExports(env)),
 		Intervals:         Merge(defaults.Intervals, cloudIntervals, p.Intervals, overrides.Intervals),

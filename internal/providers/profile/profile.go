@@ -43,9 +43,11 @@ type Settings struct {
 	// It goes by the text so that a template which replaces the first is not itself replaced.
 	V1Beta1Templates map[string][]byte
 	// Absent maps flavors to files that are not there, and may have yet to be generated.
-	Absent   map[string]string
-	Managers []hostapi.Manager
-	Helpers  []hostapi.Helper
+	Absent map[string]string
+	// AbsentAddOns lists the resource files and workload manifests that are not there.
+	AbsentAddOns []string
+	Managers     []hostapi.Manager
+	Helpers      []hostapi.Helper
 	// SimulatedMachines is the inventory that they follow. It and CloudProxy are nil unless the file asks for them.
 	SimulatedMachines *hostapi.Inventory
 	CloudProxy        *hostapi.CloudProxy
