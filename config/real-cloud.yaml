@@ -15,6 +15,8 @@ intervals:
   default/wait-trailing-writes: ["10s"]
   default/wait-late-leftovers: ["20s"]
   teardown/clean/wait-late-leftovers: ["1m"]
+  default/wait-hold: ["2m"]
+  default/wait-overtake: ["5m"]
   default/wait-fault: ["10m"]
   # The least time between two calls of the inventory, by all of a run's scenarios together.
   default/wait-between-inventories: ["15s"]

@@ -71,7 +71,7 @@ func addSpec(suiteCtx context.Context, in *ChaosSpecInput, s chaos.Scenario) {
 func runScenario(ctx context.Context, in ChaosSpecInput, s chaos.Scenario) {
 	options, err := in.scenarioOptions()
 	Expect(err).NotTo(HaveOccurred())
-	in.followHook(options, s)
+	in.followHook(&options, s)
 	cases, err := framework.Cases(options, s)
 	Expect(err).NotTo(HaveOccurred())
 	c := cases[0]

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -30,10 +31,15 @@ func TestVariablesThatTheNamespaceHookWritesReachTheTemplate(t *testing.T) {
 	}
 	s := chaos.Scenario{Name: "mine/plain", Steps: []chaos.Step{{Create: chaos.Manifest}}}
 
-	in.followHook(options, s)
+	options.NamespaceCreated = func(_ context.Context, namespace string) error {
+		in.PostNamespaceCreated(nil, namespace)
+		return nil
+	}
+	in.followHook(&options, s)
 	g.Expect(framework.Cases(options, s)).To(HaveLen(1))
-	in.PostNamespaceCreated(nil, "namespace")
+	g.Expect(options.NamespaceCreated(t.Context(), "namespace")).To(Succeed())
 	g.Expect(provider.Claim.Make(t.Context(), types.NamespacedName{})).To(Equal(map[string]string{
 		"CONTROL_PLANE_ENDPOINT_IP": "192.0.2.7",
 	}))
+	g.Expect(provider.Claim.Make(t.Context(), types.NamespacedName{})).Error().To(HaveOccurred(), "a second cluster")
 }

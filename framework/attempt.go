@@ -24,6 +24,7 @@ type attempt struct {
 // account notes what Finish must know so as to judge nothing twice.
 func (a *attempt) account(job runner.Job, outcome runner.Outcome) {
 	a.Marks = outcome.Marks
+	a.Prepared = outcome.Prepared
 	if !outcome.TornDown {
 		a.Stranded = len(job.ClusterNames)
 	}

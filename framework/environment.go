@@ -3,11 +3,9 @@ package framework
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -20,6 +18,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/runner/artifacts"
 	"github.com/capsize-e2e/capsize/internal/runner/bystander"
+	"github.com/capsize-e2e/capsize/internal/runner/listing"
 	"github.com/capsize-e2e/capsize/internal/runner/lock"
 	"github.com/capsize-e2e/capsize/internal/runner/suitecheck"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
@@ -108,7 +107,7 @@ func (e *Environment) Close(ctx context.Context) error {
 	if e.baseline != nil {
 		errs = append(errs, e.artifacts().MarkFinished(e.handle.RunID))
 		for _, p := range e.options.activeProfiles() {
-			errs = append(errs, os.RemoveAll(e.listingFile(p)))
+			errs = append(errs, listing.Remove(e.listingFile(p)))
 		}
 	}
 	if e.detach != nil {
@@ -169,9 +168,9 @@ func (e *Environment) prepare(p *profile.Profile) (*runner.Provider, error) {
 	return prepared, nil
 }
 
-// listingFile goes by the artifacts folder, which the specs of a suite share though each starts a run of its own.
+// listingFile is the run's own, since another run may give a provider of the same name another inventory.
 func (e *Environment) listingFile(p *profile.Profile) string {
-	return e.locks().Path(fmt.Sprintf("inventory-%.8x.json", sha256.Sum256([]byte(e.options.Artifacts+" "+p.Name))))
+	return e.locks().Path("inventory-" + e.handle.RunID + "-" + p.Name + ".json")
 }
 
 func (e *Environment) locks() lock.Set {

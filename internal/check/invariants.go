@@ -61,6 +61,8 @@ type stepRules struct {
 // windowRules are for an invariant that is judged over an interval. It must set either judge, or both
 // satisfied and missed.
 type windowRules struct {
+	// needsInventory means that it cannot be met, and so is not missed, while the inventory fails.
+	needsInventory bool
 	// satisfied is the test. Without one, a window is never met or missed while it is open.
 	satisfied func(*timeline.State, timeline.Window) bool
 	// missed says what was wrong when the time ran out. bound is that time, rounded for messages.

@@ -45,7 +45,8 @@ func scannedForLeaks(t *timeline.Timeline) bool {
 }
 
 func nothingLeft(s *timeline.State, w timeline.Window) bool {
-	return len(leaks(s, w).violations) == 0
+	cloudUnseen := s.ListingFailed && w.Of != chaos.Machine
+	return !cloudUnseen && len(leaks(s, w).violations) == 0
 }
 
 // judgeLeaks counts the last scan even if it ended past the deadline, since a scan takes time.
@@ -142,13 +143,7 @@ func clustersLeftovers(s *timeline.State) []timeline.Leftover {
 			continue
 		}
 		before, _ := prepared(s, leftover)
-		var added []string
-		for _, key := range leftover.Keys {
-			if !slices.Contains(before.Keys, key) {
-				added = append(added, key)
-			}
-		}
-		if len(added) > 0 {
+		if added := before.KeysAddedIn(leftover.Keys); len(added) > 0 {
 			leftover.Keys = added
 			leftovers = append(leftovers, leftover)
 		}

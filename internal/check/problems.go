@@ -44,7 +44,10 @@ func (j *Judgement) findProblems(t *timeline.Timeline) {
 		j.weighInventory(s, sawReady && !listedOwn)
 	}
 	for _, of := range slices.Sorted(maps.Keys(s.Blind)) {
-		j.addProblems(fmt.Sprintf("the watch on %s stayed broken: %s", of, s.Blind[of]))
+		// A listing that a step needed has ended, in success or in a failure of its own.
+		if of != timeline.InventoryWatch {
+			j.addProblems(fmt.Sprintf("the watch on %s stayed broken: %s", of, s.Blind[of]))
+		}
 	}
 	for _, inv := range invariants() {
 		if inv.everyRun.problems != nil {

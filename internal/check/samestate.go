@@ -24,10 +24,11 @@ func sameState() invariant {
 			open:           openNow,
 		},
 		window: windowRules{
-			satisfied:  countsMatch,
-			missed:     stateDiffers,
-			mayNotLast: deletionUnderWay,
-			measured:   notOfBystander,
+			satisfied:      countsMatch,
+			missed:         stateDiffers,
+			mayNotLast:     deletionUnderWay,
+			measured:       notOfBystander,
+			needsInventory: true,
 		},
 		everyRun: runRules{problems: unlistedCounts},
 	}

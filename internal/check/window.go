@@ -106,7 +106,7 @@ func judgeWindow(t *timeline.Timeline, w timeline.Window, recorded time.Duration
 		return max(metSince-w.From, 0), findings{problems: brokenWatches(s, w)}
 	case met:
 		return max(metSince-w.From, 0), findings{}
-	case len(s.Blind) > 0:
+	case len(brokenWatches(s, w)) > 0:
 		return took, findings{problems: brokenWatches(s, w)}
 	case closed < w.Deadline():
 		problem := fmt.Sprintf("%s was not shown, and the record ends before its bound did", w.Invariant)
@@ -152,6 +152,9 @@ func (rules windowRules) replay(
 func brokenWatches(s *timeline.State, w timeline.Window) []string {
 	var problems []string
 	for _, of := range slices.Sorted(maps.Keys(s.Blind)) {
+		if of == timeline.InventoryWatch && !rulesOf(w).needsInventory {
+			continue
+		}
 		why := fmt.Sprintf("the watch on %s was broken: %s", of, s.Blind[of])
 		problems = append(problems, notJudged(w, why).problems...)
 	}

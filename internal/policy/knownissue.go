@@ -90,7 +90,8 @@ func inRange(versions, text string) bool {
 		return false
 	}
 	// v1.15.0-rc.0 sorts before v1.15.0, but is no release of v1.14.
-	if len(version.Pre) > 0 && version.Patch == 0 {
+	namesPreRelease := strings.Contains(versions, "-")
+	if version.Patch == 0 && !namesPreRelease {
 		version.Pre = nil
 	}
 	contains, err := parseRange(versions)

@@ -10,9 +10,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/sys/journal"
 	"github.com/capsize-e2e/capsize/internal/sys/redact"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // A Claim gives each cluster something of its own. Its fields are those of framework.Claim.
@@ -48,8 +50,10 @@ func (r *run) claim(ctx context.Context) error {
 	r.claimedValues = ClaimedValues{}
 	for _, cluster := range r.ClusterNames {
 		// It is written down first, since one that fails may have been made in part.
-		if err := r.noteClaimed(append(r.claimed, cluster)); err != nil {
-			return err
+		if r.Provider.Claim.Release != nil {
+			if err := r.noteClaimed(append(r.claimed, cluster)); err != nil {
+				return err
+			}
 		}
 		values, err := r.claimFor(ctx, cluster)
 		if err != nil {
@@ -113,14 +117,27 @@ func (r *run) release(ctx context.Context, cluster string) error {
 
 // settleClaims ends a clean-up in which the namespace was deleted. It reports whether nothing is left to retry.
 func (r *run) settleClaims(ctx context.Context) (notes []string, settled bool) {
-	if r.hung && len(r.claimed) > 0 {
+	if len(r.claimed) > 0 && r.mayHaveStranded(ctx) {
 		const format = "the claim for %s was not released, since stranded machines may still use it"
-		return []string{fmt.Sprintf(format, strings.Join(r.claimed, ", "))}, true
+		note := fmt.Sprintf(format, strings.Join(r.claimed, ", "))
+		// It leaves the journal, since `capsize clean` could not tell when those have gone.
+		return []string{note}, r.noteClaimed(nil) == nil
 	}
 	if err := r.releaseClaims(ctx); err != nil {
 		return []string{err.Error()}, false
 	}
 	return nil, true
+}
+
+func (r *run) mayHaveStranded(ctx context.Context) bool {
+	if r.hung {
+		return true
+	}
+	r.SampleInventory(ctx)
+	return r.stateIs(func(s *timeline.State) bool {
+		leaks, _ := check.Leftovers(nil, s.OwnResources(), s.Policy.AllowedLeftovers)
+		return len(leaks) > 0
+	})
 }
 
 func (r *run) noteClaimed(clusters []string) error {

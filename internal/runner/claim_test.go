@@ -7,8 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/runner"
@@ -90,6 +92,42 @@ func TestAnAddressThatMachinesMayStillUseIsNotReleased(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnAddressIsNotReleasedBesideALeakedMachine(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		p := newPool(m)
+		m.Blocks = func(*unstructured.Unstructured) bool {
+			m.Cloud.Add(chaos.Resource{Kind: runnertest.VM, ID: "left", Cluster: runnertest.Cluster})
+			return false
+		}
+		m.Run(ready).Expect(t, check.Fail, "no-leak")
+		if _, held := p.held[runnertest.Cluster]; !held {
+			t.Error("the address went back to the pool")
+		}
+	})
+}
+
+func TestAClaimMayMoveWithinASharedList(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		list := runnertest.NewObject("v1", "ConfigMap", "pool", "allocations")
+		m.Create(list)
+		allocate := func(clusters ...any) {
+			m.Edit(list, func(o *unstructured.Unstructured) { o.Object["spec"] = map[string]any{"to": clusters} })
+		}
+		m.Job.Bystander = ""
+		m.Job.Provider.Claim = &runner.Claim{
+			Make: func(_ context.Context, cluster types.NamespacedName) (map[string]string, error) {
+				allocate("another", cluster.Name)
+				return map[string]string{}, nil
+			},
+		}
+		m.Blocks = func(*unstructured.Unstructured) bool {
+			allocate(runnertest.Cluster)
+			return false
+		}
+		m.Run(ready).Expect(t, check.Pass, "")
+	})
 }
 
 func TestAClaimThatLacksAVariableMakesNoClusterAndIsReleased(t *testing.T) {

@@ -154,7 +154,7 @@ func (r *run) removeOutside(ctx context.Context) error {
 func (r *run) awaitNamespaceUnlisted(ctx context.Context) (othersRemain bool, err error) {
 	var owned corev1.NamespaceList
 	isOurs := func(namespace corev1.Namespace) bool {
-		return namespace.Name == r.Namespace || namespace.Name == emptyPrefix+r.Token
+		return namespace.Name == r.Namespace || namespace.Name == r.emptyNamespace().Name
 	}
 	err = kube.Poll(ctx, time.Second/2, func(ctx context.Context) error {
 		if err := r.Client.List(ctx, &owned, client.HasLabels{kube.OwnedLabel}); err != nil {

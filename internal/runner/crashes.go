@@ -63,7 +63,7 @@ func (r *run) caused(crash timeline.Crash) bool {
 // noticeOtherScenario learns of other scenarios by their namespaces, whichever process runs them.
 func (r *run) noticeOtherScenario(_, namespace *unstructured.Unstructured) {
 	name := namespace.GetName()
-	if name == r.Namespace || strings.HasPrefix(name, BystanderPrefix) || name == emptyPrefix+r.Token {
+	if name == r.Namespace || strings.HasPrefix(name, BystanderPrefix) || strings.HasPrefix(name, emptyPrefix) {
 		return
 	}
 	if namespace.GetDeletionTimestamp() == nil {

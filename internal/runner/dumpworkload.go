@@ -72,10 +72,26 @@ func (r *run) dumpNodesAndPods(ctx context.Context, cluster string) error {
 		list.SetKind(kind + "List")
 		errs = append(errs, workload.List(ctx, list))
 		for _, o := range list.Items {
+			r.concealCommands(&o)
 			errs = append(errs, r.save(r.workloadDumpPath(cluster, kind, o.GetNamespace(), o.GetName()+".yaml"), &o))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// concealCommands hides what a Pod gives its programs. The redactor knows no Secret of a workload cluster.
+func (r *run) concealCommands(pod *unstructured.Unstructured) {
+	secretive := []string{"command", "args", "env", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe"}
+	for _, field := range []string{"containers", "initContainers", "ephemeralContainers"} {
+		value, _, _ := unstructured.NestedFieldNoCopy(pod.Object, "spec", field)
+		containers, _ := value.([]any)
+		for _, item := range containers {
+			container, _ := item.(map[string]any)
+			for _, key := range secretive {
+				conceal(container[key], true, r.redactor)
+			}
+		}
+	}
 }
 
 // dumpKubeletLog keeps what a failed command printed, since that may be most of the log.

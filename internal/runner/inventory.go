@@ -95,21 +95,20 @@ func (r *run) Inventory(ctx context.Context) ([]chaos.Resource, error) {
 
 // listWithRetries records the time in which it fails as a broken watch, so that no bound is missed in it.
 func (r *run) listWithRetries(ctx context.Context, since time.Time) ([]chaos.Resource, error) {
-	const watched = "the inventory"
 	var firstErr error
 	var failedAt time.Time
 	all, err := r.Provider.listSince(ctx, since, func(err error) bool {
 		if firstErr == nil && !r.inventory.failed {
 			firstErr = err
 			failedAt = time.Now()
-			r.recorder.Record(timeline.Event{Watch: &timeline.Watch{Of: watched, Error: err.Error()}})
+			r.recorder.Record(timeline.Event{Watch: &timeline.Watch{Of: timeline.InventoryWatch, Error: err.Error()}})
 		}
 		return !r.inventory.failed
 	})
 	if firstErr == nil {
 		return all, err
 	}
-	r.recorder.Record(timeline.Event{Watch: &timeline.Watch{Of: watched}})
+	r.recorder.Record(timeline.Event{Watch: &timeline.Watch{Of: timeline.InventoryWatch}})
 	if err == nil {
 		blind := time.Since(failedAt).Round(time.Second)
 		unseen := fmt.Sprintf("the cloud for %s, while the inventory failed: %s", blind, firstErr)

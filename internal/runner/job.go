@@ -45,6 +45,8 @@ type Outcome struct {
 	Timeline *timeline.Timeline
 	// Marks are what a provider could know the job's clusters by.
 	Marks leakscan.Marks
+	// Prepared is what the hooks made before any cluster.
+	Prepared []timeline.Leftover
 	// TornDown means that the clusters went within the record, with no help from clean-up.
 	TornDown bool
 	// Moved means that they have been in a second management cluster. A paused provider cannot tidy the one they left.

@@ -41,6 +41,25 @@ func TestAThrottledListingIsTriedAgain(t *testing.T) {
 	})
 }
 
+func TestAGapInTheInventoryExcusesOnlyWhatRestsOnIt(t *testing.T) {
+	const restless = "- {expect: eventually, of: Cluster, that: size(objects) == 9, within: wait-visible}"
+	const recovery = "- delete: WorkerMachine\n- {expect: recovers, of: WorkerMachine, within: wait-visible}"
+	for step, verdict := range map[string]string{restless: check.Fail, recovery: check.Inconclusive} {
+		runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+			// The gap covers the step's bound, and ends before the retries do.
+			m.Job.Provider.Intervals["default/wait-visible"] = []string{"4s"}
+			var began atomic.Int64
+			m.Job.Progress = func(text string) {
+				if text == "saw Cluster ready" {
+					began.Store(time.Now().Unix())
+				}
+			}
+			throttle(m, func() bool { return time.Now().Unix() < began.Load()+12 })
+			m.Run(ready+step).Expect(t, verdict, "")
+		})
+	}
+}
+
 func TestAnInventoryThatStaysThrottledGivesNoPass(t *testing.T) {
 	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
 		var deleting atomic.Bool

@@ -38,7 +38,7 @@ func (r *run) sampleLoad(ctx context.Context) {
 	answered := client.IgnoreNotFound(err) == nil
 
 	now := r.recorder.Now()
-	waited := process.CPUWaited()
+	waited := process.CPUWaited(r.inContainer)
 	isFirst := r.load.at == 0
 	elapsed := now - r.load.at
 	waitedSince := waited - r.load.cpuWaited

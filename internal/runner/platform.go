@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,15 +19,19 @@ import (
 // platform, such as OpenShift's service accounts or Istio's root certificate, and so is no leak in another.
 const emptyPrefix = "empty-"
 
+// emptyNamespace has a name that follows from the token, and does not hold it: nothing in it is the run's leftover.
 func (r *run) emptyNamespace() *corev1.Namespace {
 	namespace := r.newNamespace()
-	namespace.Name = emptyPrefix + r.Token
+	namespace.Name = fmt.Sprintf("%s%.5x", emptyPrefix, sha256.Sum256([]byte(r.Token)))
 	return namespace
 }
 
 // createEmptyNamespace makes one only if a leftover could be the platform's, since a namespace is costly to delete.
 func (r *run) createEmptyNamespace(ctx context.Context, leftovers []timeline.Leftover) {
-	if r.emptyIn != nil || r.adopted || !slices.ContainsFunc(leftovers, r.namesNoCluster) {
+	if r.emptyIn != nil || r.adopted || r.Holds(namespaceGone) {
+		return
+	}
+	if !slices.ContainsFunc(leftovers, r.namesNoCluster) {
 		return
 	}
 	r.emptyIn = r.sites.current()
@@ -40,7 +45,8 @@ func (r *run) namesNoCluster(leftover timeline.Leftover) bool {
 }
 
 func (r *run) markPlatforms(leftovers []timeline.Leftover, snapshot leakscan.Snapshot) []timeline.Leftover {
-	if r.emptyIn == nil {
+	// What a platform gives a namespace must go with it.
+	if r.emptyIn == nil || r.Holds(namespaceGone) {
 		return leftovers
 	}
 	return snapshot.WrittenSince(r.baseline.versions).MarkPlatforms(leftovers, r.Namespace, r.emptyNamespace().Name)

@@ -56,6 +56,17 @@ func TestWhatEveryNamespaceIsGivenIsNoLeak(t *testing.T) {
 	})
 }
 
+func TestWhatEveryNamespaceIsGivenMustGoWithIt(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		addPlatform(m, func() {
+			for _, namespace := range m.List("Namespace", "") {
+				createAs(m, "provider", "ConfigMap", "provider", "binding-"+namespace.GetName())
+			}
+		})
+		m.Run(ready).Expect(t, check.Fail, "binding-"+runnertest.Namespace+" outlived")
+	})
+}
+
 func TestAPlatformHidesNoLeak(t *testing.T) {
 	for name, manager := range map[string]string{
 		"provider-settings":       "provider",

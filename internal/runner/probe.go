@@ -99,13 +99,14 @@ func (r *run) request(ctx context.Context, cluster string, config *rest.Config) 
 
 // tlsFor keeps a cluster's parsed keys and its sessions, which would else be most of a probe's cost.
 func (r *run) tlsFor(cluster string, config *rest.Config) (*tls.Config, error) {
-	if known, ok := r.endpoints.tlsConfigs.load(cluster); ok {
+	key := cluster + string(config.CAData) + string(config.CertData)
+	if known, ok := r.endpoints.tlsConfigs.load(key); ok {
 		return known, nil
 	}
 	tlsConfig, err := rest.TLSConfigFor(config)
 	if tlsConfig != nil {
 		tlsConfig.ClientSessionCache = tls.NewLRUClientSessionCache(1)
-		r.endpoints.tlsConfigs.store(cluster, tlsConfig)
+		r.endpoints.tlsConfigs.store(key, tlsConfig)
 	}
 	return tlsConfig, err
 }

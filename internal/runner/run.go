@@ -197,6 +197,7 @@ func (r *run) record(ctx context.Context, play func() error) Outcome {
 	}
 	outcome := Outcome{
 		Marks:    r.marks(r.Namespace, r.Token),
+		Prepared: timeline.Read(r.recorder, func(s *timeline.State) []timeline.Leftover { return s.Prepared }),
 		Moved:    r.move != nil,
 		TornDown: !r.hung && len(r.Objects(chaos.Cluster)) == 0,
 	}

@@ -27,7 +27,8 @@ var (
 type endpoints struct {
 	// kubeconfigs are kept because a Secret may go before its cluster does.
 	kubeconfigs syncMap[kubeconfig]
-	tlsConfigs  syncMap[*tls.Config]
+	// tlsConfigs go by the certificates too, which a new kubeconfig may change.
+	tlsConfigs syncMap[*tls.Config]
 	// addresses are kept for the moment in a move when the record has no Cluster.
 	addresses syncMap[string]
 	// probeFast is set once there may be an outage to measure.
@@ -41,10 +42,7 @@ type kubeconfig struct {
 }
 
 // forget is for a cluster whose successor will have other credentials.
-func (e *endpoints) forget(cluster string) {
-	e.kubeconfigs.remove(cluster)
-	e.tlsConfigs.remove(cluster)
-}
+func (e *endpoints) forget(cluster string) { e.kubeconfigs.remove(cluster) }
 
 func (r *run) workloadClient(namespace, cluster string) (client.Client, error) {
 	config, err := r.workloadConfig(namespace, cluster)
@@ -128,7 +126,6 @@ func (r *run) workloadKubeconfig(namespace, cluster string) (*rest.Config, error
 	case err != nil:
 		return nil, fmt.Errorf("the Secret %s holds no usable kubeconfig", secret.GetName()) // The cause could quote it.
 	}
-	r.endpoints.tlsConfigs.remove(cluster)
 	r.endpoints.kubeconfigs.store(cluster, kubeconfig{config: config, resourceVersion: secret.GetResourceVersion()})
 	return config, nil
 }

@@ -100,7 +100,9 @@ func TestAClusterHasAllThreeOfClusterAPIsIntervalsToBecomeReady(t *testing.T) {
 func TestAFailureSavesTheNodesAndTheKubeletsLogs(t *testing.T) {
 	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
 		m.Blocks = func(o *unstructured.Unstructured) bool { return o.GetName() == runnertest.Worker }
-		m.Workload.Create(runnertest.NewObject("v1", "Pod", "apps", "stuck"))
+		pod := runnertest.NewObject("v1", "Pod", "apps", "stuck")
+		pod.Object["spec"] = map[string]any{"containers": []any{map[string]any{"args": []any{"--pass=swordfish"}}}}
+		m.Workload.Create(pod)
 		m.Job.DumpDir = t.TempDir()
 		m.Job.Provider.Variables = map[string]string{"CLOUD_PASSWORD": "hunter2hunter2"}
 		m.Job.Provider.KubeletLog = func(_ context.Context, _ types.NamespacedName, _, node string) ([]byte, error) {
@@ -114,7 +116,8 @@ func TestAFailureSavesTheNodesAndTheKubeletsLogs(t *testing.T) {
 			"Pod/apps/stuck.yaml":                   "kind: Pod",
 			"kubelet/" + runnertest.Worker + ".log": runnertest.Worker + " logs in with " + redact.Mark,
 		} {
-			if text, err := os.ReadFile(filepath.Join(dir, name)); !strings.Contains(string(text), want) {
+			text, err := os.ReadFile(filepath.Join(dir, name))
+			if !strings.Contains(string(text), want) || strings.Contains(string(text), "swordfish") {
 				t.Errorf("%s has %q: %v", name, text, err)
 			}
 		}

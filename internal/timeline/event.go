@@ -93,6 +93,9 @@ type Watch struct {
 	Error string `json:"error,omitempty"`
 }
 
+// InventoryWatch is what a Watch is of while a listing that failed is tried again.
+const InventoryWatch = "the inventory"
+
 // An Inventory is one listing of the real resources of the run's clusters and its bystander.
 type Inventory struct {
 	Resources []chaos.Resource `json:"resources"`
@@ -148,4 +151,20 @@ type Problem struct {
 	Fatal bool `json:"fatal,omitempty"`
 	// Unreached means that a deferred fault was never triggered.
 	Unreached bool `json:"unreached,omitempty"`
+}
+
+// KeysAddedIn returns those of some later keys that the leftover did not have. An item may move within its list.
+func (l Leftover) KeysAddedIn(keys []string) []string {
+	had := map[string]int{}
+	for _, key := range l.Keys {
+		had[WithoutIndexes(key)]++
+	}
+	var added []string
+	for _, key := range keys {
+		had[WithoutIndexes(key)]--
+		if had[WithoutIndexes(key)] < 0 {
+			added = append(added, key)
+		}
+	}
+	return added
 }

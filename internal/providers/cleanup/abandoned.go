@@ -75,8 +75,12 @@ func (c Cleaner) clean(ctx context.Context, workload *journal.Workload) error {
 		if !hasGone {
 			return err
 		}
+		clusters := strings.Join(entries.Clusters, ", ")
+		if len(entries.Claimed) > 0 {
+			const format = "%w: look in your cloud for the machines of %s, and then release what was claimed for %s"
+			return fmt.Errorf(format, errOrphaned, clusters, strings.Join(entries.Claimed, ", "))
+		}
 		if entries.Real {
-			clusters := strings.Join(entries.Clusters, ", ")
 			return fmt.Errorf("%w: look in your cloud for the machines of %s", errOrphaned, clusters)
 		}
 		progress("it went with its management cluster")

@@ -39,6 +39,7 @@ type File struct {
 	Managers          []hostapi.Manager          `yaml:"managers"`
 	Helpers           []hostapi.Helper           `yaml:"helpers"`
 	SimulatedMachines bool                       `yaml:"simulatedMachines"`
+	SimulatedCloud    bool                       `yaml:"simulatedCloud"`
 	CloudProxy        *hostapi.CloudProxy        `yaml:"cloudProxy"`
 	KnownIssueFiles   []string                   `yaml:"knownIssueFiles"`
 	Backends          []Backend                  `yaml:"backends"`
@@ -262,6 +263,7 @@ func (f *File) addSettings(p *Profile) {
 		p.Backends = f.Backends
 	}
 	p.StopsAt = f.StopsAt
+	p.SimulatedCloud = f.SimulatedCloud
 	p.NoBystander = f.Bystander != nil && !*f.Bystander
 	p.CoresPerScenario = cmp.Or(f.CoresPerScenario, p.CoresPerScenario)
 	p.SetupFailures = slices.Concat(p.SetupFailures, f.SetupFailures)

@@ -113,6 +113,8 @@ func TestOnlyACloudThatMayBeRealGetsLongBounds(t *testing.T) {
 		"local, with a way out": {"", local(true), "5m0s"},
 		"local":                 {"", local(false), "20s"},
 		"a built-in provider":   {"base: capd-inmemory", &runner.Env{}, "20s"},
+		"CAPD":                  {"component: infrastructure-docker", &runner.Env{}, "20s"},
+		"a simulator":           {"simulatedCloud: true", &runner.Env{}, "20s"},
 		"the profile's own":     {`intervals: {default/wait-no-leak: ["7s"]}`, &runner.Env{}, "7s"},
 	} {
 		got, err := prepareWith(t, test.text, nil, Overrides{}, test.env).Intervals.Bound("a/b", "wait-no-leak")

@@ -85,8 +85,7 @@ func (p *Profile) Prepare(overrides Overrides, env *runner.Env) (*runner.Provide
 
 // cloudIntervals returns those that suit a real cloud, unless the provider's is known to be simulated.
 func (p *Profile) cloudIntervals(env *runner.Env) (e2econfig.Intervals, error) {
-	isSimulated := p.Base != "" || p.SimulatedMachines != nil
-	if isSimulated || env == nil || !env.ReachesClouds() {
+	if env == nil || !env.ReachesClouds() || p.hasSimulatedCloud(env) {
 		return e2econfig.Intervals{}, nil
 	}
 	realCloud, err := e2econfig.RealCloud()
@@ -94,6 +93,17 @@ func (p *Profile) cloudIntervals(env *runner.Env) (e2econfig.Intervals, error) {
 		return nil, err
 	}
 	return realCloud.Intervals, nil
+}
+
+func (p *Profile) hasSimulatedCloud(env *runner.Env) bool {
+	if p.SimulatedCloud || p.SimulatedMachines != nil || p.IsBuiltin() {
+		return true
+	}
+	// A manager beside a built-in one, such as an IPAM's, may be what the user opened the route for.
+	if env.Host != nil && env.Host.RealCloud {
+		return false
+	}
+	return p.Base != "" || p.Component == "infrastructure-docker"
 }
 
 // connectToHost adds what the host does for a profile.

@@ -52,6 +52,8 @@ type Settings struct {
 	SimulatedMachines *hostapi.Inventory
 	CloudProxy        *hostapi.CloudProxy
 	Hooks             Hooks
+	// SimulatedCloud keeps the short default intervals on any backend.
+	SimulatedCloud bool
 	// Component is clusterctl's name for it, such as infrastructure-docker.
 	Component string
 	// Backends lists those that it works on. None means all.

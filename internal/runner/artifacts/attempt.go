@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // AttemptFile is what one run of a scenario leaves in its folder: an Attempt, with the result beside its fields.
@@ -27,6 +28,8 @@ type Attempt struct {
 	// Stranded counts its clusters that did not go by themselves.
 	Stranded int            `json:"stranded,omitempty"`
 	Marks    leakscan.Marks `json:"marks,omitzero"`
+	// Prepared is what its hooks made, which is no leak.
+	Prepared []timeline.Leftover `json:"prepared,omitempty"`
 	// Crashes holds the IDs of those that it was judged on.
 	Crashes []string `json:"crashes,omitempty"`
 }

@@ -2,7 +2,6 @@ package leakscan
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -11,8 +10,8 @@ import (
 // generatedSuffix is what the API server, and controllers that imitate it, put at the end of a name.
 var generatedSuffix = regexp.MustCompile(`-[a-z0-9]{5}$`)
 
-// MarkPlatforms compares the leftovers of a namespace with what an empty one has been given. It marks those
-// that have their like there, and drops those that are the empty namespace's own.
+// MarkPlatforms compares the leftovers of a namespace with what an empty one has been given.
+// It marks those that have their like there.
 func (s Snapshot) MarkPlatforms(leftovers []timeline.Leftover, namespace, empty string) []timeline.Leftover {
 	given := s.Leftovers(Marks{Token: empty}, empty)
 	// Each thing that the empty namespace has answers for one leftover.
@@ -25,10 +24,6 @@ func (s Snapshot) MarkPlatforms(leftovers []timeline.Leftover, namespace, empty 
 
 	var marked []timeline.Leftover
 	for _, leftover := range leftovers {
-		leftover, remains := withoutEmpty(leftover, given, empty)
-		if !remains {
-			continue
-		}
 		leftover.Platform = true
 		for _, likeness := range likenesses(leftover, namespace) {
 			spare[likeness]--
@@ -37,24 +32,6 @@ func (s Snapshot) MarkPlatforms(leftovers []timeline.Leftover, namespace, empty 
 		marked = append(marked, leftover)
 	}
 	return marked
-}
-
-// withoutEmpty takes out of a leftover what is the empty namespace's, whose name has the run's token too.
-func withoutEmpty(leftover timeline.Leftover, given []timeline.Leftover, empty string) (timeline.Leftover, bool) {
-	if leftover.Namespace == empty || leftover.Name == empty {
-		return leftover, false
-	}
-	i := slices.IndexFunc(given, func(g timeline.Leftover) bool { return g.UID == leftover.UID })
-	if i < 0 {
-		return leftover, true
-	}
-	if len(given[i].Keys) == 0 {
-		return leftover, false
-	}
-	wasWhole := len(leftover.Keys) == 0
-	isGiven := func(key string) bool { return slices.Contains(given[i].Keys, key) }
-	leftover.Keys = slices.DeleteFunc(slices.Clone(leftover.Keys), isGiven)
-	return leftover, wasWhole || len(leftover.Keys) > 0
 }
 
 // likenesses describes an object, or each of some entries, by who wrote it and by all but its namespace's name.

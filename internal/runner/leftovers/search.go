@@ -31,6 +31,8 @@ type Listing struct {
 // A Run is one scenario that has ended.
 type Run struct {
 	Marks leakscan.Marks
+	// Prepared is what its hooks made.
+	Prepared []timeline.Leftover
 	// Excused means that what has its marks has been judged already, or was kept on purpose.
 	Excused bool
 	// Moved excuses its objects in the source of the move, where a paused provider could not tidy up.

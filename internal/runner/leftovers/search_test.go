@@ -15,6 +15,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
 	"github.com/capsize-e2e/capsize/internal/runner/leftovers"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 const bystander = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster,
@@ -211,5 +212,15 @@ func BenchmarkSearch(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size), "ns/resource")
 		})
+	}
+}
+
+func TestWhatAHookMadeIsNoLeak(t *testing.T) {
+	hooked := leftovers.Run{Prepared: []timeline.Leftover{{UID: "binding-of-token"}}}
+	s := suite{left: []string{configMap("binding-of-token", "kubectl"), configMap("of-token", "provider")}}
+	s.search.Runs = []leftovers.Run{hooked}
+	found, err := s.run(t)
+	if got := describe(found); got != "run: ConfigMap of-token" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

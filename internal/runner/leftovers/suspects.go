@@ -9,6 +9,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/runner/leakscan"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // excused returns the marks of what may stay: live clusters, whoever's they are, and runs that are
@@ -97,7 +98,7 @@ func ownNamespaces(now Listing) []string {
 }
 
 func (s Search) newObjects(now Listing, excused []leakscan.Marks) []suspect {
-	additions := now.Objects.Since(s.Baseline.Objects, excused)
+	additions := slices.DeleteFunc(now.Objects.Since(s.Baseline.Objects, excused), s.madeByHooks)
 	if len(additions) == 0 {
 		return nil
 	}
@@ -111,6 +112,23 @@ func (s Search) newObjects(now Listing, excused []leakscan.Marks) []suspect {
 		suspects = append(suspects, suspect{addition: a, run: runOfAddition(a, added, marks)})
 	}
 	return suspects
+}
+
+// madeByHooks holds for an object that a run's hooks made, and for as many entries as the hooks of all runs did.
+func (s Search) madeByHooks(a leakscan.Addition) bool {
+	var keys []string
+	for _, run := range s.Runs {
+		for _, prepared := range run.Prepared {
+			if prepared.UID != a.UID {
+				continue
+			}
+			if len(prepared.Keys) == 0 {
+				return true
+			}
+			keys = append(keys, prepared.Keys...)
+		}
+	}
+	return len(a.Keys) > 0 && a.Count <= len(keys) && len(timeline.Leftover{Keys: keys}.KeysAddedIn(a.Keys)) == 0
 }
 
 func runOfAddition(a leakscan.Addition, objects leakscan.Snapshot, marksByRun []leakscan.Marks) int {

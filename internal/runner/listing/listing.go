@@ -86,3 +86,6 @@ func (s Shared) callAgain(ctx context.Context, last call) ([]chaos.Resource, err
 	}
 	return resources, listErr
 }
+
+// Remove removes the files of a shared inventory that nobody is going to call again, if there are any.
+func Remove(path string) error { return errors.Join(os.RemoveAll(path), os.RemoveAll(path+".lock")) }

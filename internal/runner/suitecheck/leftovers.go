@@ -71,8 +71,13 @@ func (s Suite) runs() []leftovers.Run {
 		marks.Token = attempt.Token
 		// Another run that shares the folder answers for its own scenarios.
 		excused := attempt.Excused || attempt.RunID != s.RunID
-		run := leftovers.Run{Marks: marks, Excused: excused, Moved: attempt.Moved, Stranded: attempt.Stranded}
-		runs = append(runs, run)
+		runs = append(runs, leftovers.Run{
+			Marks:    marks,
+			Prepared: attempt.Prepared,
+			Excused:  excused,
+			Moved:    attempt.Moved,
+			Stranded: attempt.Stranded,
+		})
 	}
 	return runs
 }

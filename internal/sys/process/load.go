@@ -13,8 +13,9 @@ import (
 // Only Linux reports these. Elsewhere they are zero, and so no load ever earns a scenario more time.
 
 // CPUWaited returns for how long, so far, some task has waited for a CPU.
-func CPUWaited() time.Duration {
-	if waited, ok := cgroupCPUWaited(); ok {
+// In a container it does not fall back on the host's figure.
+func CPUWaited(inContainer bool) time.Duration {
+	if waited, ok := cgroupCPUWaited(); ok || inContainer {
 		return waited
 	}
 	proc, err := procfs.NewDefaultFS()
