@@ -35,7 +35,8 @@ func TestAnIssueIsOnlyProbableOnAVersionThatNobodyMeasured(t *testing.T) {
 	} {
 		j := judgeLostParts(t, version, func(*run) {})
 		isProbable := strings.HasPrefix(want.reason, probably)
-		if j.Verdict != want.verdict || !strings.HasPrefix(j.Reason, want.reason) || isProbable != (j.ProbableIssue != nil) {
+		isNamed := j.ProbableIssue != nil
+		if j.Verdict != want.verdict || !strings.HasPrefix(j.Reason, want.reason) || isProbable != isNamed {
 			t.Errorf("on %q: got %s: %s", version, j.Verdict, j.Reason)
 		}
 	}

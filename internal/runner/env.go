@@ -178,19 +178,16 @@ func (e *Env) secretsIn(ctx context.Context, namespace string) ([]string, error)
 }
 
 // CoreVersion returns the API version that is preferred for a Cluster.
-func (e *Env) CoreVersion() string {
-	cluster, _ := e.kind("Cluster." + kube.CoreGroup)
-	return cluster.Resource.Version
-}
+func (e *Env) CoreVersion() string { return e.clusterKind().Resource.Version }
 
-// kind finds a kind by Kind.group.
-func (e *Env) kind(qualified string) (found kube.Kind, installed bool) {
+// clusterKind returns a zero kind if Cluster API is not installed.
+func (e *Env) clusterKind() kube.Kind {
 	for _, kind := range e.Kinds {
-		if kind.Qualified() == qualified {
-			return kind, true
+		if kind.Qualified() == "Cluster."+kube.CoreGroup {
+			return kind
 		}
 	}
-	return kube.Kind{}, false
+	return kube.Kind{}
 }
 
 // ReachesClouds is false for managers that the local backend runs with no route out.

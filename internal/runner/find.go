@@ -99,7 +99,7 @@ func (r *run) Find(ctx context.Context, step chaos.Step, written chaos.Role) (ku
 		return kube.Query{}, fmt.Errorf("reading the selector: %w", err)
 	}
 	if step.In == chaos.Workload {
-		return r.findInWorkload(ctx, written, step.Namespace, selector)
+		return r.findInWorkload(written, step.Namespace, selector)
 	}
 	site := r.sites.current()
 	target := timeline.ParseTarget(written)
@@ -167,9 +167,7 @@ func (r *run) providersKind(role chaos.Role) (string, error) {
 }
 
 // findInWorkload learns the kinds anew, since a workload cluster gets its CRDs late.
-func (r *run) findInWorkload(
-	ctx context.Context, written chaos.Role, namespace string, selector labels.Selector,
-) (kube.Query, error) {
+func (r *run) findInWorkload(written chaos.Role, namespace string, selector labels.Selector) (kube.Query, error) {
 	config, err := r.workloadConfig(r.Namespace, r.ClusterNames[0])
 	if err != nil {
 		return kube.Query{}, err

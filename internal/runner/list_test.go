@@ -35,7 +35,7 @@ func TestAThrottledListingIsTriedAgain(t *testing.T) {
 		throttle(m, func() bool { return calls.Add(1)%5 == 0 })
 		result := m.Run(ready)
 		result.Expect(t, check.Pass, "")
-		if notes := strings.Join(result.Judgement.Notes, "\n"); !strings.Contains(notes, errThrottled.Error()) {
+		if notes := strings.Join(result.Notes, "\n"); !strings.Contains(notes, errThrottled.Error()) {
 			t.Errorf("the notes do not tell of the gap: %s", notes)
 		}
 	})
@@ -87,8 +87,9 @@ func TestASharedInventoryKeepsItsIntervalAndStillShowsALeak(t *testing.T) {
 				return false
 			})
 			// Other scenarios ask all the time.
+			ask := func(ctx context.Context) { _, _ = provider.List(ctx) }
 			for range 3 {
-				go wait.UntilWithContext(t.Context(), func(ctx context.Context) { _, _ = provider.List(ctx) }, time.Second)
+				go wait.UntilWithContext(t.Context(), ask, time.Second)
 			}
 			m.Blocks = func(*unstructured.Unstructured) bool {
 				if leaks {

@@ -83,7 +83,7 @@ func (r *run) isUntouched(ctx context.Context, site *Env) (bool, error) {
 }
 
 func (e *Env) clustersIn(ctx context.Context, namespace string) ([]*unstructured.Unstructured, error) {
-	kind, _ := e.kind("Cluster." + kube.CoreGroup)
+	kind := e.clusterKind()
 	return e.query(kind, namespace).List(ctx)
 }
 

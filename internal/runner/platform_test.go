@@ -47,7 +47,7 @@ func TestWhatEveryNamespaceIsGivenIsNoLeak(t *testing.T) {
 		m.Job.Journal = openJournal(t)
 		result := m.Run(ready)
 		result.Expect(t, check.Pass, "")
-		if notes := strings.Join(result.Judgement.Notes, "\n"); !strings.Contains(notes, "istio-ca-root-cert") {
+		if notes := strings.Join(result.Notes, "\n"); !strings.Contains(notes, "istio-ca-root-cert") {
 			t.Errorf("the notes do not say what was excused: %s", notes)
 		}
 		if left := m.List("Namespace", ""); len(left) != 1 || !result.Complete {

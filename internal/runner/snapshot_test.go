@@ -36,8 +36,8 @@ func TestAForbiddenKindIsNamedInTheResult(t *testing.T) {
 		result := m.Run(ready)
 		result.Expect(t, check.Pass, "")
 		const want = "not checked: leftovers outside the namespace of the kinds that may not be listed there: Secret"
-		if !slices.Contains(result.Judgement.Notes, want) {
-			t.Errorf("the notes are %q", result.Judgement.Notes)
+		if !slices.Contains(result.Notes, want) {
+			t.Errorf("the notes are %q", result.Notes)
 		}
 	})
 }
@@ -67,7 +67,8 @@ func TestALeakIsFoundPastManyPagesOfOtherPeoplesObjects(t *testing.T) {
 			return false
 		}
 		m.Blocks = func(*unstructured.Unstructured) bool {
-			m.Edit(runnertest.NewObject("v1", "ConfigMap", "theirs", "theirs-1099"), func(o *unstructured.Unstructured) {
+			last := runnertest.NewObject("v1", "ConfigMap", "theirs", "theirs-1099")
+			m.Edit(last, func(o *unstructured.Unstructured) {
 				o.Object["data"] = map[string]any{runnertest.Cluster: "left"}
 			})
 			return false

@@ -124,7 +124,8 @@ func (r *run) workloadKubeconfig(namespace, cluster string) (*rest.Config, error
 	case err != nil && known:
 		return last.config, nil
 	case err != nil:
-		return nil, fmt.Errorf("the Secret %s holds no usable kubeconfig", secret.GetName()) // The cause could quote it.
+		// The cause is left out, since it could quote the Secret.
+		return nil, fmt.Errorf("the Secret %s holds no usable kubeconfig", secret.GetName())
 	}
 	r.endpoints.kubeconfigs.store(cluster, kubeconfig{config: config, resourceVersion: secret.GetResourceVersion()})
 	return config, nil

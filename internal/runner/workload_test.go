@@ -42,12 +42,15 @@ func TestAnEndpointLikeThatOfEKSIsProbedWithItsLatestToken(t *testing.T) {
 			for _, cluster := range m.List("Cluster", "") {
 				m.Edit(cluster, func(o *unstructured.Unstructured) {
 					if kube.Has(o, "spec", "controlPlaneEndpoint") {
-						_ = unstructured.SetNestedField(o.Object, "https://"+o.GetName(), "spec", "controlPlaneEndpoint", "host")
+						host := "https://" + o.GetName()
+						_ = unstructured.SetNestedField(o.Object, host, "spec", "controlPlaneEndpoint", "host")
 					}
 				})
 			}
 		}
-		result := m.Run(ready + "- hold: wait-cluster\n- {expect: recovers, of: Cluster, within: wait-cluster-recovery}")
+		result := m.Run(ready + `
+- hold: wait-cluster
+- {expect: recovers, of: Cluster, within: wait-cluster-recovery}`)
 		result.Expect(t, check.Pass, "")
 		for _, outage := range result.Outages {
 			t.Errorf("an old token was taken for an outage: %+v", outage)

@@ -80,17 +80,18 @@ type Manager struct {
 
 // CoreManagers returns the release's managers that every management cluster has.
 func (r Release) CoreManagers() []Manager {
-	core := r.manager("capi-manager", ClusterAPIModule, r.corePackage())
+	const module = ClusterAPIModule
+	core := r.manager("capi-manager", module, r.corePackage())
 	core.Provider = "cluster-api"
 	core.Type = "CoreProvider"
 	core.Image = "registry.k8s.io/cluster-api/cluster-api-controller"
 
-	bootstrap := r.manager("kubeadm-bootstrap-manager", ClusterAPIModule, ClusterAPIModule+"/bootstrap/kubeadm")
+	bootstrap := r.manager("kubeadm-bootstrap-manager", module, module+"/bootstrap/kubeadm")
 	bootstrap.Provider = "kubeadm"
 	bootstrap.Type = "BootstrapProvider"
 	bootstrap.Image = "registry.k8s.io/cluster-api/kubeadm-bootstrap-controller"
 
-	controlPlane := r.manager("kubeadm-control-plane-manager", ClusterAPIModule, ClusterAPIModule+"/controlplane/kubeadm")
+	controlPlane := r.manager("kubeadm-control-plane-manager", module, module+"/controlplane/kubeadm")
 	controlPlane.Provider = "kubeadm"
 	controlPlane.Type = "ControlPlaneProvider"
 	controlPlane.Image = "registry.k8s.io/cluster-api/kubeadm-control-plane-controller"

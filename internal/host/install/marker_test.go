@@ -43,7 +43,8 @@ func TestAProviderWithOnlyMarkersGetsItsHighestLine(t *testing.T) {
 		var provider e2econfig.Provider
 		for marker := range strings.FieldsSeq(markers) {
 			name := "{go://" + marker + "}"
-			provider.Versions = append(provider.Versions, e2econfig.Release{Name: name, Value: name + "/components.yaml"})
+			release := e2econfig.Release{Name: name, Value: name + "/components.yaml"}
+			provider.Versions = append(provider.Versions, release)
 		}
 		latest, err := provider.Latest()
 		if err != nil {

@@ -40,10 +40,11 @@ func (f *File) addHooks(p *Profile, dir string) error {
 }
 
 func (h Hooks) validate() error {
+	logErr := validateOneWay(h.KubeletLog, "namespace", "cluster", "machine", "node", "kubeconfig")
 	return yamlfile.First(
 		yamlfile.At(validateOneWay(h.Namespace, "namespace", "kubeconfig"), "namespace"),
 		yamlfile.At(h.Claim.validate(), "claim"),
-		yamlfile.At(validateOneWay(h.KubeletLog, "namespace", "cluster", "machine", "node", "kubeconfig"), "kubeletLog"),
+		yamlfile.At(logErr, "kubeletLog"),
 	)
 }
 
@@ -85,7 +86,8 @@ func (h Hooks) addTo(prepared *runner.Provider, env *runner.Env) {
 	caller := hookCaller{dir: h.dir, env: env}
 	if h.Namespace != nil {
 		prepared.PrepareNamespace = func(ctx context.Context, namespace string) error {
-			return caller.run(ctx, *h.Namespace, h.Namespace.Command, map[string]string{"namespace": namespace}, io.Discard)
+			values := map[string]string{"namespace": namespace}
+			return caller.run(ctx, *h.Namespace, h.Namespace.Command, values)
 		}
 	}
 	if h.Claim != nil && prepared.Claim == nil {
@@ -125,7 +127,7 @@ func (c hookCaller) claim(hook ClaimHook) *runner.Claim {
 	}
 	if len(hook.Undo) > 0 {
 		claim.Release = func(ctx context.Context, cluster types.NamespacedName) error {
-			return c.run(ctx, hook.Command, hook.Undo, placeholdersOf(cluster), io.Discard)
+			return c.run(ctx, hook.Command, hook.Undo, placeholdersOf(cluster))
 		}
 	}
 	return claim
@@ -135,11 +137,9 @@ func placeholdersOf(cluster types.NamespacedName) map[string]string {
 	return map[string]string{"namespace": cluster.Namespace, "cluster": cluster.Name}
 }
 
-func (c hookCaller) run(
-	ctx context.Context, program command.Command, args []string, values map[string]string, out io.Writer,
-) error {
+func (c hookCaller) run(ctx context.Context, program command.Command, args []string, values map[string]string) error {
 	values["kubeconfig"] = c.env.KubeconfigPath
-	return program.Run(command.WithExports(ctx, c.env.Exports()), c.dir, args, values, out)
+	return program.Run(command.WithExports(ctx, c.env.Exports()), c.dir, args, values, io.Discard)
 }
 
 func (c hookCaller) output(ctx context.Context, program command.Command, values map[string]string) ([]byte, error) {

@@ -133,7 +133,8 @@ func TestAV1Beta1TemplateStandsInOnlyForItsOwn(t *testing.T) {
 		"base: capd-inmemory\ntemplates: {default: cluster.yaml}": "needs Cluster API v1.11",
 	} {
 		for _, flavor := range []string{"default", "upgrades", "topology"} {
-			got := prepareWith(t, text, files, old, nil).SkipReason(chaos.Scenario{Cluster: chaos.Shape{Flavor: flavor}})
+			s := chaos.Scenario{Cluster: chaos.Shape{Flavor: flavor}}
+			got := prepareWith(t, text, files, old, nil).SkipReason(s)
 			if !strings.Contains(got, want) || (got == "") != (want == "") {
 				t.Errorf("%s, %s: got %q", text, flavor, got)
 			}
