@@ -93,7 +93,7 @@ func (r *run) trackedKinds() []string {
 }
 
 // Find implements steps.Runner.
-func (r *run) Find(ctx context.Context, step chaos.Step, written chaos.Role) (kube.Query, error) {
+func (r *run) Find(_ context.Context, step chaos.Step, written chaos.Role) (kube.Query, error) {
 	selector, err := labels.Parse(string(step.Selector))
 	if err != nil {
 		return kube.Query{}, fmt.Errorf("reading the selector: %w", err)
