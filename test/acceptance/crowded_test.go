@@ -52,17 +52,7 @@ func addStrangers(b *testing.B, management client.Client, count int) {
 
 // BenchmarkCrowdedCluster sets scenarios beside 5,000 objects of other people's against the same beside none.
 func BenchmarkCrowdedCluster(b *testing.B) {
-	provider, err := framework.LoadProvider("capd-inmemory")
-	check(b, err)
-	env, err := framework.Start(b.Context(), framework.Options{
-		Providers:  []*framework.Provider{provider},
-		Executable: "../../bin/capsize",
-		Artifacts:  b.TempDir(),
-	})
-	check(b, err)
-	defer env.Close(context.WithoutCancel(b.Context()))
-	connection, _, err := runner.Open(b.Context(), env.Kubeconfig(), "", func(string) {})
-	check(b, err)
+	env, connection := startToMeasure(b)
 
 	for _, strangers := range []int{0, 5000} {
 		addStrangers(b, connection.Client, strangers)
@@ -93,4 +83,20 @@ func versionsOfStrangers(b *testing.B, connection *runner.Env) map[string]string
 		}
 	}
 	return versions
+}
+
+// startToMeasure starts a management cluster that lasts as long as a benchmark.
+func startToMeasure(b *testing.B) (*framework.Environment, *runner.Env) {
+	provider, err := framework.LoadProvider("capd-inmemory")
+	check(b, err)
+	env, err := framework.Start(b.Context(), framework.Options{
+		Providers:  []*framework.Provider{provider},
+		Executable: "../../bin/capsize",
+		Artifacts:  b.TempDir(),
+	})
+	check(b, err)
+	b.Cleanup(func() { check(b, env.Close(context.WithoutCancel(b.Context()))) })
+	connection, _, err := runner.Open(b.Context(), env.Kubeconfig(), "", func(string) {})
+	check(b, err)
+	return env, connection
 }

@@ -3,7 +3,6 @@
 package acceptance
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,7 +25,6 @@ import (
 	"github.com/capsize-e2e/capsize/internal/cli/explain"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/report"
-	"github.com/capsize-e2e/capsize/internal/runner"
 )
 
 // Each hang is made by a scenario that is then kept or killed, so that the way out has it to work on.
@@ -220,17 +218,7 @@ func TestExplainHangsThatNoScenarioHas(t *testing.T) {
 
 // BenchmarkExplain sets `explain -A` with 200 deleting clusters beside the same with one.
 func BenchmarkExplain(b *testing.B) {
-	provider, err := framework.LoadProvider("capd-inmemory")
-	check(b, err)
-	env, err := framework.Start(b.Context(), framework.Options{
-		Providers:  []*framework.Provider{provider},
-		Executable: "../../bin/capsize",
-		Artifacts:  b.TempDir(),
-	})
-	check(b, err)
-	defer env.Close(context.WithoutCancel(b.Context()))
-	connection, _, err := runner.Open(b.Context(), env.Kubeconfig(), "", func(string) {})
-	check(b, err)
+	env, connection := startToMeasure(b)
 	made := 0
 	for _, clusters := range []int{1, 200} {
 		crowd(b, connection.Client, "default", made, clusters)
