@@ -132,6 +132,19 @@ func TestAnUpgradedClusterIsAllOnTheNewVersion(t *testing.T) {
 		"it is":            {want: "pass", play: upgrades(newVersion, newVersion+"+rke2r1")},
 		"a Machine is not": {want: notRecovered, says: "worker has v1.34.3", play: upgrades(oldVersion, newVersion)},
 		"a kubelet is not": {want: notRecovered, says: "the kubelet of", play: upgrades(newVersion, oldVersion)},
+		"no Node says":     {want: "pass", says: "not checked: the kubelets' versions", play: upgrades(newVersion, "")},
+		"one Node does not say": {want: notRecovered, says: "the kubelet of", play: func(r *run) {
+			r.request(timeline.Upgrading, newVersion)
+			r.recovers(chaos.Cluster, func() {
+				r.Change("md", func(o *timeline.Object) { o.Version = newVersion })
+				r.Change("worker", func(o *timeline.Object) { o.Version = newVersion })
+				r.look()
+				kubelets := map[string]string{"cp": newVersion, "worker": ""}
+				census := timeline.Census{Cluster: "c", Kubelets: kubelets, Members: []string{"cp"}, Began: r.Now}
+				r.Add(timeline.Event{Census: &census})
+			})
+			r.tearDown()
+		}},
 	})
 }
 

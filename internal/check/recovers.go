@@ -31,7 +31,7 @@ func recovers() invariant {
 			measured:       notOfBystander,
 			needsInventory: true,
 		},
-		everyRun: runRules{violations: endpointLossNotRefused, notes: noteUnseenEtcd},
+		everyRun: runRules{violations: endpointLossNotRefused, notes: noteCensusGaps},
 		diagnose: diagnoseNotRecovered,
 	}
 }
@@ -186,11 +186,21 @@ func lossUnnoticed(s *timeline.State) bool {
 	return slices.ContainsFunc(timeline.Present(s.InRole(chaos.InfraCluster)), (*timeline.Tracked).SaysReady)
 }
 
-func noteUnseenEtcd(t *timeline.Timeline) []string {
+func noteCensusGaps(t *timeline.Timeline) []string {
 	var notes []string
+	upgraded := false
 	for _, e := range t.Events {
-		if e.Census != nil && e.Census.NoEtcd != "" {
+		if e.Action != nil && e.Action.Verb == timeline.Upgrading {
+			upgraded = true
+		}
+		if e.Census == nil {
+			continue
+		}
+		if e.Census.NoEtcd != "" {
 			notes = append(notes, "not checked: etcd's members, since "+e.Census.NoEtcd)
+		}
+		if upgraded && e.Census.ShowsNoVersions() {
+			notes = append(notes, "not checked: the kubelets' versions, since no Node reports one")
 		}
 	}
 	return notes

@@ -21,6 +21,16 @@ type Census struct {
 	Began   time.Duration `json:"began,omitempty"`
 }
 
+// ShowsNoVersions holds for Nodes that are simulated without kubelets, as CAPD's in-memory ones are before v1.14.
+func (c Census) ShowsNoVersions() bool {
+	for _, version := range c.Kubelets {
+		if version != "" {
+			return false
+		}
+	}
+	return len(c.Kubelets) > 0
+}
+
 // WantsCensus holds while the clusters seem ready, and a census has yet to bear that out.
 func (s *State) WantsCensus() bool {
 	return s.needsCensus && s.Holds(chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready}) && !s.censusAgrees()
@@ -91,7 +101,7 @@ func (s *State) nodesDiffer(census Census) string {
 }
 
 func (s *State) kubeletsDiffer(cluster *Tracked, census Census) string {
-	if !s.upgraded {
+	if !s.upgraded || census.ShowsNoVersions() {
 		return ""
 	}
 	owners := s.MachineOwners(cluster)

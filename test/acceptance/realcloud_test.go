@@ -79,6 +79,7 @@ bystander: false
 intervals:
   default/wait-cluster: [30s]
   default/wait-delete-cluster: [30s]
+  default/wait-no-leak: [10s]
   default/wait-between-inventories: [1s]
   default/wait-late-leftovers: [1s]
 `
@@ -135,7 +136,8 @@ func TestShapeOfACloudOnAnotherHost(t *testing.T) {
 		"endpoint.yaml": fmt.Sprintf(farScenarios, "endpoint", "Endpoint ready"),
 	}
 	run := func(flags ...string) *invocation {
-		args := []string{"run", "--provider=" + profile, "cloud.yaml", "endpoint.yaml"}
+		// The clusters have one address, so they take turns.
+		args := []string{"run", "--provider=" + profile, "--parallel=1", "cloud.yaml", "endpoint.yaml"}
 		r := prepare(t, files, append(args, flags...)...)
 		within(t, near, r.cmd.Start)
 		_ = r.cmd.Wait()
