@@ -66,6 +66,33 @@ verdicts:
   volume/broken-csi:                                     [skipped, pass, pass, skipped]
   volume/cluster-delete:                                 [skipped, pass, pass, skipped]
   volume/hung-kubelet:                                   [skipped, pass, pass, skipped]
+# The other releases of Cluster API that have been measured. docs/releases.md explains each difference.
+releases:
+  - version: v1.10.10
+    column: local/capd-inmemory
+    differences:
+      controller/denied: known
+      infraref/missing-object: known
+      order/orphaned-machine: pass
+      stale/machine-set: known
+  - version: v1.11.5
+    column: local/capd-inmemory
+    differences: {infraref/missing-object: known, order/orphaned-machine: pass, stale/machine-set: known}
+  - version: v1.11.10
+    column: local/vsphere-sim
+    differences: {order/orphaned-machine: pass, stale/machine-set: known}
+  - version: v1.12.5
+    column: local/capd-inmemory
+    differences: {infraref/missing-object: known, stale/machine-set: known}
+  - version: v1.12.10
+    column: local/vsphere-sim
+    differences: {stale/machine-set: known}
+  - version: v1.13.4
+    column: local/capd-inmemory
+    differences: {stale/machine-set: known}
+  - version: v1.13.6
+    column: local/vsphere-sim
+    differences: {stale/machine-set: known}
 # `make e2e` leaves these out, unless it is given ALL=1, a focus or a label filter.
 slow:
   - controller/denied

@@ -1,11 +1,12 @@
 # Upstream bugs that the scenarios meet. docs/profiles.md describes the fields.
-# Each was reproduced on v1.14.2. Paths are in the cluster-api repository.
+# A range runs between releases on which the bug was reproduced, or looked for: docs/releases.md has them.
+# One that reaches v1.14.2 takes in the rest of v1.14. Paths are in the cluster-api repository.
 formatVersion: 1
 kind: KnownIssues
 knownIssues:
   - id: capi-unknown-infra-kind
     component: cluster-api
-    versions: ">=v1.14.0 <v1.15.0"
+    versions: ">=v1.10.10 <v1.15.0"
     scenarios: [infraref/unknown-kind]
     after: [unknown-infra-kind]
     violation: {invariant: terminates, kind: Cluster, reason: UnknownKind}
@@ -17,7 +18,7 @@ knownIssues:
 
   - id: capi-denied-delete-not-shown
     component: cluster-api
-    versions: ">=v1.14.0 <v1.15.0"
+    versions: ">=v1.10.10 <v1.15.0"
     scenarios: [infraref/delete-forbidden]
     after: [deny-delete InfraCluster]
     violation: {invariant: visible, kind: "*", reason: NoCondition, mentions: 'Deleting=True/InternalError "Please check controller logs'}
@@ -30,7 +31,8 @@ knownIssues:
 
   - id: capi-orphaned-machine
     component: cluster-api
-    versions: ">=v1.14.0 <v1.15.0"
+    versions: ">=v1.12.5 <v1.15.0"
+    unaffected: ">=v1.10.10 <=v1.11.10"
     scenarios: [order/orphaned-machine]
     after: [force-delete MachineSet]
     violation: {invariant: terminates, kind: Machine, reason: OwnerGone, mentions: "its owner, MachineSet"}
@@ -39,6 +41,19 @@ knownIssues:
       before it reaches the delete path.
     link: https://github.com/kubernetes-sigs/cluster-api/issues/13405
     workaround: Remove the Machine's owner reference to the MachineSet.
+
+  - id: capi-duplicate-machine-set
+    component: cluster-api
+    versions: ">=v1.10.10 <=v1.13.6"
+    unaffected: ">=v1.14.2"
+    scenarios: [stale/machine-set]
+    after: [stale-watch MachineSet core]
+    violation: {invariant: always, kind: MachineSet, reason: NotAlwaysTrue, mentions: "[0].uid).distinct()"}
+    cause: >-
+      The MachineDeployment controller (internal/controllers/machinedeployment) waits 10 s for a new MachineSet to reach
+      its cache. It then reconciles again, sees none, and makes another. cluster-api#13720 mends it.
+    link: https://github.com/kubernetes-sigs/cluster-api/issues/13649
+    workaround: None is needed in the end, since the surplus MachineSets are scaled down once the cache has them.
 
   - id: capi-cluster-gone-before-finalizer
     component: cluster-api
@@ -98,7 +113,7 @@ knownIssues:
 
   - id: capd-infra-cluster-goes-first
     component: infrastructure-docker
-    versions: ">=v1.14.0 <v1.15.0"
+    versions: ">=v1.10.10 <v1.15.0"
     scenarios: [order/infra-first, order/foreground, order/namespace, order/whole-manifest]
     after: [delete InfraCluster*, delete Cluster foreground, delete Namespace, delete Manifest*]
     violation: {invariant: terminates, kind: DevMachine, reason: InfraClusterGone}
@@ -113,6 +128,36 @@ knownIssues:
     workaround: >-
       Delete only the Cluster, and let it finish. Once stuck, remove each DevMachine's finalizer and
       then its container by hand.
+
+  - id: capd-unowned-cluster-stays
+    component: infrastructure-docker
+    versions: ">=v1.10.10 <=v1.12.5"
+    unaffected: ">=v1.13.0"
+    scenarios: [infraref/missing-object]
+    after: [missing-infra-object, unknown-infra-kind]
+    violation: {invariant: terminates, kind: DevCluster, reason: FinalizerHeld}
+    cause: >-
+      Reconcile (test/infrastructure/docker/internal/controllers/devcluster_controller.go) adds its finalizer first, and
+      then returns early without an owning Cluster, even for a DevCluster that is being deleted. The link is to the fix.
+    link: https://github.com/kubernetes-sigs/cluster-api/pull/13239
+    workaround: Remove the DevCluster's finalizer. Nothing was made for it.
+
+  - id: capd-unowned-machine-stays
+    component: infrastructure-docker
+    versions: "=v1.10.10"
+    unaffected: ">=v1.11.5"
+    scenarios: [controller/denied]
+    after: [deny Machine create]
+    violation: {invariant: terminates, kind: DevMachine, reason: OwnerGone, mentions: "its owner, MachineSet"}
+    consequences:
+      - {invariant: eventually, kind: InfraMachine, reason: NeverTrue, mentions: "owner.kind == 'Machine'"}
+      - {invariant: no-leak, kind: DevMachine, reason: ObjectLeft}
+    cause: >-
+      Reconcile (test/infrastructure/docker/internal/controllers/devmachine_controller.go) adds its finalizer first, and
+      then returns early without an owning Machine. So the DevMachine that core deletes, having failed to create its
+      Machine, stays. The link is to the fix.
+    link: https://github.com/kubernetes-sigs/cluster-api/pull/12675
+    workaround: Remove the finalizer of each such DevMachine. Nothing was made for it.
 
   - id: capd-load-balancer-not-restored
     component: infrastructure-docker

@@ -41,7 +41,7 @@ func runCase(ctx context.Context, c framework.Case) {
 	if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive {
 		Fail(report.Details(result))
 	}
-	want, listed := expected.verdict(options.Backend, c)
+	want, listed := expected.verdict(options, c)
 	if listed && result.Verdict != want {
 		Fail(fmt.Sprintf("config/expected-verdicts.yaml says %s, but:\n%s", want, report.Details(result)))
 	}

@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"cmp"
 	"io/fs"
 	"testing"
 
@@ -18,6 +19,8 @@ import (
 // A lookAlike is a scenario that ends once in a known issue, and once in another bug.
 type lookAlike struct {
 	steps, known, other func(*run)
+	// version is one that has the bug, if the pinned one has not.
+	version string
 }
 
 func (r *run) hangs(meanwhile func()) {
@@ -95,6 +98,42 @@ var lookAlikes = map[string]lookAlike{
 			r.hangs(func() { r.Deleting("worker", "cp", "cp-vm") })
 		},
 	},
+	"capi-duplicate-machine-set": {
+		version: "v1.13.6",
+		steps: func(r *run) {
+			stale := map[string]string{"name": "core", "kind": "MachineSet"}
+			r.prove(r.arm(timeline.Action{Subject: "stale-watch", With: stale}))
+		},
+		known: func(r *run) { r.refutes("size(objects) == size(objects.map(o, o.owners[0].uid).distinct())") },
+		other: func(r *run) { r.refutes("objects.all(o, o.spec.replicas == 1)") },
+	},
+	"capd-unowned-cluster-stays": {
+		version: "v1.12.5",
+		steps:   func(r *run) { r.inject("missing-infra-object", "") },
+		known: func(r *run) {
+			r.hangs(func() {
+				r.Gone("worker-vm", "worker", "set", "md", "cp-vm", "cp")
+				r.Deleting("infra")
+			})
+		},
+		other: (*run).workerHangs,
+	},
+	"capd-unowned-machine-stays": {
+		version: "v1.10.10",
+		steps: func(r *run) {
+			denied := map[string]string{"verb": "create", "kind": "Machine"}
+			r.prove(r.arm(timeline.Action{Subject: "deny", With: denied}))
+		},
+		known: func(r *run) {
+			owners := []timeline.Ref{timelinetest.Core("MachineSet", "set")}
+			r.Change("worker-vm", func(o *timeline.Object) { o.Owners = owners })
+			r.hangs(func() {
+				r.Gone("worker", "set", "md", "cp-vm", "cp", "infra")
+				r.Deleting("worker-vm")
+			})
+		},
+		other: (*run).workerHangs,
+	},
 	"capi-cluster-gone-before-finalizer": {
 		steps: func(r *run) { r.Change("md", func(o *timeline.Object) { o.Owners = nil }) },
 		known: func(r *run) {
@@ -158,6 +197,13 @@ var lookAlikes = map[string]lookAlike{
 	},
 }
 
+// refutes has an expression about the MachineSets turn out false.
+func (r *run) refutes(that string) {
+	step := chaos.Step{Expect: chaos.Always, Of: chaos.MachineSet, That: that}
+	r.expect(step, func() { r.Add(timeline.Event{Value: &timeline.Value{Saw: "2 objects"}}) })
+	r.tearDown()
+}
+
 func (r *run) deploymentOutlivesCluster() {
 	r.step(func() {
 		r.act(timeline.Action{Verb: timeline.Deleted, Subject: string(chaos.Manifest), UIDs: []string{"c", "md"}})
@@ -212,10 +258,11 @@ func TestAKnownIssueExcusesItsOwnCauseAndNoLookAlike(t *testing.T) {
 			if !written {
 				t.Fatal("add a row to lookAlikes")
 			}
-			if j := judge("v1.14.2", test.steps, test.known); j.Verdict != check.Known || j.Reason != issue.ID {
+			version := cmp.Or(test.version, "v1.14.2")
+			if j := judge(version, test.steps, test.known); j.Verdict != check.Known || j.Reason != issue.ID {
 				t.Errorf("the issue itself got %s: %s", j.Verdict, j.Reason)
 			}
-			if j := judge("v1.14.2", test.steps, test.other); j.Verdict != check.Fail {
+			if j := judge(version, test.steps, test.other); j.Verdict != check.Fail {
 				t.Errorf("another bug got %s: %s", j.Verdict, j.Reason)
 			}
 			if j := judge("v1.15.0", test.steps, test.known); j.Verdict != check.Fail {

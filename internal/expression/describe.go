@@ -42,10 +42,11 @@ func (e *Expression) fieldsOf(objects []*unstructured.Unstructured) [][]string {
 	var fields [][]string
 	for _, path := range e.usage.fields {
 		hasIt := func(o *unstructured.Unstructured) bool { return o.Object[path[0]] != nil }
-		// A condition has a status too.
-		isBareStatus := slices.Equal(path, []string{"status"}) && len(e.usage.fields) > 1
+		// A condition has a status too, and a reference has a kind and an apiVersion.
+		isShared := len(path) == 1 && slices.Contains([]string{"status", "kind", "apiVersion"}, path[0])
+		isNested := isShared && len(e.usage.fields) > 1
 		startsAtObject := len(path) > 1 || slices.ContainsFunc(objects, hasIt)
-		if startsAtObject && !isBareStatus {
+		if startsAtObject && !isNested {
 			fields = append(fields, path)
 		}
 	}

@@ -120,6 +120,10 @@ func TestADescriptionHasTheFieldsThatAreRead(t *testing.T) {
 			"2 objects: a (status.conditions is Ready=True/Fine); b (status.conditions is absent)",
 		},
 		{
+			"objects.all(o, o.metadata.ownerReferences.exists(owner, owner.kind == 'Machine'))", secret,
+			"1 object: s (metadata.ownerReferences is absent)",
+		},
+		{
 			"objects[0].data.key == '' && has(objects[0].metadata.annotations)", secret,
 			"1 object: s (data.key is hidden; the keys are [key], metadata.annotations is {})",
 		},
