@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capsize-e2e/capsize/internal/host/assets"
-
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/host/assets"
 	"github.com/capsize-e2e/capsize/internal/policy"
