@@ -36,8 +36,9 @@ absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1))
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-build: ## Build bin/capsize
+build: ## Build bin/capsize, and link it as the plugin bin/kubectl-capsize
 	go build -o bin/capsize ./cmd/capsize
+	ln -sf capsize bin/kubectl-capsize
 
 test: ## Run unit tests, property tests and examples
 	go test ./...

@@ -71,12 +71,16 @@ func (p *printer) tree(n *Node, branch, indent string) {
 }
 
 func (p *printer) facts(n *Node, indent string) {
-	// What only waits has nothing to add.
-	if len(n.Causes) == 0 && len(n.WaitsFor) > 0 {
-		return
-	}
 	for _, cause := range n.Causes {
 		p.fact(indent, "CAUSE "+cause.Reason, cause.Message)
+	}
+	p.fact(indent, "waits", n.describeWait())
+	for _, fact := range n.Workload {
+		p.fact(indent, "in the workload cluster", fact)
+	}
+	// What only waits for others has nothing to add.
+	if len(n.Causes) == 0 && len(n.WaitsFor) > 0 {
+		return
 	}
 	for _, finalizer := range n.Finalizers {
 		p.fact(indent, "finalizer", finalizer.describe())
@@ -88,11 +92,26 @@ func (p *printer) facts(n *Node, indent string) {
 }
 
 func (n *Node) title() string {
-	if n.DeletingSeconds == nil {
-		return n.Object
+	title := n.Object
+	if n.DeletingSeconds != nil {
+		title += ", deleting for " + describeSeconds(*n.DeletingSeconds)
 	}
-	elapsed := time.Duration(*n.DeletingSeconds * float64(time.Second))
-	return n.Object + ", deleting for " + elapsed.Round(time.Second).String()
+	if n.State != "" {
+		title += ": " + string(n.State)
+	}
+	return title
+}
+
+func (n *Node) describeWait() string {
+	if n.Since.IsZero() {
+		return n.Waits
+	}
+	since := n.Since.UTC().Format(time.RFC3339)
+	return fmt.Sprintf("%s (%s, since %s)", n.Waits, describeSeconds(n.WaitingSeconds), since)
+}
+
+func describeSeconds(seconds float64) string {
+	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
 }
 
 func (f Finalizer) describe() string {

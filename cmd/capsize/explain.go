@@ -2,10 +2,12 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,6 +20,8 @@ import (
 
 type explainCommand struct {
 	allNamespaces bool
+	workload      bool
+	stuckAfter    time.Duration
 	output        string
 	loadingRules  *clientcmd.ClientConfigLoadingRules
 	overrides     clientcmd.ConfigOverrides
@@ -28,11 +32,11 @@ func newExplain() *cobra.Command {
 	c.loadingRules.MigrationRules = nil // They would write to the user's folder.
 	cmd := &cobra.Command{
 		Use:   "explain (KIND/NAME | -A | DIR [KIND/NAME])",
-		Short: "Say why something is still deleting, and how to get out",
-		Long: `Say why a Cluster, Machine, Namespace or other object is still deleting, and how to get out.
-It only reads. Given a folder or a timeline, it reads a saved run and no cluster.
+		Short: "Say why a cluster is stuck, and how to get out",
+		Long: `Say whether a Cluster, Machine, Namespace or other object is healthy, in progress or stuck, why, and how
+to get out. It only reads. Given a saved run, or the objects that an e2e suite has dumped, it reads no cluster.
 
-Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not look, or a saved record is incomplete.`,
+Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not look, or the files are incomplete.`,
 		Example: "  capsize explain -n team cluster/prod\n  capsize explain -A -o json\n  capsize explain _artifacts",
 		Args:    cobra.MaximumNArgs(2),
 		RunE:    c.run,
@@ -42,7 +46,10 @@ Exit status: 0 it could look, whatever it found; 2 bad input; 3 it could not loo
 	kubectlFlags.ClusterOverrideFlags.APIServer.ShortName = "s"
 	clientcmd.BindOverrideFlags(&c.overrides, flags, kubectlFlags)
 	flags.StringVar(&c.loadingRules.ExplicitPath, "kubeconfig", "", "the kubeconfig `file`; by default, kubectl's")
-	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "explain all that is terminating")
+	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "explain every cluster, and all that is terminating")
+	flags.BoolVar(&c.workload, "workload", false, "look into workload clusters too, with their kubeconfig Secrets")
+	flags.DurationVar(&c.stuckAfter, "stuck-after", 0,
+		"call any wait stuck after this `time`; by default it depends on the wait, and on how long others took")
 	flags.StringVarP(&c.output, "output", "o", "tree", "tree or json")
 	return cmd
 }
@@ -69,9 +76,19 @@ func (c *explainCommand) answer(cmd *cobra.Command, args []string) (explain.Answ
 	if err != nil {
 		return explain.Answer{}, err
 	}
-	if request.Saved != "" {
-		request.Namespace = c.overrides.Context.Namespace
+	if c.stuckAfter < 0 {
+		return explain.Answer{}, errors.New("--stuck-after must not be negative")
+	}
+	if cmd.Flags().Changed("stuck-after") {
+		request.StuckAfter = &c.stuckAfter
+	}
+	request.Workload = c.workload
+	request.Namespace = c.overrides.Context.Namespace
+	switch {
+	case request.Saved != "":
 		return request.OfSaved()
+	case request.Dump != "":
+		return request.OfDump()
 	}
 	config := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.loadingRules, &c.overrides)
 	answer, err := request.OfCluster(cmd.Context(), config, kubectlOf(cmd))

@@ -43,6 +43,7 @@ func execute() int {
 	context.AfterFunc(ctx, stop)
 
 	root := newRoot()
+	actAsPlugin(root, os.Args)
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0

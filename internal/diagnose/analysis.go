@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/diagnosis"
@@ -12,6 +13,10 @@ type analysis struct {
 	*graph
 	kubectl   kubectl
 	resources []chaos.Resource
+	// stuckAfter, if set, is how long any wait may last.
+	stuckAfter *time.Duration
+	// mustGo holds the objects that are asked about as deletions, even if none has begun.
+	mustGo map[*object]bool
 
 	nodes map[*object]*diagnosis.Node
 	// visited holds the objects that have a node, in the order in which they got it.
@@ -34,25 +39,46 @@ func (a *analysis) findCauses() {
 }
 
 func (a *analysis) examine(o *object, table []cause) {
-	state := situation{deleting: o.Deleting, waiting: a.isWaiting(o), ownFinalizer: hasOwnFinalizer(o)}
-	found := false
+	state := a.situationOf(o)
+	explained := false
+	var recorded []finding
 	for _, c := range table {
-		if c.detect == nil || !c.appliesTo(state) {
-			continue
-		}
-		if c.fallback && found {
+		if c.detect == nil || !c.appliesTo(state) || (c.fallback && explained) {
 			continue
 		}
 		findings := c.detect(a, o)
-		a.record(c, findings)
-		found = found || len(findings) > 0
+		explained = explained || len(findings) > 0
+		if len(findings) > 0 && (c.isDue == nil || c.isDue(a, o)) {
+			a.record(c, findings)
+			recorded = append(recorded, findings...)
+		}
 	}
 
 	// An object that refers to an unknown kind stays stuck even when what it waits for has gone.
 	waitingMayHelp := state.waiting && len(a.unknownKinds(o)) == 0
-	if o.Deleting && a.hasCause(o) && !waitingMayHelp {
+	if o.Deleting && isHopeless(recorded) && !waitingMayHelp {
 		a.steps = append(a.steps, a.stripFinalizers(o)...)
 	}
+}
+
+// isHopeless holds if a controller may never finish, and has no other cause that should be dealt with first.
+func isHopeless(findings []finding) bool {
+	hopeless := false
+	for _, f := range findings {
+		if f.outlook == mendable {
+			return false
+		}
+		hopeless = hopeless || f.outlook == mayNeverFinish
+	}
+	return hopeless
+}
+
+func (a *analysis) situationOf(o *object) situation {
+	if !o.Deleting {
+		return situation{mustGo: a.mustGo[o], waiting: !a.isNext(o)}
+	}
+	waiting := a.isWaiting(o) || a.holdupOf(o).exists()
+	return situation{deleting: true, waiting: waiting, ownFinalizer: hasOwnFinalizer(o)}
 }
 
 // record puts findings in the trees, and keeps their steps.
@@ -72,3 +98,14 @@ func (a *analysis) record(c cause, findings []finding) {
 }
 
 func (a *analysis) hasCause(o *object) bool { return len(a.nodes[o].Causes) > 0 }
+
+// clustersWith returns the keys of the Clusters that have an object with a cause that passes a test.
+func (a *analysis) clustersWith(test func(diagnosis.Cause) bool) map[objectKey]bool {
+	clusters := map[objectKey]bool{}
+	for _, o := range a.visited {
+		if slices.ContainsFunc(a.nodes[o].Causes, test) {
+			clusters[clusterKey(o)] = true
+		}
+	}
+	return clusters
+}

@@ -2,34 +2,48 @@ package diagnose
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
+
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // controllerError is any other error that the object's controller reports.
 func controllerError() cause {
 	return cause{
 		reason:    "ControllerError",
-		appliesTo: situation.isNextToGo,
+		appliesTo: situation.isNext,
 		detect:    detectControllerError,
+		isDue:     hasKeptFailing,
 		fallback:  true,
 	}
 }
 
 func detectControllerError(a *analysis, o *object) []finding {
-	failure := cmp.Or(o.Error, errorInCondition(o))
-	if failure == "" {
+	failure := cmp.Or(currentError(o), errorIn(cmp.Or(a.waitOf(o).condition, abnormalCondition(o))))
+	// An error that is too new to be a cause must not hide a wait that is one.
+	if failure == "" || (!o.Deleting && !hasKeptFailing(a, o)) {
 		return nil
 	}
-	steps := []step{advice("Fix what that error names, and the controller will try again.")}
-	steps = append(steps, a.readLogs(o)...)
-	return blame(o, "its controller fails to delete it: "+failure, steps...)
+	steps := append(a.readLogs(o), advice("Fix what that error names, and the controller will try again.", resuming(o)))
+	if o.Deleting {
+		return blame(o, "its controller fails to delete it: "+failure, steps...)
+	}
+	return blame(o, "its controller fails: "+failure, steps...)
 }
 
-// errorInCondition leaves out a message that only refers the reader to the logs.
-func errorInCondition(o *object) string {
-	condition := abnormalCondition(o)
-	isError := strings.Contains(condition.Reason, "Error") || strings.Contains(condition.Reason, "Failed")
-	if !isError || strings.Contains(condition.Message, "logs") {
+// hasKeptFailing tells a lasting error from the many that a healthy cluster logs for a moment.
+func hasKeptFailing(a *analysis, o *object) bool {
+	return a.isOverdue(latest(o.FailingSince, a.lastProgress(o)), controllerStep)
+}
+
+var failureReason = regexp.MustCompile(`Error|Fail|Exhausted|Exceeded|Invalid|Unauthori|Forbidden`)
+
+// errorIn leaves out a message that only refers the reader to the logs.
+func errorIn(condition timeline.Condition) string {
+	// Cluster API gives this reason whenever a Machine has no Node yet.
+	isWait := condition.Reason == "InspectionFailed"
+	if isWait || !failureReason.MatchString(condition.Reason) || strings.Contains(condition.Message, "logs") {
 		return ""
 	}
 	return condition.Message

@@ -35,7 +35,7 @@ func detectDeniedDeletes(a *analysis, o *object) []finding {
 		var steps []step
 		if lacksRights {
 			action := "Give the controller of " + o.Kind + " the right to delete " + dependent.Resource + "."
-			steps = append(steps, advice(action))
+			steps = append(steps, advice(action, goesOn))
 		}
 		for _, admission := range refusers {
 			steps = append(steps, a.allowDelete(admission)...)
@@ -70,7 +70,7 @@ func refusersNamedIn(failure string, o *object) []timeline.Admission {
 }
 
 func (a *analysis) allowDelete(admission timeline.Admission) []step {
-	steps := []step{advice("Ask the owner of " + admission.Name + " to allow the delete.")}
+	steps := []step{advice("Ask the owner of "+admission.Name+" to allow the delete.", goesOn)}
 	if admission.Resource != timeline.PolicyBindings {
 		return steps
 	}
@@ -86,9 +86,9 @@ func (a *analysis) allowDelete(admission timeline.Admission) []step {
 func (a *analysis) retryNow(o *object) step {
 	annotation := "capsize-e2e.github.io/retried=" + a.Taken.UTC().Format(time.RFC3339)
 	return step{
-		danger:  risky, // It does no harm, but must come after the steps that allow the delete.
+		danger:  risky, // It must come after the steps that allow the delete.
 		action:  "Then have " + o.String() + " tried again at once.",
-		risk:    noRisk,
+		risk:    goesOn,
 		command: a.kubectl.on(o, "annotate", "--overwrite", annotation),
 	}
 }

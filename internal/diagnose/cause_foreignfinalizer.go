@@ -3,11 +3,26 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // foreignFinalizer is a finalizer that the object's own controller will never remove.
 func foreignFinalizer() cause {
-	return cause{reason: "ForeignFinalizer", appliesTo: situation.isDeleting, detect: detectForeignFinalizers}
+	return cause{
+		reason:    "ForeignFinalizer",
+		appliesTo: situation.isDeleting,
+		detect:    detectForeignFinalizers,
+		isDue:     isHeldByOthers,
+	}
+}
+
+// isHeldByOthers gives a finalizer's owner time while the object's own controller is at work, or if it is seen to run.
+func isHeldByOthers(a *analysis, o *object) bool {
+	if hasOwnFinalizer(o) {
+		return a.isOverdue(o.DeletedAt, cloudStep)
+	}
+	isOrphaned := func(finalizer string) bool { return isForeign(o, finalizer) && a.runningOwner(o, finalizer) == nil }
+	return slices.ContainsFunc(o.Finalizers, isOrphaned) || afterStandstill(a, o)
 }
 
 func detectForeignFinalizers(a *analysis, o *object) []finding {
@@ -20,15 +35,24 @@ func detectForeignFinalizers(a *analysis, o *object) []finding {
 		if author == genericManager {
 			author = "another controller"
 		}
-		finish := advice(fmt.Sprintf("Have %s finish with %s, and remove %s.", author, o, finalizer))
-		remove := step{
-			danger:  lastResort,
-			action:  "As a last resort, remove " + finalizer + " alone from " + o.String() + ".",
-			risk:    "it strands whatever that finalizer's owner would have cleaned up.",
-			command: a.removeFinalizers(o, finalizer),
+		steps := []step{advice(fmt.Sprintf("Have %s finish with %s, and remove %s.", author, o, finalizer), goesOn)}
+		if owner := a.runningOwner(o, finalizer); owner != nil {
+			steps = append(steps, a.readLog(o, *owner))
+		} else {
+			remove := step{
+				danger:  lastResort,
+				action:  "As a last resort, if its owner has gone, remove " + finalizer + " from " + o.String() + ".",
+				risk:    "it strands whatever that finalizer's owner would have cleaned up.",
+				command: a.removeFinalizers(o, finalizer),
+			}
+			steps = append(steps, remove)
 		}
-		message := fmt.Sprintf("the finalizer %s is not its own controller's: %s added it", finalizer, author)
-		findings = append(findings, blame(o, message, finish, remove)...)
+		findings = append(findings, finding{
+			object:  o,
+			message: fmt.Sprintf("the finalizer %s is not its own controller's: %s added it", finalizer, author),
+			steps:   steps,
+			outlook: notItsControllers,
+		})
 	}
 	return findings
 }

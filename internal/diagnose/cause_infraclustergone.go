@@ -8,6 +8,7 @@ func infraClusterGone() cause {
 		reason:    "InfraClusterGone",
 		appliesTo: situation.needsOnlyItsController,
 		detect:    detectGoneInfraCluster,
+		isDue:     afterLag,
 	}
 }
 
@@ -18,7 +19,7 @@ func detectGoneInfraCluster(a *analysis, o *object) []finding {
 	cluster := a.clusterOf(o)
 	infra := cluster.Infrastructure
 	message := goneMessage("infrastructure cluster", infra)
-	findings := blame(o, message, step{
+	findings := blameWithoutHope(o, message, step{
 		danger: mild,
 		action: fmt.Sprintf("Create %s %s again from its manifest, if its namespace is not terminating.",
 			infra.Kind, infra.Name),
@@ -43,6 +44,7 @@ func detectGoneInfraCluster(a *analysis, o *object) []finding {
 			object:  next,
 			parent:  cluster,
 			message: "it will be stuck next: " + message,
+			outlook: mayNeverFinish,
 			steps:   append([]step{begin}, a.stripFinalizers(next)...),
 		})
 	}

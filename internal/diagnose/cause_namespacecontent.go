@@ -4,7 +4,12 @@ import corev1 "k8s.io/api/core/v1"
 
 // namespaceContent is a namespace that waits for nothing in sight, and whose conditions say why it stays.
 func namespaceContent() cause {
-	return cause{reason: "NamespaceContent", appliesTo: situation.isNextToGo, detect: detectNamespaceContent}
+	return cause{
+		reason:    "NamespaceContent",
+		appliesTo: situation.isNextToGo,
+		detect:    detectNamespaceContent,
+		isDue:     afterStep,
+	}
 }
 
 func detectNamespaceContent(a *analysis, o *object) []finding {
@@ -20,7 +25,7 @@ func detectNamespaceContent(a *analysis, o *object) []finding {
 		found := finding{object: o, message: condition.Message}
 		if condition.Type == string(corev1.NamespaceDeletionDiscoveryFailure) {
 			list := a.kubectl.command("get", "apiservices")
-			found.steps = []step{advice("Find the API service that is not available, and fix or remove it.", list...)}
+			found.steps = []step{look("Find the API service that is not available.", list...)}
 		}
 		findings = append(findings, found)
 	}

@@ -10,7 +10,12 @@ import (
 
 // ownerGone is an object that has outlived an owner, while its Cluster is still there.
 func ownerGone() cause {
-	return cause{reason: "OwnerGone", appliesTo: situation.needsOnlyItsController, detect: detectGoneOwner}
+	return cause{
+		reason:    "OwnerGone",
+		appliesTo: situation.needsOnlyItsController,
+		detect:    detectGoneOwner,
+		isDue:     afterLag,
+	}
 }
 
 func detectGoneOwner(a *analysis, o *object) []finding {
@@ -22,15 +27,16 @@ func detectGoneOwner(a *analysis, o *object) []finding {
 	message := goneMessage("owner", owner)
 	// A provider's object finds its Machine or Cluster by that reference, and would do nothing without it.
 	if o.Group != kube.CoreGroup {
-		return blame(o, message)
+		return blameWithoutHope(o, message)
 	}
 	path := fmt.Sprint("/metadata/ownerReferences/", index)
-	return blame(o, message, step{
+	disown := step{
 		danger:  mild,
 		action:  "Remove the reference from " + o.String() + " to its lost owner.",
-		risk:    "none: its own deletion goes on in good order.",
+		risk:    goesOn,
 		command: a.kubectl.jsonPatch(o, testOperation(path+"/uid", owner.UID), removeOperation(path)),
-	})
+	}
+	return blame(o, message, guarded(a.mayRetire(o), o, disown))
 }
 
 // goneOwner returns the index of an owner that has gone, or -1.

@@ -6,36 +6,44 @@ import "github.com/capsize-e2e/capsize/internal/kube"
 func paused() cause {
 	return cause{
 		reason:         "Paused",
-		appliesTo:      situation.needsItsController,
+		appliesTo:      situation.isControlled,
 		detect:         detectPauses,
 		beyondDeletion: true,
 	}
 }
 
 func detectPauses(a *analysis, o *object) []finding {
-	risk := "whoever paused it may be in the middle of a clusterctl move"
-	if o.Deleting {
-		risk += ", and the deletion then goes on"
-	}
 	var findings []finding
 	for _, holder := range a.pausedBy(o) {
-		unpause := step{
-			danger:  mild,
-			action:  "Unpause " + holder.String() + ".",
-			risk:    risk + ".",
-			command: a.unpauseCommand(holder),
+		if a.signOfMove(holder) != "" {
+			continue
 		}
-		findings = append(findings, blame(o, holder.String()+" is paused, so no controller works on it", unpause)...)
+		found := finding{object: o, message: holder.String() + " is paused, so no controller works on it"}
+		// One pause is one cause, however many objects feel it.
+		if a.situationOf(o).isLiving() {
+			found = finding{object: holder, parent: o, message: a.describePause(holder)}
+		}
+		found.steps = []step{a.unpause(holder, "whoever paused it may be in the middle of a clusterctl move")}
+		findings = append(findings, found)
 	}
 	return findings
 }
 
-func (a *analysis) unpauseCommand(o *object) []string {
-	if !o.Is("Cluster") {
-		return a.kubectl.on(o, "annotate", kube.PausedAnnotation+"-")
+func (g *graph) describePause(o *object) string {
+	message := o.String() + " is paused"
+	if isTrue(o, "Paused") && !o.Transitions["Paused"].IsZero() {
+		message = o.String() + " has been paused for " + g.elapsed(o.Transitions["Paused"]).String()
 	}
-	const patch = `{"metadata":{"annotations":{"` + kube.PausedAnnotation + `":null}},"spec":{"paused":false}}`
-	return a.kubectl.mergePatch(o, patch)
+	return message + ", so no controller works on it, and its conditions may be out of date"
+}
+
+func (a *analysis) unpause(o *object, risk string) step {
+	command := a.kubectl.on(o, "annotate", kube.PausedAnnotation+"-")
+	if o.Is("Cluster") || o.SpecPaused {
+		const patch = `{"metadata":{"annotations":{"` + kube.PausedAnnotation + `":null}},"spec":{"paused":false}}`
+		command = a.kubectl.mergePatch(o, patch)
+	}
+	return step{danger: mild, action: "Unpause " + o.String() + ".", risk: risk + "; " + resuming(o), command: command}
 }
 
 // pausedBy returns those of an object and its Cluster that are paused.

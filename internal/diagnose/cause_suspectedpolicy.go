@@ -8,6 +8,7 @@ func suspectedPolicy() cause {
 		reason:    deleteDenied().reason,
 		appliesTo: situation.isNextToGo,
 		detect:    detectSuspectedPolicies,
+		isDue:     afterStandstill,
 		fallback:  true,
 	}
 }

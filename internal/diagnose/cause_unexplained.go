@@ -1,8 +1,24 @@
 package diagnose
 
+import "github.com/capsize-e2e/capsize/internal/kube"
+
 // unexplained is an object that no other cause fits. It says what was ruled out.
 func unexplained() cause {
-	return cause{reason: "Unexplained", appliesTo: situation.isNextToGo, detect: detectUnexplained, fallback: true}
+	return cause{
+		reason:    "Unexplained",
+		appliesTo: situation.isNextToGo,
+		detect:    detectUnexplained,
+		isDue:     isDeletionOverdue,
+		fallback:  true,
+	}
+}
+
+// isDeletionOverdue gives a cloud longer than Cluster API's own controllers, which have only objects to delete.
+func isDeletionOverdue(a *analysis, o *object) bool {
+	if o.Group == kube.CoreGroup {
+		return afterStandstill(a, o)
+	}
+	return a.isOverdue(latest(o.DeletedAt, lastChange(o)), cloudStep) || a.isOverdue(o.DeletedAt, longestStep)
 }
 
 func detectUnexplained(a *analysis, o *object) []finding {

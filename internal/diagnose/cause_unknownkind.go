@@ -10,17 +10,20 @@ import (
 
 // unknownKind is a reference to a kind that has no CRD.
 func unknownKind() cause {
-	return cause{reason: "UnknownKind", appliesTo: situation.needsItsController, detect: detectUnknownKinds}
+	return cause{reason: "UnknownKind", appliesTo: situation.isControlled, detect: detectUnknownKinds}
 }
 
 func detectUnknownKinds(a *analysis, o *object) []finding {
 	var findings []finding
 	for _, ref := range a.unknownKinds(o) {
-		steps := []step{advice("If " + ref.Kind + " is a real kind, install its provider again.")}
-		if replacement, found := a.replacementFor(o, ref); found {
-			steps = append(steps, a.repoint(o, ref, replacement))
+		install := advice("If "+ref.Kind+" is a real kind, install its provider again.", resuming(o))
+		replacement, found := a.replacementFor(o, ref)
+		// A Cluster that is to stay needs an object that is there.
+		if found && (o.Deleting || a.find(o, replacement) != nil) {
+			findings = append(findings, blame(o, noCRDMessage(ref.Ref), install, a.repoint(o, ref, replacement))...)
+		} else {
+			findings = append(findings, blameWithoutHope(o, noCRDMessage(ref.Ref), install)...)
 		}
-		findings = append(findings, blame(o, noCRDMessage(ref.Ref), steps...)...)
 	}
 	return findings
 }
@@ -86,7 +89,7 @@ func (a *analysis) repoint(o *object, from specRef, to timeline.Ref) step {
 	return step{
 		danger: mild,
 		action: fmt.Sprintf("Point the %s of %s at a kind that is installed.", from.field, o),
-		risk: fmt.Sprintf("%s %s, if it exists, is deleted with the Cluster. Whatever a real %s made is stranded.",
+		risk: fmt.Sprintf("%s %s, if it exists, goes when the Cluster does. Whatever a real %s made is stranded.",
 			to.Kind, from.Name, from.Kind),
 		command: a.kubectl.mergePatch(o, fmt.Sprintf(`{"spec":{%q:{%s}}}`, from.field, change)),
 	}

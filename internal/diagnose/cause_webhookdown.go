@@ -30,7 +30,7 @@ func detectDownWebhooks(a *analysis, o *object) []finding {
 		}
 		message := fmt.Sprintf("the webhook %s must approve %s, and does not answer: %s",
 			webhook.Name, needed.change, cmp.Or(webhook.Down, "see the logged error"))
-		restore := advice("Bring the webhook " + webhook.Name + " back.")
+		restore := advice("Bring the webhook "+webhook.Name+" back.", goesOn)
 		findings = append(findings, blame(o, message, restore, a.bypassWebhook(webhook))...)
 	}
 	for _, ref := range []timeline.Ref{o.Infrastructure, o.ControlPlane} {

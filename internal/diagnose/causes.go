@@ -1,5 +1,6 @@
-// Package diagnose finds what keeps an object from going, by rules about the Cluster API contract and not about
-// any scenario. It is pure: it reads a snapshot. Each cause has a file, and a line in causes.
+// Package diagnose finds what keeps an object from going, or from getting what it asks for, by rules about the Cluster
+// API contract and not about any scenario. It is pure: it reads a snapshot. Each cause has a file, and a line in
+// causes.
 package diagnose
 
 // causes is the table of causes, in the order in which they are looked for and reported.
@@ -10,6 +11,7 @@ func causes() []cause {
 		// Each of these that is found is reported.
 		foreignFinalizer(),
 		webhookDown(),
+		halfMoved(),
 		paused(),
 		unknownKind(),
 		controllerDown(),
@@ -22,18 +24,31 @@ func causes() []cause {
 		volumeAttached(),
 		secretMissing(),
 		namespaceContent(),
+		referenceMissing(),
+		infraMachineGone(),
+		held(),
 
 		// These are fallbacks, so only the first that is found is reported.
+		failed(),
+		nodeGone(),
 		controllerError(),
+		nodeNotReady(),
 		suspectedPolicy(),
 		unexplained(),
+		stalled(),
 
-		// This needs every object to have been examined.
+		// This comes on top of whatever made a Machine unhealthy.
+		remediationBlocked(),
+
+		// These need every object to have been examined.
 		cycle(),
+		workloadUnreachable(),
+		idleControllerDown(),
+		noProgress(),
 	}
 }
 
-// A cause is one reason why an object does not go.
+// A cause is one reason why an object is stuck.
 type cause struct {
 	// reason is the fixed word by which programs know the cause.
 	reason string
@@ -41,7 +56,9 @@ type cause struct {
 	appliesTo func(situation) bool
 	// detect returns nothing if the cause does not hold. Each finding carries its remediation steps.
 	detect func(*analysis, *object) []finding
-	// detectOverall replaces those two for a cause that lies in no single object. It runs last.
+	// isDue is set for a cause that is a normal state for a while. Until it holds, the object is in progress.
+	isDue func(*analysis, *object) bool
+	// detectOverall replaces those for a cause that lies in no single object. It runs last.
 	detectOverall func(*analysis) []finding
 	// fallback marks a cause that is looked for only if no earlier one was found.
 	fallback bool
@@ -58,29 +75,25 @@ type finding struct {
 	message  string
 	steps    []step
 	ruledOut []string
+	outlook  outlook
+}
+
+// An outlook says whether an object's controller will finish its deletion once a finding has been dealt with.
+type outlook int
+
+const (
+	mendable outlook = iota
+	mayNeverFinish
+	// notItsControllers is for a finding that does not stand in that controller's way.
+	notItsControllers
+)
+
+// blameWithoutHope is blame for a finding after which the object's finalizer may have to be stripped.
+func blameWithoutHope(o *object, message string, steps ...step) []finding {
+	return []finding{{object: o, message: message, steps: steps, outlook: mayNeverFinish}}
 }
 
 // blame returns a single finding.
 func blame(o *object, message string, steps ...step) []finding {
 	return []finding{{object: o, message: message, steps: steps}}
 }
-
-// A situation is how far an object's deletion has come. Its methods are the values for cause.appliesTo.
-type situation struct {
-	deleting bool
-	// waiting means that it waits for other objects that are being deleted.
-	waiting bool
-	// ownFinalizer is false once its own controller has finished, and only others' finalizers are left.
-	ownFinalizer bool
-}
-
-func (s situation) isNotDeleting() bool { return !s.deleting }
-
-func (s situation) isDeleting() bool { return s.deleting }
-
-// isNextToGo holds for an object that is being deleted and waits for no other.
-func (s situation) isNextToGo() bool { return s.deleting && !s.waiting }
-
-func (s situation) needsItsController() bool { return s.deleting && s.ownFinalizer }
-
-func (s situation) needsOnlyItsController() bool { return s.needsItsController() && !s.waiting }

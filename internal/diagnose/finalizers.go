@@ -61,8 +61,11 @@ func hasOwnFinalizer(o *object) bool {
 	return slices.ContainsFunc(o.Finalizers, func(finalizer string) bool { return isOwn(o, finalizer) })
 }
 
-// controllersOf returns the controllers that should remove an object's finalizers.
+// controllersOf returns the controllers that work on an object or, if it is being deleted, remove its finalizers.
 func (g *graph) controllersOf(o *object) []timeline.Controller {
+	if !o.Deleting {
+		return g.providerControllers(g.providerOf(o))
+	}
 	var all []timeline.Controller
 	for _, finalizer := range o.Finalizers {
 		all = append(all, g.removersOf(o, finalizer)...)
@@ -78,28 +81,63 @@ func (g *graph) removersOf(o *object, finalizer string) []timeline.Controller {
 			authors = append(authors, controller)
 		}
 	}
-	if len(authors) > 0 || !isOwn(o, finalizer) {
+	if len(authors) > 0 {
 		return authors
 	}
-	return g.providerControllers(o.Provider)
+	return g.providerControllers(g.providerBehind(o, finalizer))
+}
+
+// providerOf returns the component that works on an object. Core only ships the CRDs of IP addresses and claims.
+func (g *graph) providerOf(o *object) string {
+	if o.Group == kube.IPAMGroup && o.Pool.Kind != "" {
+		return g.Providers[qualified(o.Pool)]
+	}
+	return o.Provider
+}
+
+// providerBehind returns the component that a finalizer is for, or "". A controller that puts one on another's
+// object calls it after its own kind.
+func (g *graph) providerBehind(o *object, finalizer string) string {
+	prefix, _, _ := strings.Cut(finalizer, "/")
+	for kind, provider := range g.Providers {
+		if strings.EqualFold(kind, prefix) && kind != qualified(o.Ref) {
+			return provider
+		}
+	}
+	if isOwn(o, finalizer) {
+		return g.providerOf(o)
+	}
+	return ""
+}
+
+// lacksIPAMProvider holds for an IP address or a claim whose pool is of a kind that has no CRD.
+func (g *graph) lacksIPAMProvider(o *object) bool {
+	return o.Group == kube.IPAMGroup && o.Pool.Kind != "" && !slices.Contains(g.Kinds, qualified(o.Pool))
+}
+
+// runningOwner returns a controller that is known to run and to own a finalizer or a hook, or nil.
+func (g *graph) runningOwner(o *object, finalizer string) *timeline.Controller {
+	for _, controller := range g.removersOf(o, finalizer) {
+		if controller.Trouble == "" {
+			return &controller
+		}
+	}
+	return nil
 }
 
 func (g *graph) providerControllers(provider string) []timeline.Controller {
 	var controllers []timeline.Controller
 	for _, controller := range g.Controllers {
-		if controller.Provider == provider {
+		if controller.Provider == provider && provider != "" {
 			controllers = append(controllers, controller)
 		}
 	}
 	return controllers
 }
 
-// isUninstalled holds if a kind's provider has no controller, although others have.
-func (g *graph) isUninstalled(o *object) bool {
-	if o.Provider == "" || len(g.Controllers) == 0 {
-		return false
-	}
-	return len(g.providerControllers(o.Provider)) == 0
+// isUninstalled holds if a provider has no controller, although others have.
+func (g *graph) isUninstalled(provider string) bool {
+	return provider != "" && len(g.Controllers) > 0 && len(g.providerControllers(provider)) == 0
 }
 
 func (g *graph) describeFinalizer(o *object, finalizer string) diagnosis.Finalizer {
@@ -111,17 +149,23 @@ func (g *graph) describeFinalizer(o *object, finalizer string) diagnosis.Finaliz
 	}
 
 	described := diagnosis.Finalizer{Name: finalizer}
+	provider := g.providerBehind(o, finalizer)
 	switch {
 	case len(names) > 0:
 		described.Controller = strings.Join(names, " or ")
 		described.Running = &running
 	case isGarbageCollectors(finalizer):
 		described.Controller = "the garbage collector"
+	case provider != "":
+		described.Controller = "the controller of " + provider
+		if g.isUninstalled(provider) {
+			described.Running = new(false)
+		}
 	case isForeign(o, finalizer):
 		described.Controller = o.SetBy[finalizer]
-	case o.Provider != "":
-		described.Controller = "the controller of " + o.Provider
-		if g.isUninstalled(o) {
+	case o.Pool.Kind != "":
+		described.Controller = "the IPAM provider of " + qualified(o.Pool)
+		if g.lacksIPAMProvider(o) {
 			described.Running = new(false)
 		}
 	}

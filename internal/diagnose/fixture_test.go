@@ -60,10 +60,10 @@ func (f *fixture) add(cluster string, o timeline.Object) {
 		provider = "cluster-api"
 	}
 	f.Objects = append(f.Objects, timeline.Observed{
-		Object:    o,
-		Resource:  strings.ToLower(o.Kind) + "s." + o.Group,
-		DeletedAt: time.Unix(0, 0),
-		Provider:  provider,
+		Object:   o,
+		Resource: strings.ToLower(o.Kind) + "s." + o.Group,
+		Times:    timeline.Times{DeletedAt: time.Unix(0, 0)},
+		Provider: provider,
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -21,6 +22,12 @@ type graph struct {
 	owned       map[string][]*object
 	inCluster   map[objectKey][]*object
 	inNamespace map[string][]*object
+	// referrer maps an infrastructure object, a control plane or a bootstrap config to its Cluster or Machine.
+	referrer map[*object]*object
+
+	// These keep answers that many objects ask for.
+	busy  map[*object]bool
+	usual map[usualKey]time.Duration
 }
 
 type objectKey struct{ namespace, group, kind, name string }
@@ -46,6 +53,9 @@ func newGraph(snapshot *timeline.Snapshot) *graph {
 		owned:       map[string][]*object{},
 		inCluster:   map[objectKey][]*object{},
 		inNamespace: map[string][]*object{},
+		referrer:    map[*object]*object{},
+		busy:        map[*object]bool{},
+		usual:       map[usualKey]time.Duration{},
 	}
 	for i := range snapshot.Objects {
 		o := &snapshot.Objects[i]
@@ -60,6 +70,15 @@ func newGraph(snapshot *timeline.Snapshot) *graph {
 		cluster := clusterKey(o)
 		g.inCluster[cluster] = append(g.inCluster[cluster], o)
 		g.inNamespace[o.Namespace] = append(g.inNamespace[o.Namespace], o)
+	}
+	for i := range snapshot.Objects {
+		o := &snapshot.Objects[i]
+		if o.Group != kube.CoreGroup || o.Gone {
+			continue
+		}
+		for _, part := range g.findAll(o, o.Infrastructure, o.ControlPlane, o.Bootstrap) {
+			g.referrer[part] = o
+		}
 	}
 	return g
 }
@@ -87,6 +106,24 @@ func (g *graph) described(description string) *object {
 
 // resolve follows a reference within an object's namespace. It returns nil if nothing is there.
 func (g *graph) resolve(o *object, ref timeline.Ref) *object { return g.byKey[keyOf(o.Namespace, ref)] }
+
+// find is resolve for an object that has not gone.
+func (g *graph) find(o *object, ref timeline.Ref) *object {
+	if found := g.resolve(o, ref); found != nil && !found.Gone {
+		return found
+	}
+	return nil
+}
+
+func (g *graph) findAll(o *object, refs ...timeline.Ref) []*object {
+	var all []*object
+	for _, ref := range refs {
+		if found := g.find(o, ref); found != nil {
+			all = append(all, found)
+		}
+	}
+	return all
+}
 
 func (g *graph) clusterOf(o *object) *object { return g.byKey[clusterKey(o)] }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // A danger orders the remediation steps.
@@ -23,7 +24,11 @@ const (
 	lastResort
 )
 
-const noRisk = "none."
+const (
+	noRisk = "none."
+	// goesOn is the risk of a step that only lets a deletion go on.
+	goesOn = "the deletion then goes on, and what it destroys cannot be brought back."
+)
 
 // A step is one remediation step. It need not have a command.
 type step struct {
@@ -33,9 +38,20 @@ type step struct {
 	command []string
 }
 
-// advice returns a step that can do no harm.
-func advice(action string, command ...string) step {
+// look returns a step that only reads.
+func look(action string, command ...string) step {
 	return step{danger: harmless, action: action, risk: noRisk, command: command}
+}
+
+// advice returns a step that puts back what should be there.
+func advice(action, risk string) step { return step{danger: mild, action: action, risk: risk} }
+
+// resuming returns the risk of letting an object's controller work again.
+func resuming(o *object) string {
+	if o.Deleting {
+		return goesOn
+	}
+	return "its controller then acts on every change that is pending, and may replace machines."
 }
 
 // safestFirst orders steps by their danger, and gives each only once.
@@ -62,16 +78,20 @@ func safestFirst(steps []step) []diagnosis.Step {
 func (a *analysis) readLogs(o *object) []step {
 	var steps []step
 	for _, controller := range a.controllersOf(o) {
-		command := a.kubectl.onDeployment(controller, "logs", "--tail=200")
-		if controller.LogFile != "" {
-			command = []string{"grep", "-F", "-e", o.Namespace + "/" + o.Name, controller.LogFile}
-		}
-		steps = append(steps, advice("Read the log of "+controller.Name+".", command...))
+		steps = append(steps, a.readLog(o, controller))
 	}
 	return steps
 }
 
-// stripFinalizers returns the last resort for any cause, if there is one. It leaves foreign finalizers alone.
+func (a *analysis) readLog(o *object, controller timeline.Controller) step {
+	command := a.kubectl.onDeployment(controller, "logs", "--tail=200")
+	if controller.LogFile != "" {
+		command = []string{"grep", "-F", "-e", o.Namespace + "/" + o.Name, controller.LogFile}
+	}
+	return look("Read the log of "+controller.Name+".", command...)
+}
+
+// stripFinalizers returns the last resort, if there is one. It leaves foreign finalizers alone.
 func (a *analysis) stripFinalizers(o *object) []step {
 	var unwanted []string
 	for _, finalizer := range o.Finalizers {
@@ -86,12 +106,13 @@ func (a *analysis) stripFinalizers(o *object) []step {
 	if len(unwanted) < len(o.Finalizers) {
 		command = a.removeFinalizers(o, unwanted...)
 	}
-	return []step{{
+	strip := step{
 		danger:  lastResort,
 		action:  "As a last resort, strip the finalizer of " + o.String() + ".",
 		risk:    "it strands " + a.orphanedBy(o) + ", for you to remove by hand.",
 		command: command,
-	}}
+	}
+	return []step{guarded(a.mayLose(o), o, strip)}
 }
 
 // mayWaitForUnlisted holds while Machines or an object's parts are out of sight. It may only be waiting for those.
@@ -136,18 +157,6 @@ func (a *analysis) orphanedBy(o *object) string {
 		return "the machine " + o.ProviderID
 	}
 	return "whatever its controller made for it"
-}
-
-// machineOf returns the Machine that an object is, or is a part of, or nil.
-func (g *graph) machineOf(o *object) *object {
-	const mostOwners = 3
-	for range mostOwners + 1 {
-		if o == nil || o.Is("Machine") {
-			return o
-		}
-		o = g.firstOwner(o)
-	}
-	return nil
 }
 
 func describeResource(resource chaos.Resource) string {

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/diagnosis"
@@ -16,6 +17,8 @@ type Request struct {
 	Kubectl []string
 	// Resources are the real ones, by which the risk of stripping a finalizer is told.
 	Resources []chaos.Resource
+	// StuckAfter, if set, replaces a survey's estimates of how long a wait may last.
+	StuckAfter *time.Duration
 
 	trees  []*diagnosis.Node
 	steps  []step
@@ -32,17 +35,23 @@ func (r *Request) Diagnosis() diagnosis.Diagnosis {
 	}
 }
 
-// Stuck adds a tree for each of some objects that is there, unless it is part of another's.
+// Stuck adds a tree for each of some objects that should have gone by now, unless it is part of another's.
 func (r *Request) Stuck(snapshot *timeline.Snapshot, uids []string) {
 	a := r.analyze(snapshot)
 	roots := a.present(uids)
 	a.sortByDepth(roots)
+	var trees []*diagnosis.Node
 	for _, root := range roots {
+		a.mustGo[root] = true
 		if !a.inTree(root) {
-			r.trees = append(r.trees, a.growTree(root))
+			trees = append(trees, a.growTree(root))
 		}
 	}
 	a.findCauses()
+	for _, tree := range trees {
+		prune(tree)
+	}
+	r.trees = append(r.trees, trees...)
 	r.steps = append(r.steps, a.steps...)
 }
 
@@ -129,9 +138,11 @@ func (r *Request) analyze(snapshot *timeline.Snapshot) *analysis {
 		}
 	}
 	return &analysis{
-		graph:     newGraph(snapshot),
-		kubectl:   r.Kubectl,
-		resources: r.Resources,
-		nodes:     map[*object]*diagnosis.Node{},
+		graph:      newGraph(snapshot),
+		kubectl:    r.Kubectl,
+		resources:  r.Resources,
+		stuckAfter: new(time.Duration(0)),
+		mustGo:     map[*object]bool{},
+		nodes:      map[*object]*diagnosis.Node{},
 	}
 }

@@ -2,10 +2,8 @@ package diagnose
 
 import (
 	"slices"
-	"time"
 
 	"github.com/capsize-e2e/capsize/diagnosis"
-	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // An edge says that one object waits for another.
@@ -17,6 +15,9 @@ type frontier struct {
 	direct []edge
 	// indirect is a stack, so that a Cluster's strays go under it and not under its namespace.
 	indirect []edge
+	// holdups is a queue, and is emptied last. isHoldup is set once that has begun.
+	holdups  []edge
+	isHoldup bool
 }
 
 func (f *frontier) next() (edge, bool) {
@@ -26,9 +27,15 @@ func (f *frontier) next() (edge, bool) {
 		return first, true
 	}
 	if last := len(f.indirect) - 1; last >= 0 {
-		latest := f.indirect[last]
+		top := f.indirect[last]
 		f.indirect = f.indirect[:last]
-		return latest, true
+		return top, true
+	}
+	if len(f.holdups) > 0 {
+		first := f.holdups[0]
+		f.holdups = f.holdups[1:]
+		f.isHoldup = true
+		return first, true
 	}
 	return edge{}, false
 }
@@ -51,14 +58,25 @@ func (a *analysis) growTree(root *object) *diagnosis.Node {
 }
 
 func (a *analysis) addEdges(pending *frontier, o *object) {
-	if !o.Deleting {
+	var direct, indirect []*object
+	switch {
+	case o.Deleting:
+		direct = a.waitsForDirectly(o)
+		indirect = a.waitsForIndirectly(o)
+		a.sortByDepth(indirect)
+	case a.mustGo[o]:
 		return
+	case o.Is("Cluster") && pending.isHoldup:
+		direct = a.foundations(o) // Its other workers have nothing to do with what was asked about.
+	default:
+		direct = a.parts(o)
 	}
-	for _, other := range a.waitsForDirectly(o) {
+	for _, other := range direct {
 		pending.direct = append(pending.direct, edge{from: o, to: other})
 	}
-	indirect := a.waitsForIndirectly(o)
-	a.sortByDepth(indirect)
+	for _, other := range a.holdupOf(o).by {
+		pending.holdups = append(pending.holdups, edge{from: o, to: other})
+	}
 	for _, other := range slices.Backward(indirect) {
 		pending.indirect = append(pending.indirect, edge{from: o, to: other})
 	}
@@ -76,32 +94,8 @@ func (a *analysis) attach(parent, child *object) {
 }
 
 func (a *analysis) addNode(o *object) *diagnosis.Node {
-	node := &diagnosis.Node{Object: o.String(), Kind: o.Kind, Event: o.Event, LoggedError: o.Error}
-	if o.OldError != "" {
-		node.LoggedError = "(long ago) " + o.OldError
-	}
-	if o.Deleting {
-		elapsed := max(a.Taken.Sub(o.DeletedAt), 0)
-		node.DeletingSeconds = new(elapsed.Round(time.Second).Seconds())
-	}
-	if condition := abnormalCondition(o); condition.Type != "" {
-		node.Condition = condition.String()
-	}
-	for _, finalizer := range o.Finalizers {
-		node.Finalizers = append(node.Finalizers, a.describeFinalizer(o, finalizer))
-	}
+	node := a.describe(o)
 	a.nodes[o] = node
 	a.visited = append(a.visited, o)
 	return node
-}
-
-// abnormalCondition returns the condition that says most about what is wrong with an object, if any does.
-func abnormalCondition(o *object) timeline.Condition {
-	for _, conditionType := range []string{"Deleting", "Ready", "Available"} {
-		condition := o.Condition(conditionType)
-		if condition.Type != "" && condition.Abnormal() {
-			return condition
-		}
-	}
-	return timeline.Condition{}
 }

@@ -4,6 +4,7 @@ package kube
 
 import (
 	"net/url"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,7 +47,9 @@ func conditionsAt(o *unstructured.Unstructured, path ...string) []metav1.Conditi
 		fields, _ := item.(map[string]any)
 		c := &unstructured.Unstructured{Object: fields}
 		generation, _, _ := unstructured.NestedInt64(fields, "observedGeneration")
+		changed, _ := time.Parse(time.RFC3339, String(c, "lastTransitionTime")) // One that has none gets zero.
 		conditions = append(conditions, metav1.Condition{
+			LastTransitionTime: metav1.NewTime(changed),
 			ObservedGeneration: generation,
 			Type:               String(c, "type"),
 			Status:             metav1.ConditionStatus(String(c, "status")),

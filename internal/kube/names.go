@@ -15,8 +15,20 @@ const (
 	ControlPlaneLabel = "cluster.x-k8s.io/control-plane"
 	ProviderLabel     = "cluster.x-k8s.io/provider"
 	PausedAnnotation  = "cluster.x-k8s.io/paused"
+	// IPAMGroup has the claims and the addresses that core defines, and that an IPAM provider works on.
+	IPAMGroup = "ipam.cluster.x-k8s.io"
 	// MoveAnnotation is what clusterctl puts on an object that it is about to delete, having copied it.
 	MoveAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
+)
+
+// The annotations by which a user keeps a controller from its work.
+const (
+	DisableMachineCreateAnnotation = "cluster.x-k8s.io/disable-machine-create"
+	ManagedByAnnotation            = "cluster.x-k8s.io/managed-by"
+	SkipRemediationAnnotation      = "cluster.x-k8s.io/skip-remediation"
+	BlockMoveAnnotation            = "clusterctl.cluster.x-k8s.io/block-move"
+	// BeforeUpgradePrefix begins those that hold a Cluster's upgrade.
+	BeforeUpgradePrefix = "before-upgrade.hook.cluster.cluster.x-k8s.io/"
 )
 
 // Capsize's own names.

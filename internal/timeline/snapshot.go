@@ -16,7 +16,9 @@ type Snapshot struct {
 	Kinds  []string `json:"kinds"`
 	Listed []string `json:"listed,omitempty"`
 	// Unlisted maps the kinds that could not be listed to why.
-	Unlisted    map[string]string `json:"unlisted,omitempty"`
+	Unlisted map[string]string `json:"unlisted,omitempty"`
+	// Providers maps kinds to the components that their CRDs belong to.
+	Providers   map[string]string `json:"providers,omitempty"`
 	Controllers []Controller      `json:"controllers,omitempty"`
 	// AdmissionsSeen and LogsSeen say whether the lack of a webhook or policy, or of an error, means anything.
 	AdmissionsSeen bool     `json:"gatesSeen,omitempty"`
@@ -24,19 +26,25 @@ type Snapshot struct {
 	Unseen         []string `json:"unseen,omitempty"`
 	// Log holds the controllers' last lines about the namespace.
 	Log []string `json:"log,omitempty"`
+	// Workloads holds those clusters that were looked into, by their Clusters' UIDs. No record keeps them.
+	Workloads map[string]Workload `json:"-"`
 }
 
 // Observed is an object, and what others hold or say about it.
 type Observed struct {
 	Object
 	// Resource is its kind as kubectl takes it.
-	Resource  string    `json:"resource,omitempty"`
-	Version   string    `json:"version,omitempty"`
-	DeletedAt time.Time `json:"deletedAt,omitzero"`
+	Resource string `json:"resource,omitempty"`
+	Version  string `json:"version,omitempty"`
+	Times
+	Spec
 	// Provider is the component that its CRD belongs to.
 	Provider   string `json:"provider,omitempty"`
 	ProviderID string `json:"providerID,omitempty"`
-	// SetBy maps finalizers to the field managers that added them. Reporters are those that write its status.
+	// Failure is the message of a provider that has given up on it.
+	Failure string `json:"failure,omitempty"`
+	// SetBy maps finalizers and hooks to the field managers that added them.
+	// Reporters are those that write its status.
 	SetBy     map[string]string `json:"setBy,omitempty"`
 	Reporters []string          `json:"reporters,omitempty"`
 	// Secrets names those in its namespace that its spec takes credentials from.
@@ -47,6 +55,53 @@ type Observed struct {
 	Error string `json:"error,omitempty"`
 	// OldError takes the place of Error if a retry must have come since, and did not fail.
 	OldError string `json:"oldError,omitempty"`
+}
+
+// Times say when things happened to an object. Each is zero if it is not known.
+type Times struct {
+	CreatedAt time.Time `json:"createdAt,omitzero"`
+	DeletedAt time.Time `json:"deletedAt,omitzero"`
+	// EditedAt is the last change to its spec, and WrittenAt the last to anything.
+	EditedAt  time.Time `json:"editedAt,omitzero"`
+	WrittenAt time.Time `json:"writtenAt,omitzero"`
+	// Transitions has the last of each condition.
+	Transitions map[string]time.Time `json:"transitions,omitempty"`
+	EventAt     time.Time            `json:"eventAt,omitzero"`
+	// FailingSince is when the logged errors began to follow each other.
+	FailingSince time.Time `json:"failingSince,omitzero"`
+}
+
+// WrittenAfter holds if an object has surely changed since a moment. A change brings on another reconcile.
+func (t Times) WrittenAfter(moment time.Time) bool {
+	const clockSkew = 2 * time.Second
+	return !moment.IsZero() && t.WrittenAt.After(moment.Add(clockSkew))
+}
+
+// A Spec holds what an object asks for, beyond what Object has.
+type Spec struct {
+	Replicas *int `json:"replicas,omitempty"`
+	// Bootstrap is a Machine's config, and DataSecret the Secret that has been made from it.
+	Bootstrap  Ref    `json:"bootstrap,omitzero"`
+	DataSecret string `json:"dataSecret,omitempty"`
+	// InfraTemplate and BootstrapTemplate are what it makes Machines from.
+	InfraTemplate     Ref `json:"infraTemplate,omitzero"`
+	BootstrapTemplate Ref `json:"bootstrapTemplate,omitzero"`
+	// ClonedFrom names the template that it was itself made from.
+	ClonedFrom string `json:"clonedFrom,omitempty"`
+	// Class is a Cluster's ClusterClass, if that is in the same namespace.
+	Class Ref `json:"class,omitzero"`
+	// Pool is where an IP address comes from. Allocated means that a claim has one.
+	Pool      Ref  `json:"pool,omitzero"`
+	Allocated bool `json:"allocated,omitempty"`
+	// Holds are its annotations by which a user keeps a controller from its work.
+	Holds []string `json:"holds,omitempty"`
+	// PausedBy is the field manager that set spec.paused.
+	PausedBy   string `json:"pausedBy,omitempty"`
+	SpecPaused bool   `json:"specPaused,omitempty"`
+	// OnDelete means that a rollout replaces only the Machines that someone deletes.
+	OnDelete bool `json:"onDelete,omitempty"`
+	// InTopology means that the topology controller undoes any edit.
+	InTopology bool `json:"inTopology,omitempty"`
 }
 
 // A Controller is a provider's Deployment, or the process that stands for it.
@@ -101,10 +156,14 @@ func (s *Snapshot) Redact(hide func(string) string) {
 	for i := range s.Objects {
 		o := &s.Objects[i]
 		o.redact(hide)
+		o.Failure = hide(o.Failure)
 		o.Event = hide(o.Event)
 		o.Error = hide(o.Error)
 		o.OldError = hide(o.OldError)
 		o.ProviderID = hide(o.ProviderID)
+	}
+	for _, workload := range s.Workloads {
+		workload.redact(hide)
 	}
 	for i, line := range s.Log {
 		s.Log[i] = hide(line)

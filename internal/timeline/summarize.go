@@ -38,8 +38,8 @@ func Summarize(u *unstructured.Unstructured) Object {
 		Finalizers:     u.GetFinalizers(),
 		Hooks:          hooksOf(u),
 		Conditions:     conditionsOf(u),
-		Infrastructure: contractRef(u, "infrastructureRef"),
-		ControlPlane:   contractRef(u, "controlPlaneRef"),
+		Infrastructure: RefAt(u, "spec", "infrastructureRef"),
+		ControlPlane:   RefAt(u, "spec", "controlPlaneRef"),
 		Endpoint:       endpointOf(u),
 		Node:           kube.String(u, "status", "nodeRef", "name"),
 		InControlPlane: inControlPlane,
@@ -97,9 +97,9 @@ func conditionsOf(u *unstructured.Unstructured) []Condition {
 	return conditions
 }
 
-// contractRef reads a reference, which has an apiGroup in v1beta2 and an apiVersion in v1beta1.
-func contractRef(u *unstructured.Unstructured, field string) Ref {
-	get := func(key string) string { return kube.String(u, "spec", field, key) }
+// RefAt reads a reference, which has an apiGroup in v1beta2 and an apiVersion in v1beta1.
+func RefAt(u *unstructured.Unstructured, path ...string) Ref {
+	get := func(key string) string { return kube.String(u, append(slices.Clip(path), key)...) }
 	gvk := schema.FromAPIVersionAndKind(get("apiVersion"), get("kind"))
 	return Ref{Group: cmp.Or(get("apiGroup"), gvk.Group), Kind: gvk.Kind, Name: get("name")}
 }

@@ -56,7 +56,6 @@ func (r Request) OfCluster(ctx context.Context, loader clientcmd.ClientConfig, k
 	}
 
 	snapshot := collector.Collect(ctx, r.Namespace)
-	snapshot.Redact(redact.New().Text)
 	subjects := r.subjects(snapshot)
 	if why := snapshot.Unlisted[kind]; why != "" && len(subjects) == 0 {
 		return Answer{}, fmt.Errorf("%s cannot be read %s: %s", strings.TrimSuffix(kind, "."), where, why)
@@ -64,8 +63,12 @@ func (r Request) OfCluster(ctx context.Context, loader clientcmd.ClientConfig, k
 	if crdsUnseen {
 		snapshot.Unseen = append(snapshot.Unseen, "the CRDs, by which a kind is traced to its controller")
 	}
-	request := diagnose.Request{Kubectl: kubectl}
-	request.Stuck(snapshot, subjects)
+	if r.Workload {
+		collector.LookIntoWorkloads(ctx, snapshot, diagnose.Troubled(snapshot, subjects))
+	}
+	snapshot.Redact(redact.New().Text)
+	request := diagnose.Request{Kubectl: kubectl, StuckAfter: r.StuckAfter}
+	request.Survey(snapshot, subjects)
 	return r.answer(request.Diagnosis(), where), nil
 }
 

@@ -1,11 +1,15 @@
-// Package explain is `capsize explain`: it diagnoses a cluster or a saved run.
+// Package explain is `capsize explain`: it diagnoses a cluster, a saved run or a dump.
 package explain
 
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/diagnose"
@@ -13,30 +17,38 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// A Request is about one object or, with no name, about all that is terminating.
+// A Request is about one object or, with no name, about every cluster and all that is terminating.
 type Request struct {
-	// Saved is a run's folder or timeline, in place of a cluster.
-	Saved                 string
+	// Saved is a run's folder or timeline, and Dump a folder or a file of objects. Either stands for a cluster.
+	Saved, Dump           string
 	Namespace, Kind, Name string
-	allNamespaces         bool
+	// Workload allows a look into the workload clusters.
+	Workload bool
+	// StuckAfter, if set, is how long any wait may last.
+	StuckAfter    *time.Duration
+	allNamespaces bool
 }
 
 // An Answer has a note where there is no tree, or where the trees may not be all.
 type Answer struct {
 	diagnosis.Diagnosis
 	Note string `json:"note,omitempty"`
+	// Healthy names the Clusters that a survey of all found well. They have no trees.
+	Healthy []string `json:"healthy,omitempty"`
 	// Incomplete describes each saved record that is cut short or missing.
 	Incomplete []string `json:"incomplete,omitempty"`
 }
 
-// Parse reads KIND/NAME, KIND NAME, or a saved run with or without KIND/NAME.
+// Parse reads KIND/NAME, KIND NAME, or a saved run or a dump with or without KIND/NAME.
 func Parse(args []string, allNamespaces bool) (Request, error) {
 	r := Request{allNamespaces: allNamespaces}
-	if len(args) > 0 && isSavedRun(args[0]) {
-		r.Saved = args[0]
-		args = args[1:]
+	switch {
+	case len(args) > 0 && isSavedRun(args[0]):
+		r.Saved, args = args[0], args[1:]
+	case len(args) > 0 && isDump(args):
+		r.Dump, args = args[0], args[1:]
 	}
-	needsTarget := !allNamespaces && r.Saved == ""
+	needsTarget := !allNamespaces && r.Saved == "" && r.Dump == ""
 	if len(args) == 0 && !needsTarget {
 		return r, nil
 	}
@@ -44,7 +56,7 @@ func Parse(args []string, allNamespaces bool) (Request, error) {
 	r.Kind, r.Name, _ = strings.Cut(target, "/")
 	if r.Kind == "" || r.Name == "" || strings.Contains(r.Name, "/") {
 		return r, fmt.Errorf(
-			"%q is neither KIND/NAME, such as cluster/prod, nor a saved run; -A explains all that is terminating",
+			"%q is neither KIND/NAME, such as cluster/prod, nor a saved run or a dump; -A explains every cluster",
 			target)
 	}
 	return r, nil
@@ -52,8 +64,20 @@ func Parse(args []string, allNamespaces bool) (Request, error) {
 
 // isSavedRun tells a run from a kind that happens to be the name of a folder here.
 func isSavedRun(path string) bool {
+	if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
+		return false
+	}
 	paths, err := timeline.Find(path)
 	return err == nil && len(paths) > 0
+}
+
+// isDump lets KIND NAME and KIND/NAME win over a folder that happens to have such a name.
+func isDump(args []string) bool {
+	_, err := os.Stat(args[0])
+	first, _, isPair := strings.Cut(args[0], "/")
+	isKindThenName := len(args) == 2 && !strings.Contains(args[1], "/")
+	isKindSlashName := len(args) == 1 && isPair && slices.Contains(slices.Collect(maps.Values(shortNames)), first)
+	return err == nil && !isKindThenName && !isKindSlashName
 }
 
 var shortNames = map[string]string{
@@ -85,7 +109,7 @@ func (r Request) matchesKind(kind, resource, group string) bool {
 // subjects returns the UIDs of what the request is about.
 func (r Request) subjects(snapshot *timeline.Snapshot) []string {
 	if r.Name == "" {
-		return diagnose.Terminating(snapshot)
+		return diagnose.Everything(snapshot)
 	}
 	var uids []string
 	for _, o := range snapshot.Objects {
@@ -101,12 +125,47 @@ func (r Request) subjects(snapshot *timeline.Snapshot) []string {
 }
 
 func (r Request) answer(d diagnosis.Diagnosis, where string) Answer {
+	if r.Name == "" {
+		return summarize(d, where)
+	}
 	if len(d.Trees) > 0 {
 		return Answer{Diagnosis: d}
 	}
-	if r.Name == "" {
-		return Answer{Diagnosis: d, Note: "Nothing is stuck " + where + "."}
-	}
 	note := fmt.Sprintf("There is no %s/%s %s: it has gone, or the name is wrong.", r.Kind, r.Name, where)
 	return Answer{Diagnosis: d, Note: note}
+}
+
+// summarize puts what is stuck first, and only counts what is healthy.
+func summarize(d diagnosis.Diagnosis, where string) Answer {
+	answer := Answer{Diagnosis: d}
+	answer.Trees = []*diagnosis.Node{}
+	states := []diagnosis.State{"", diagnosis.Stuck, diagnosis.Unknown, diagnosis.InProgress, diagnosis.Healthy}
+	var counts []string
+	for _, state := range states {
+		count := 0
+		for _, tree := range d.Trees {
+			if tree.State != state {
+				continue
+			}
+			count++
+			if state == diagnosis.Healthy {
+				answer.Healthy = append(answer.Healthy, tree.Object)
+			} else {
+				answer.Trees = append(answer.Trees, tree)
+			}
+		}
+		if count > 0 && state != "" {
+			counts = append(counts, fmt.Sprint(count, " ", state))
+		}
+	}
+	isInDoubt := func(tree *diagnosis.Node) bool { return tree.State != diagnosis.InProgress }
+	switch isWell := !slices.ContainsFunc(answer.Trees, isInDoubt); {
+	case isWell && len(counts) == 0:
+		answer.Note = "Nothing is stuck " + where + "."
+	case isWell:
+		answer.Note = "Nothing is stuck " + where + ": " + strings.Join(counts, ", ") + "."
+	case len(counts) > 0:
+		answer.Note = "Found " + where + ": " + strings.Join(counts, ", ") + "."
+	}
+	return answer
 }

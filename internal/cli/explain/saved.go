@@ -61,9 +61,20 @@ func (r Request) diagnose(t *timeline.Timeline) diagnosis.Diagnosis {
 		return *own
 	}
 	final := t.Replay(t.Duration(), nil)
-	request := diagnose.Request{Kubectl: t.Kubectl, Resources: final.OwnResources()}
+	request := diagnose.Request{Kubectl: t.Kubectl, Resources: final.OwnResources(), StuckAfter: r.StuckAfter}
 	snapshot := check.LastSnapshot(t)
-	request.Stuck(snapshot, r.subjects(snapshot))
+	terminating := diagnose.Terminating(snapshot)
+	if r.Name == "" {
+		request.Stuck(snapshot, terminating)
+		return request.Diagnosis()
+	}
+	for _, uid := range r.subjects(snapshot) {
+		if slices.Contains(terminating, uid) {
+			request.Stuck(snapshot, []string{uid})
+		} else {
+			request.Survey(snapshot, []string{uid})
+		}
+	}
 	return request.Diagnosis()
 }
 

@@ -69,7 +69,11 @@ func (c Collector) Collect(ctx context.Context, namespace string) *timeline.Snap
 	b := &builder{
 		Collector: c,
 		namespace: namespace,
-		snapshot:  &timeline.Snapshot{Taken: time.Now(), Unlisted: map[string]string{}},
+		snapshot: &timeline.Snapshot{
+			Taken:     time.Now(),
+			Unlisted:  map[string]string{},
+			Providers: map[string]string{},
+		},
 	}
 	b.readObjects(ctx)
 	b.readControllers(ctx)
@@ -109,7 +113,7 @@ func (b *builder) objectsByDescription() map[string]*timeline.Observed {
 	return index
 }
 
-// predatesDeletion holds for a time that is known, and is before an object's deletion began.
-func predatesDeletion(at time.Time, o *timeline.Observed) bool {
-	return !at.IsZero() && at.Before(o.DeletedAt)
+// predates holds for a time that is known, and is before an object's deletion began, or before it was made.
+func predates(at time.Time, o *timeline.Observed) bool {
+	return !at.IsZero() && at.Before(later(o.CreatedAt, o.DeletedAt))
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -44,43 +42,6 @@ func (b *builder) readControllers(ctx context.Context) {
 	for _, line := range lines[max(0, len(lines)-keptLines):] {
 		b.snapshot.Log = append(b.snapshot.Log, line.Text)
 	}
-}
-
-// attributeErrors gives each object the last error that was logged about it.
-func (b *builder) attributeErrors(lines []logs.Line) {
-	objects := b.objectsByDescription()
-	for _, line := range lines {
-		described, failure, isFailure := line.Failure()
-		o := objects[described]
-		if !isFailure || o == nil || predatesDeletion(line.At, o) {
-			continue
-		}
-		// A conflict is retried at once, and says nothing.
-		if strings.Contains(failure, "the object has been modified") {
-			continue
-		}
-		if b.isOutdated(o, line.At) {
-			o.Error = ""
-			o.OldError = failure
-		} else {
-			o.Error = failure
-			o.OldError = ""
-		}
-	}
-}
-
-// isOutdated holds for an error that would have been logged again by now. A back-off is never longer than
-// the failing has lasted, nor than 1000 s.
-func (b *builder) isOutdated(o *timeline.Observed, loggedAt time.Time) bool {
-	const (
-		slack          = time.Minute
-		longestBackoff = 1000 * time.Second
-	)
-	if loggedAt.IsZero() {
-		return false
-	}
-	backoff := min(loggedAt.Sub(o.DeletedAt), longestBackoff)
-	return b.snapshot.Taken.Sub(loggedAt) > backoff+slack
 }
 
 // processes returns the controllers that the host runs outside the cluster.

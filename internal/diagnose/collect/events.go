@@ -24,8 +24,9 @@ func (b *builder) readEvents(ctx context.Context) {
 	for _, event := range events.Items {
 		about := event.InvolvedObject
 		o := objects[kube.Describe(about.Kind, about.Namespace, about.Name)]
-		if o != nil && !predatesDeletion(lastSeen(event), o) {
+		if o != nil && !predates(lastSeen(event), o) {
 			o.Event = event.Reason + ": " + event.Message
+			o.EventAt = lastSeen(event)
 		}
 	}
 }

@@ -1,12 +1,9 @@
 package collect
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
-	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // Two of Kubernetes' own kinds, as Kind.group.
@@ -38,6 +34,9 @@ func (b *builder) readObjects(ctx context.Context) {
 		kind := l.kind.Qualified()
 		if l.kind.Custom {
 			b.snapshot.Kinds = append(b.snapshot.Kinds, kind)
+		}
+		if l.kind.Provider != "" {
+			b.snapshot.Providers[kind] = l.kind.Provider
 		}
 		if l.err != nil {
 			why := brief(l.err)
@@ -136,56 +135,4 @@ func abbreviate(kinds []string) string {
 		return strings.Join(kinds, ", ")
 	}
 	return fmt.Sprintf("%s and %d more kinds", strings.Join(kinds[:most], ", "), len(kinds)-most)
-}
-
-func observe(o *unstructured.Unstructured, kind kube.Kind) timeline.Observed {
-	observed := timeline.Observed{
-		Object:     timeline.Summarize(o),
-		Resource:   kind.Resource.GroupResource().String(),
-		Version:    kind.Resource.Version,
-		Provider:   kind.Provider,
-		ProviderID: kube.String(o, "spec", "providerID"),
-		SetBy:      map[string]string{},
-		Secrets:    secretsIn("", o.Object["spec"]),
-	}
-	if at := o.GetDeletionTimestamp(); at != nil {
-		observed.DeletedAt = at.Time
-	}
-	for _, entry := range o.GetManagedFields() {
-		if entry.Subresource == "status" {
-			observed.Reporters = append(observed.Reporters, entry.Manager)
-		}
-		for _, finalizer := range observed.Finalizers {
-			if managesFinalizer(entry, finalizer) {
-				observed.SetBy[finalizer] = entry.Manager
-			}
-		}
-	}
-	return observed
-}
-
-func managesFinalizer(entry metav1.ManagedFieldsEntry, finalizer string) bool {
-	key := `"v:\"` + finalizer + `\""`
-	return entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(key))
-}
-
-var credentialsField = regexp.MustCompile(`(?i)^(identityRef|secretRef|\w*credentials?(Secret)?(Ref)?|cloudsSecret)$`)
-
-// secretsIn finds references to Secrets in the object's own namespace, at any depth. It goes by the names
-// that providers give such fields, since the contract has none.
-func secretsIn(field string, value any) []string {
-	fields, _ := value.(map[string]any)
-	name, _ := fields["name"].(string)
-	if name != "" && credentialsField.MatchString(field) && isLocalSecretRef(fields) {
-		return []string{name}
-	}
-	var names []string
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		names = append(names, secretsIn(key, fields[key])...)
-	}
-	return names
-}
-
-func isLocalSecretRef(ref map[string]any) bool {
-	return ref["namespace"] == nil && cmp.Or(ref["kind"], ref["type"], "Secret") == "Secret"
 }
