@@ -111,7 +111,7 @@ e2e-history: build ## See scenarios fail on releases of Cluster API that had a b
 	go test -tags e2e -count=1 -timeout=120m -v -run '^TestHistory' ./test/acceptance
 
 e2e-explain: build ## Make real hangs, explain them, and follow the way out
-	go test -tags e2e -count=1 -timeout=30m -v -run '^TestExplain' ./test/acceptance
+	go test -tags e2e -count=1 -timeout=40m -v -parallel=10 -run '^TestExplain' ./test/acceptance
 
 e2e-adoption: build ## Use Capsize as a provider would: installed, vendored, and with credentials to keep
 	go test -tags e2e -count=1 -timeout=40m -v -run '^TestAdoption' ./test/acceptance

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
@@ -16,7 +17,7 @@ func detectHolds(a *analysis, o *object) []finding {
 	var findings []finding
 	for _, annotation := range o.Holds {
 		if message := effectOf(o, annotation); message != "" {
-			findings = append(findings, blame(o, message, a.liftHold(o, annotation))...)
+			findings = append(findings, blame(o, message, a.liftHold(o, annotation)...)...)
 		}
 	}
 	topology := o.Condition(topologyReconciled)
@@ -51,9 +52,9 @@ func effectOf(o *object, annotation string) string {
 	return ""
 }
 
-func (a *analysis) liftHold(o *object, annotation string) step {
+func (a *analysis) liftHold(o *object, annotation string) []step {
 	if annotation == kube.ManagedByAnnotation {
-		return look("Find out why whatever manages " + o.String() + " has not marked it as provisioned.")
+		return []step{look("Find out why whatever manages " + o.String() + " has not marked it as provisioned.")}
 	}
 	lift := step{
 		danger:  mild,
@@ -64,5 +65,10 @@ func (a *analysis) liftHold(o *object, annotation string) step {
 	if annotation == kube.DisableMachineCreateAnnotation {
 		lift.risk = "someone meant to hold it. It then makes the Machines that it lacks."
 	}
-	return lift
+	// A MachineDeployment hands its annotations on.
+	owner := a.firstOwner(o)
+	if o.Is("MachineSet") && owner != nil && owner.Is("MachineDeployment") && slices.Contains(owner.Holds, annotation) {
+		return append(a.liftHold(owner, annotation), lift)
+	}
+	return []step{lift}
 }

@@ -51,3 +51,8 @@ func (g *graph) hasAnswered(o *object) bool {
 	hasNode := slices.ContainsFunc(g.machines(o), func(machine *object) bool { return machine.Node != "" })
 	return hasNode || strings.Contains(cluster.Condition(remoteConnectionProbe).Message, "last succeeded")
 }
+
+func (g *graph) hasLostConnection(o *object) bool {
+	cluster := g.livingCluster(o)
+	return cluster != nil && g.isUnreachable(cluster) && g.hasAnswered(o)
+}

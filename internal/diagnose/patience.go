@@ -48,8 +48,13 @@ func (g *graph) lastProgress(o *object) time.Time {
 	}
 	progress := g.waitOf(o).since
 	if cluster := g.clusterOf(o); cluster != nil {
-		opened := lastTransition(cluster, "InfrastructureReady", "ControlPlaneInitialized", remoteConnectionProbe)
-		progress = latest(progress, opened, cluster.Transitions["Paused"])
+		needed := []string{"InfrastructureReady", "ControlPlaneInitialized", remoteConnectionProbe}
+		for _, conditionType := range needed {
+			if isTrue(cluster, conditionType) {
+				progress = latest(progress, cluster.Transitions[conditionType])
+			}
+		}
+		progress = latest(progress, cluster.Transitions["Paused"])
 	}
 	if o.Is("Machine") {
 		return progress
@@ -73,6 +78,8 @@ func (g *graph) patienceWith(o *object) time.Duration {
 	switch {
 	case isUntouched(o) || hasMachines(o) || o.Is("Cluster") || o.Is("ClusterClass"):
 		return controllerStep
+	case g.isInfrastructure(o) && g.hasLostConnection(o):
+		return controllerStep // It has been in service, and is not starting.
 	case machine == nil:
 		return cloudStep
 	case g.stageOf(machine) == needsBootstrapData:
