@@ -13,6 +13,8 @@ CAPI_VERSION ?=
 SEALED ?=
 PROVIDERS ?= $(if $(filter kind,$(BACKEND)),capd-docker,capd-inmemory),vsphere-sim
 ALL ?=
+BASELINE ?=
+V ?=
 GINKGO_FOCUS ?=
 GINKGO_SKIP ?=
 GINKGO_LABEL_FILTER ?=
@@ -27,6 +29,9 @@ BENCH_ARGS ?=
 comma = ,
 example = cd examples/shoebox && GOWORK=$(call absolute,tools/example.work)
 sealed = $(filter 1 true,$(SEALED))
+verbose = $(filter 1 true,$(V))$(filter -v -vv --v --vv,$(GINKGO_ARGS))
+follow = bin/capsize internal-follow $(call absolute,$(ARTIFACTS)/ginkgo.log)
+baseline = $(if $(BASELINE),--baseline=$(call quote,$(BASELINE)))
 quote = '$(subst ','\'',$(1))'
 release = --capi-version=$(call quote,$(CAPI_VERSION))
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
@@ -81,13 +86,15 @@ offline-images: build ## Build the kind backend's images with no registry
 # The suite is compiled first, since a sealed run can fetch no module.
 e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API and judge the quick set of scenarios, or with ALL=1 every one
 	go test -c -tags e2e -o e2e/e2e.test ./e2e
-	@exec $(if $(sealed),scripts/sealed.sh) bin/ginkgo --nodes=$(GINKGO_NODES) --timeout=$(GINKGO_TIMEOUT) --fail-on-pending --fail-on-empty --silence-skips \
+	@exec $(if $(sealed),scripts/sealed.sh) $(if $(verbose),,$(follow)) bin/ginkgo $(if $(if $(verbose),$(NO_COLOR),1),--no-color) \
+		--nodes=$(GINKGO_NODES) --timeout=$(GINKGO_TIMEOUT) --fail-on-pending --fail-on-empty --silence-skips \
 		--focus=$(call quote,$(value GINKGO_FOCUS)) $(if $(value GINKGO_SKIP),--skip=$(call quote,$(value GINKGO_SKIP))) \
 		--label-filter=$(call quote,$(value GINKGO_LABEL_FILTER)) \
 		--output-dir=$(call absolute,$(ARTIFACTS)) --junit-report=junit.e2e_suite.1.xml $(GINKGO_ARGS) e2e/e2e.test -- -test.run='^TestE2E$$' \
 		-e2e.config=$(call absolute,$(E2E_CONF_FILE)) -e2e.artifacts-folder=$(call absolute,$(ARTIFACTS)) \
 		-e2e.skip-resource-cleanup=$(SKIP_RESOURCE_CLEANUP) -e2e.use-existing-cluster=$(USE_EXISTING_CLUSTER) \
 		$(if $(E2E_KUBECONFIG),-e2e.kubeconfig=$(call absolute,$(E2E_KUBECONFIG))) \
+		$(if $(BASELINE),-e2e.baseline=$(call absolute,$(BASELINE))) \
 		-e2e.capi-version=$(call quote,$(CAPI_VERSION)) -e2e.backend=$(call quote,$(BACKEND)) -e2e.providers=$(call quote,$(PROVIDERS)) -e2e.all=$(if $(filter 1 true,$(ALL)),true,false)
 
 test-e2e: e2e ## The same as e2e
@@ -136,11 +143,11 @@ bench: build ## Time the same lifecycles with Cluster API's helpers and with Cap
 	cd e2e/bench && ./bench.test -test.timeout=3h -ginkgo.timeout=3h $(BENCH_ARGS)
 
 shard: build $(if $(sealed),offline-images) ## Run share SHARD of the scenarios with the command
-	$(if $(sealed),scripts/sealed.sh) bin/capsize run $(release) --backend=$(call quote,$(BACKEND)) --shard=$(call quote,$(SHARD)) --artifacts=$(call quote,$(ARTIFACTS)) \
+	$(if $(sealed),scripts/sealed.sh) bin/capsize run $(release) $(if $(verbose),-v) --backend=$(call quote,$(BACKEND)) --shard=$(call quote,$(SHARD)) --artifacts=$(call quote,$(ARTIFACTS)) \
 		$(foreach provider,$(subst $(comma), ,$(PROVIDERS)),--provider=$(call quote,$(provider)))
 
 summary: build ## Merge the runs under ARTIFACTS into one report, in _report
-	bin/capsize report $(call quote,$(ARTIFACTS))
+	bin/capsize report $(baseline) $(if $(verbose),-v) $(call quote,$(ARTIFACTS))
 
 e2e-kind-smoke: ## Run three scenarios on kind, in a sealed engine
 	$(MAKE) e2e BACKEND=kind SEALED=1 ARTIFACTS=$(call quote,$(ARTIFACTS)/kind-smoke) GINKGO_NODES=3 \

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/cli/console"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
 
@@ -37,16 +38,26 @@ var _ = Describe("Capsize", func() {
 
 func runCase(ctx context.Context, c framework.Case) {
 	result, err := env.Run(ctx, c.Provider, c.Scenario)
-	Expect(err).NotTo(HaveOccurred())
+	if err != nil {
+		failSpec(ctx, c.Scenario.Name+" on "+c.Provider.Name+": "+err.Error())
+	}
+	console.Send(context.WithoutCancel(ctx), console.News{Result: &result})
 	if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive {
 		Fail(report.Details(result))
 	}
 	want, listed := expected.verdict(options, c)
 	if listed && result.Verdict != want {
-		Fail(fmt.Sprintf("config/expected-verdicts.yaml says %s, but:\n%s", want, report.Details(result)))
+		failSpec(ctx, fmt.Sprintf("config/expected-verdicts.yaml says %s, but:\n%s", want, report.Details(result)))
 	}
 	if result.Verdict == framework.Skipped {
 		Skip(result.Reason)
 	}
 	AddReportEntry(string(result.Verdict), report.Details(result))
+}
+
+// failSpec is Fail for what no result's verdict would show.
+func failSpec(ctx context.Context, message string) {
+	GinkgoHelper()
+	console.Send(context.WithoutCancel(ctx), console.News{Failure: message})
+	Fail(message)
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/cli/console"
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
@@ -38,6 +38,7 @@ var (
 		"built-in providers or profile files, with commas between")
 	capiVersion = flag.String("e2e.capi-version", "", "the release of Cluster API to run in place of the pinned one")
 	all         = flag.Bool("e2e.all", false, "run the slow scenarios too; a focus or a label filter implies it")
+	baselineDir = flag.String("e2e.baseline", "", "the folder of an earlier report, to compare with")
 	executable  = flag.String("e2e.capsize", "../bin/capsize", "the capsize binary; make build writes it")
 )
 
@@ -49,12 +50,16 @@ var (
 	expected              expectations
 	env                   *framework.Environment
 	bootstrapClusterProxy capi.ClusterProxy
+	baseline              *report.Baseline
 	outcome               report.Report
 )
 
 func TestE2E(t *testing.T) {
 	log.SetLogger(logr.Discard())
 	if err := plan(); err != nil {
+		if GinkgoParallelProcess() == 1 {
+			console.Send(t.Context(), console.News{Failure: err.Error()})
+		}
 		t.Fatal(err)
 	}
 	go exitWithParent()
@@ -69,15 +74,16 @@ func plan() error {
 		return err
 	}
 	options = framework.Options{
-		Backend:     framework.Backend(*backend),
-		Config:      config,
-		CAPIVersion: *capiVersion,
-		Kubeconfig:  *kubeconfig,
-		Artifacts:   *artifacts,
-		SkipCleanup: *skipCleanup,
-		Binaries:    os.Getenv("CAPSIZE_BINARIES"),
-		Executable:  *executable,
-		Progress:    progress,
+		Backend:      framework.Backend(*backend),
+		Config:       config,
+		CAPIVersion:  *capiVersion,
+		Kubeconfig:   *kubeconfig,
+		Artifacts:    *artifacts,
+		SkipCleanup:  *skipCleanup,
+		Binaries:     os.Getenv("CAPSIZE_BINARIES"),
+		Executable:   *executable,
+		Progress:     progress,
+		StepProgress: stepProgress,
 	}
 	if *useExisting {
 		options.Backend = framework.Existing
@@ -94,6 +100,10 @@ func plan() error {
 		return err
 	}
 	expected, err = loadExpectations()
+	if err != nil {
+		return err
+	}
+	baseline, err = report.LoadBaseline(*baselineDir)
 	if err != nil {
 		return err
 	}
@@ -131,6 +141,7 @@ var _ = SynchronizedAfterSuite(func() {}, finishSuite)
 // startEnvironment runs in the first process only.
 func startEnvironment(ctx context.Context) []byte {
 	outcome.Backend = options.Backend
+	outcome.Invocation = invocation()
 	started := time.Now()
 	var err error
 	env, err = framework.Start(ctx, options)
@@ -162,11 +173,10 @@ func finishSuite(ctx context.Context) {
 			outcome.Error = err.Error()
 		}
 	}
-	fmt.Print("\n" + outcome.Summary())
-	if leftOut > 0 {
-		fmt.Printf("This was the quick set. ALL=1 adds the %d cases that it leaves out.\n", leftOut)
-	}
-	Expect(outcome.Write(*artifacts)).To(Succeed())
+	outcome.Comparison = baseline.Compare(outcome)
+	writeErr := outcome.Write(*artifacts)
+	showOutcome(ctx)
+	Expect(writeErr).To(Succeed())
 	Expect(outcome.Error).To(BeEmpty())
 	for _, result := range outcome.Results {
 		passed := result.Verdict == framework.Pass || result.Verdict == framework.Known
@@ -194,15 +204,6 @@ func finishEnvironment(ctx context.Context) error {
 	// The search comes after Close, which saves the last logs.
 	searchErr := findValues(*artifacts, secrets)
 	return errors.Join(finishErr, secretsErr, closeErr, searchErr)
-}
-
-// progress writes to standard output during set-up, which Ginkgo shows as it comes.
-func progress(text string) {
-	if outcome.StartSeconds == 0 && GinkgoParallelProcess() == 1 {
-		fmt.Println(report.Plain(text))
-		return
-	}
-	GinkgoWriter.Println(time.Now().Format(time.TimeOnly), report.Plain(text))
 }
 
 // exitWithParent ends this process, and so the management cluster, if Ginkgo's own is killed.

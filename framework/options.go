@@ -67,6 +67,8 @@ type Options struct {
 	Repeat func(scenario string) string
 	// Progress receives a line at a time, from many goroutines.
 	Progress func(string)
+	// StepProgress, if set, takes over from Progress what each scenario does.
+	StepProgress func(provider, scenario, text string)
 }
 
 // complete fills in the defaults and refuses what cannot work.
@@ -226,4 +228,12 @@ func (o Options) activeProfiles() []*profile.Profile {
 		}
 	}
 	return active
+}
+
+func (o Options) reportStep(provider, scenario, text string) {
+	if o.StepProgress != nil {
+		o.StepProgress(provider, scenario, text)
+		return
+	}
+	o.Progress(provider + " " + scenario + ": " + text)
 }

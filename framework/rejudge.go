@@ -71,6 +71,7 @@ func rejudge(dir artifacts.Dir, folder string) (result Result, counts bool, err 
 	result = judgeTimeline(t, folder)
 	result.Scenario = cmp.Or(result.Scenario, saved.Result.Scenario, folder)
 	result.Provider = cmp.Or(result.Provider, saved.Result.Provider, "unknown")
+	result.Backend = saved.Result.Backend
 	// What came after the record closed, such as a forced clean-up, is only in the saved result.
 	for _, note := range saved.Result.Notes {
 		if !slices.Contains(result.Notes, note) {

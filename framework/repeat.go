@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/capsize-e2e/capsize/internal/runner/artifacts"
+
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -16,36 +18,35 @@ import (
 // repeatCommand returns the command that runs a scenario again with the profile from a source.
 // A provider that is written in Go has no source, and so no command.
 func (o Options) repeatCommand(source string, s chaos.Scenario, folder string) (string, error) {
-	if o.Repeat != nil {
-		return o.Repeat(s.Name), nil
-	}
-	if source == "" {
-		return "", nil
-	}
 	selector, err := selectorFor(s, filepath.Join(o.Artifacts, folder))
-	if err != nil {
+	switch {
+	case err != nil:
 		return "", err
+	case o.Repeat != nil:
+		return o.Repeat(s.Name), nil
+	case source == "":
+		return "", nil
 	}
 	args := []string{"capsize", "run", selector, "--provider", source}
 	return shellescape.QuoteCommand(append(args, o.flags()...)), nil
 }
 
-// selectorFor returns what selects a scenario. One that is not built in is first saved in dir.
+// selectorFor saves a scenario in dir, and returns what selects it: its name if it is built in, and else that file.
 func selectorFor(s chaos.Scenario, dir string) (string, error) {
+	text, err := scenarios.Format(s)
+	if err != nil {
+		return "", fmt.Errorf("saving the scenario: %w", err)
+	}
+	path := filepath.Join(dir, artifacts.ScenarioFile)
+	if err := os.WriteFile(path, text, 0o644); err != nil {
+		return "", fmt.Errorf("saving the scenario: %w", err)
+	}
 	builtin, err := scenarios.Builtin(nil)
 	if err != nil {
 		return "", err
 	}
 	if slices.ContainsFunc(builtin, func(b chaos.Scenario) bool { return reflect.DeepEqual(b, s) }) {
 		return s.Name, nil
-	}
-	text, err := scenarios.Format(s)
-	if err != nil {
-		return "", fmt.Errorf("saving the scenario: %w", err)
-	}
-	path := filepath.Join(dir, "scenario.yaml")
-	if err := os.WriteFile(path, text, 0o644); err != nil {
-		return "", fmt.Errorf("saving the scenario: %w", err)
 	}
 	return path, nil
 }

@@ -24,9 +24,11 @@ const (
 
 // A Result is one entry of report.json.
 type Result struct {
-	Scenario string  `json:"scenario"`
-	Provider string  `json:"provider"`
-	Verdict  Verdict `json:"verdict"`
+	Scenario string `json:"scenario"`
+	Provider string `json:"provider"`
+	// Backend is empty if the record does not say.
+	Backend Backend `json:"backend,omitempty"`
+	Verdict Verdict `json:"verdict"`
 	// Reason is set for every verdict but Pass.
 	Reason       string        `json:"reason,omitempty"`
 	Seconds      float64       `json:"seconds"`

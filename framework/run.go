@@ -111,7 +111,7 @@ func (e *Environment) newJob(p *profile.Profile, scenario chaos.Scenario) (runne
 		Keep:             e.options.SkipCleanup,
 		Confined:         e.options.Backend == Existing && !e.options.AllowSharedFaults,
 		MayForce:         e.options.ForceCleanup || safeToForce,
-		Progress:         func(text string) { e.options.Progress(p.Name + " " + scenario.Name + ": " + text) },
+		Progress:         func(text string) { e.options.reportStep(p.Name, scenario.Name, text) },
 	}, nil
 }
 
@@ -154,6 +154,7 @@ func (e *Environment) runAndSave(
 		Attempt: artifacts.Attempt{RunID: e.handle.RunID, Token: job.Token},
 		Result:  Result{Scenario: job.Scenario.Name, Provider: job.Provider.Name, Violations: []Violation{}},
 	}
+	a.Result.Backend = e.options.Backend
 	folder, err := e.artifacts().NewFolder(job.Provider.Name, job.Scenario.Name)
 	if err != nil {
 		return a.Result, err
@@ -178,6 +179,7 @@ func (e *Environment) runAndSave(
 		return a.Result, err
 	}
 	a.Result = judgeOutcome(outcome, folder)
+	a.Result.Backend = e.options.Backend
 	if cause := context.Cause(ctx); a.Result.Verdict == Inconclusive && errors.Is(cause, runner.ErrAborted) {
 		// A failed call can be recorded just before the news that explains it.
 		a.Result.Reason = cause.Error()

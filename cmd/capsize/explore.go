@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/cli/console"
 	"github.com/capsize-e2e/capsize/internal/cli/explore"
 	"github.com/capsize-e2e/capsize/internal/cli/suite"
 	"github.com/capsize-e2e/capsize/internal/report"
@@ -52,6 +53,7 @@ Exit status: 0 nothing failed; 1 a failure is confirmed; 2 bad input;
 }
 
 func (c *exploreCommand) run(cmd *cobra.Command, args []string) error {
+	invocation := invoked(&c.seed)
 	options, err := c.checkInput(cmd, args)
 	if err != nil {
 		return refuseRun(cmd, c.options.Artifacts, err)
@@ -75,9 +77,10 @@ func (c *exploreCommand) run(cmd *cobra.Command, args []string) error {
 		return r
 	}
 	r := untilTerminated(run, soFar)
+	r.Invocation = invocation
 	err = save(r, folder)
 	summary := report.Plain(strings.TrimSpace(state.Summary() + r.Error))
-	fmt.Fprintln(cmd.OutOrStdout(), "\n"+r.Troubles()+summary)
+	fmt.Fprintln(cmd.OutOrStdout(), "\n"+r.Troubles(console.StyleOf(cmd.OutOrStdout(), false))+summary)
 	return err
 }
 

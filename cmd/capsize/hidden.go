@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capsize-e2e/capsize/fixtures/vsphere"
+	"github.com/capsize-e2e/capsize/internal/cli/console"
 	"github.com/capsize-e2e/capsize/internal/cli/suite"
 	"github.com/capsize-e2e/capsize/internal/host"
 	"github.com/capsize-e2e/capsize/internal/host/local"
@@ -27,6 +28,19 @@ func hiddenCommands() []*cobra.Command {
 			DisableFlagParsing: true,
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return vsphere.Run(cmd.Context(), args)
+			},
+		},
+		{
+			Use:                "internal-follow LOG COMMAND...",
+			Hidden:             true,
+			DisableFlagParsing: true,
+			Args:               cobra.MinimumNArgs(2),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				status, err := console.Follow(cmd.Context(), cmd.OutOrStdout(), args[0], args[1:])
+				if status != 0 {
+					return exitError{status: status}
+				}
+				return inconclusive(err)
 			},
 		},
 		{

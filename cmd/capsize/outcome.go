@@ -4,11 +4,31 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/capsize-e2e/capsize/internal/cli/console"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
+
+// reportFlags are the flags that say what to show of the results.
+type reportFlags struct {
+	baseline string
+	verbose  bool
+}
+
+func (f *reportFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.baseline, "baseline", "",
+		"the `folder` of an earlier report, to show what is newly failing, fixed or slower")
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false,
+		"print every step, every result's row, and the details of known issues")
+}
+
+// invoked describes this command. None of its flags holds a credential.
+func invoked(seed *uint64) report.Invocation {
+	return report.Invoked(append([]string{"capsize"}, os.Args[1:]...), seed)
+}
 
 // refuseRun returns the error of a run that never began, and leaves no earlier report to stand for it.
 func refuseRun(cmd *cobra.Command, dir string, cause error) error {
@@ -26,10 +46,10 @@ func printer(cmd *cobra.Command) func(string) {
 }
 
 // conclude saves a report and prints its summary.
-func conclude(cmd *cobra.Command, r report.Report, folder *report.Folder) error {
+func conclude(cmd *cobra.Command, r report.Report, folder *report.Folder, verbose bool) error {
 	// The files come first, since printing ends the process if its reader has gone.
 	err := save(r, folder)
-	fmt.Fprint(cmd.OutOrStdout(), "\n"+r.Summary())
+	fmt.Fprint(cmd.OutOrStdout(), "\n"+r.Summary(console.StyleOf(cmd.OutOrStdout(), verbose)))
 	return err
 }
 

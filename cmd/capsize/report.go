@@ -8,6 +8,7 @@ import (
 
 func newReport() *cobra.Command {
 	var out string
+	var flags reportFlags
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Judge saved runs again, with no cluster, and merge them",
@@ -15,6 +16,10 @@ func newReport() *cobra.Command {
 The exit status is as for run.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, dirs []string) error {
+			baseline, err := report.LoadBaseline(flags.baseline)
+			if err != nil {
+				return refuseMerge(cmd, out, err)
+			}
 			merged, err := report.Merge(out, dirs...)
 			if err != nil {
 				return refuseMerge(cmd, out, err)
@@ -24,9 +29,12 @@ The exit status is as for run.`,
 				return err
 			}
 			defer folder.Close()
-			return conclude(cmd, merged, folder)
+			merged.Invocation = invoked(nil)
+			merged.Comparison = baseline.Compare(merged)
+			return conclude(cmd, merged, folder, flags.verbose)
 		},
 	}
 	cmd.Flags().StringVar(&out, "artifacts", "_report", "the `folder` for the merged report")
+	flags.register(cmd)
 	return cmd
 }

@@ -6,12 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/cli/console"
 	"github.com/capsize-e2e/capsize/internal/cli/suite"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
 
 type runCommand struct {
 	environmentFlags
+	reportFlags
 	parallel int
 	repeat   int
 	shard    string
@@ -28,7 +30,8 @@ Exit status: 0 all pass or are known issues; 1 any fails; 2 bad input, or nothin
 3 any is inconclusive, or the environment did not start.`,
 		RunE: c.run,
 	}
-	c.register(cmd)
+	c.environmentFlags.register(cmd)
+	c.reportFlags.register(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&c.parallel, "parallel", suite.Parallelism(),
 		"how many scenarios run at once; the default follows the machine's size")
@@ -42,6 +45,12 @@ Exit status: 0 all pass or are known issues; 1 any fails; 2 bad input, or nothin
 }
 
 func (c *runCommand) run(cmd *cobra.Command, selectors []string) error {
+	invocation := invoked(nil)
+	// The baseline may be the very report that this run replaces, so it is read first.
+	baseline, err := report.LoadBaseline(c.baseline)
+	if err != nil {
+		return refuseRun(cmd, c.options.Artifacts, err)
+	}
 	options, cases, err := c.checkInput(cmd, selectors)
 	if err != nil {
 		return refuseRun(cmd, c.options.Artifacts, err)
@@ -52,10 +61,14 @@ func (c *runCommand) run(cmd *cobra.Command, selectors []string) error {
 	}
 	defer folder.Close()
 
-	run := func() report.Report { return suite.Run(cmd.Context(), options, cases, c.repeat, c.parallel) }
+	progress := console.New(cmd.ErrOrStderr(), c.verbose)
+	run := func() report.Report { return suite.Run(cmd.Context(), options, cases, c.repeat, c.parallel, progress) }
 	soFar := func() report.Report { return runSoFar(options, folder) }
 	r := untilTerminated(run, soFar)
-	return conclude(cmd, r, folder)
+	progress.Stop()
+	r.Invocation = invocation
+	r.Comparison = baseline.Compare(r)
+	return conclude(cmd, r, folder, c.verbose)
 }
 
 func (c *runCommand) checkInput(cmd *cobra.Command, selectors []string) (framework.Options, []framework.Case, error) {

@@ -18,6 +18,8 @@ const (
 	plotWidth  = 700
 	laneHeight = 20
 	axisHeight = 26
+	// mostLanes is reached only if a controller makes objects without end.
+	mostLanes = 200
 )
 
 // A chart is a timeline laid out for SVG. Every meaning in it has a shape or a word, not only a colour.
@@ -183,7 +185,7 @@ func (c *chart) addObjects(t *timeline.Timeline, result framework.Result) {
 	blockers := rootCauses(result)
 	for _, o := range final.Objects {
 		l := lane{Label: o.Kind + " " + o.Name, Title: o.String(), Blocker: blockers[o.String()]}
-		if !l.Blocker && !deservesLane(&o.Object, t.Namespace) {
+		if !l.Blocker && (len(c.Lanes) >= mostLanes || !deservesLane(&o.Object, t.Namespace)) {
 			continue
 		}
 		end := cmp.Or(goneAt[o.UID], t.Duration())

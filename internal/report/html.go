@@ -2,50 +2,74 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/capsize-e2e/capsize/chaos"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 //go:embed page.html
 var pageTemplate string
 
+// These keep the page of a long run quick to open. The worst results come first, and so get their share.
+const (
+	// pageBudget is about how many bytes go to charts, logs and whole details.
+	pageBudget     = 2 << 20
+	longestDetails = 16_000
+	briefDetails   = 600
+	mostListed     = 100
+)
+
 // A page is what page.html shows.
 type page struct {
-	Tally, Error, Defect string
-	Providers, Managers  []string
-	Rows                 []row
-	Sections             []*section
+	Tally, Error string
+	Header       []fact
+	Comparison   string
+	Changes      []changeLine
+	Targets      []string
+	Rows         []*row
+	Skipped      []fact
+	Sections     []*section
 }
 
-// A row has a cell for each provider, and a cell a section for each repeat.
+type changeLine struct{ Kind, Class, Subject, Detail, ID string }
+
+// A row has a cell for each target, and a cell a link for each verdict.
 type row struct {
 	Scenario string
-	Cells    [][]*section
+	Cells    [][]link
 }
 
+type link struct {
+	Verdict  framework.Verdict
+	Text, ID string
+}
+
+// A section shows the first of the runs of one subject that ended alike.
 type section struct {
-	framework.Result
-	ID, Symbol, Headline, Details string
-	Chart                         *chart
-	Leftovers, Log                []string
+	Verdict                     framework.Verdict
+	ID, Subject, Mark, Headline string
+	Details, BugReport, Folder  string
+	IsDiagnosed, IsBrief        bool
+	Chart                       *chart
+	Leftovers, Log, OtherRuns   []string
 }
 
-var verdictSymbols = map[framework.Verdict]string{
-	framework.Pass:         "✓",
-	framework.Fail:         "✗",
-	framework.Known:        "▲",
-	framework.Inconclusive: "?",
-	framework.Skipped:      "–",
+func symbolOf(verdict framework.Verdict) string {
+	return map[framework.Verdict]string{
+		framework.Pass:         "✓",
+		framework.Fail:         "✗",
+		framework.Known:        "▲",
+		framework.Inconclusive: "?",
+		framework.Skipped:      "–",
+	}[verdict]
 }
 
 func (r Report) writeHTML(dir string) error {
@@ -61,117 +85,150 @@ func (r Report) writeHTML(dir string) error {
 }
 
 func (r Report) page(dir string) page {
-	p := page{Tally: r.tally(), Error: r.Error, Defect: r.Defect, Managers: r.managerLines()}
-	charted := chartedResults(r.Results)
-	for i, result := range r.Results {
-		s := &section{
-			Result:  result,
-			ID:      fmt.Sprint("r", i+1),
-			Symbol:  verdictSymbols[result.Verdict],
-			Details: Details(result),
+	p := page{Tally: r.tally(), Error: r.Error, Header: r.header()}
+	groups := r.groups()
+	links := map[Subject][]link{}
+	budget := pageBudget
+	for _, o := range outcomesWorstFirst(groups) {
+		result := o.runs[0]
+		if result.Verdict == framework.Skipped {
+			p.Skipped = append(p.Skipped, fact{Name: o.Subject.String(), Value: shorten(result.Reason, briefDetails)})
+			continue
 		}
-		if charted[i] {
-			s.addRecord(dir)
+		s := r.newSection(o, fmt.Sprint("r", len(p.Sections)+1))
+		if budget > 0 {
+			s.addAll(readRecord(dir, result), result)
+			budget -= s.size()
 		}
 		p.Sections = append(p.Sections, s)
-		p.Providers = append(p.Providers, result.Provider)
+		hasLink := slices.ContainsFunc(links[o.Subject], func(l link) bool { return l.Verdict == result.Verdict })
+		if !hasLink {
+			text := symbolOf(result.Verdict) + " " + o.rate(result.Verdict)
+			links[o.Subject] = append(links[o.Subject], link{Verdict: result.Verdict, Text: text, ID: s.ID})
+		}
 	}
-	slices.Sort(p.Providers)
-	p.Providers = slices.Compact(p.Providers)
-	p.Rows = tableRows(p.Sections, p.Providers)
+	p.addTable(groups, links)
+	p.addChanges(r.Comparison, links)
 	return p
 }
 
-func tableRows(sections []*section, providers []string) []row {
-	byScenario := map[string][]*section{}
-	for _, s := range sections {
-		byScenario[s.Scenario] = append(byScenario[s.Scenario], s)
-	}
-	var rows []row
-	for _, scenario := range slices.Sorted(maps.Keys(byScenario)) {
-		cells := make([][]*section, len(providers))
-		for _, s := range byScenario[scenario] {
-			column := slices.Index(providers, s.Provider)
-			cells[column] = append(cells[column], s)
-		}
-		rows = append(rows, row{Scenario: scenario, Cells: cells})
-	}
-	return rows
+// An outcomeOfGroup is the runs of a group that ended alike.
+type outcomeOfGroup struct {
+	group
+	runs []framework.Result
 }
 
-// chartedResults picks, by index, the results whose records are drawn, worst first.
-// The limit keeps the report of a long run quick to write and to open.
-func chartedResults(results []framework.Result) map[int]bool {
-	const maxCharts = 200
-	charted := map[int]bool{}
-	worstFirst := []framework.Verdict{framework.Fail, framework.Inconclusive, framework.Known, framework.Pass}
-	for _, verdict := range worstFirst {
-		for i, result := range results {
-			if result.Verdict == verdict && result.Folder != "" && len(charted) < maxCharts {
-				charted[i] = true
-			}
+func outcomesWorstFirst(groups []group) []outcomeOfGroup {
+	var all []outcomeOfGroup
+	for _, g := range groups {
+		for _, runs := range g.outcomes() {
+			all = append(all, outcomeOfGroup{group: g, runs: runs})
 		}
 	}
-	return charted
+	byVerdict := func(a, b outcomeOfGroup) int { return rank(a.runs[0].Verdict) - rank(b.runs[0].Verdict) }
+	slices.SortStableFunc(all, byVerdict)
+	return all
 }
 
-// addRecord adds what the result's timeline shows.
-func (s *section) addRecord(dir string) {
-	t, err := timeline.ReadFile(filepath.Join(dir, s.Folder, timeline.File))
-	if err != nil || len(t.Events) == 0 {
-		return // The result says all that there is to say.
+// newSection returns the brief form, which every outcome gets.
+func (r Report) newSection(o outcomeOfGroup, id string) *section {
+	result := o.runs[0]
+	s := &section{
+		Verdict:     result.Verdict,
+		ID:          id,
+		Subject:     o.Subject.String(),
+		Mark:        symbolOf(result.Verdict) + " " + string(result.Verdict),
+		Details:     shorten(Details(result), briefDetails),
+		Folder:      result.Folder,
+		IsDiagnosed: result.Diagnosis != nil,
+		IsBrief:     true,
 	}
-	s.Headline = headline(s.Result)
-	s.Chart = newChart(t, s.Result)
-	s.Leftovers = leftovers(t, s.Result)
-	if len(s.Violations) == 0 {
+	if len(result.Measurements) > 0 {
+		s.Headline = headline(result)
+	}
+	if len(o.results) > 1 {
+		s.Mark += fmt.Sprintf(" %d/%d", len(o.runs), len(o.results))
+	}
+	for _, other := range o.runs[1:min(len(o.runs), mostListed)] {
+		s.OtherRuns = append(s.OtherRuns, headline(other)+": "+other.Folder)
+	}
+	for _, bug := range r.BugReports {
+		if result.Verdict == framework.Fail && bug.Subject == o.Subject && bug.Symptom == symptom(result) {
+			s.BugReport = bug.File
+		}
+	}
+	return s
+}
+
+// addAll adds the whole details, and what the result's timeline shows if it has one.
+func (s *section) addAll(t *timeline.Timeline, result framework.Result) {
+	s.IsBrief = false
+	s.Details = shorten(Details(result), longestDetails)
+	if t == nil {
 		return
 	}
-	for _, e := range t.Events {
-		if e.Snapshot != nil {
-			s.Log = append(s.Log, e.Snapshot.Log...)
-		}
+	s.Chart = newChart(t, result)
+	for _, leftover := range leftovers(t, result) {
+		s.Leftovers = append(s.Leftovers, shorten(leftover, briefDetails))
+	}
+	if more := len(s.Leftovers) - mostListed; more > 0 {
+		s.Leftovers = append(s.Leftovers[:mostListed], fmt.Sprintf("and %d more", more))
+	}
+	if len(result.Violations) > 0 {
+		s.Log = logLines(t)
 	}
 }
 
-// leftovers lists what was leaked or, after a hang, all that was still there when the bound ran out.
-func leftovers(t *timeline.Timeline, result framework.Result) []string {
-	var names []string
-	for _, v := range result.Violations {
-		if v.Invariant == chaos.NoLeak {
-			names = append(names, v.Message)
-		}
+func (s *section) size() int {
+	const bytesOfLane = 450
+	size := len(s.Details) + len(strings.Join(s.Leftovers, "")) + len(strings.Join(s.Log, ""))
+	if s.Chart != nil {
+		size += bytesOfLane * len(s.Chart.Lanes)
 	}
-	state := stateAtFirstHang(t)
-	if state == nil {
-		return names
-	}
-	for _, o := range timeline.Present(state.Objects) {
-		if o.Namespace != t.Namespace {
-			continue
-		}
-		name := o.String()
-		if len(o.Finalizers) > 0 {
-			name += ", held by " + strings.Join(o.Finalizers, ", ")
-		}
-		names = append(names, name)
-	}
-	for _, r := range state.OwnResources() {
-		names = append(names, fmt.Sprintf("%s %s (ID %s), in the inventory", r.Kind, r.Name, r.ID))
-	}
-	return names
+	return size
 }
 
-// stateAtFirstHang returns nil if every deletion ended in time.
-func stateAtFirstHang(t *timeline.Timeline) *timeline.State {
-	for _, e := range t.Events {
-		if e.Window == nil || e.Window.Invariant != chaos.Terminates {
+// addTable takes the groups worst first. A scenario that is skipped everywhere gets no row.
+func (p *page) addTable(groups []group, links map[Subject][]link) {
+	targets := sets.New[string]()
+	for _, g := range groups {
+		targets.Insert(g.target())
+	}
+	p.Targets = sets.List(targets)
+	rows := map[string]*row{}
+	for _, g := range groups {
+		if len(links[g.Subject]) == 0 {
 			continue
 		}
-		state := t.Replay(min(e.At, e.Window.Deadline()), nil)
-		if !check.Satisfied(state, *e.Window) {
-			return state
+		if rows[g.Scenario] == nil {
+			rows[g.Scenario] = &row{Scenario: g.Scenario, Cells: make([][]link, len(p.Targets))}
+			p.Rows = append(p.Rows, rows[g.Scenario])
 		}
+		rows[g.Scenario].Cells[slices.Index(p.Targets, g.target())] = links[g.Subject]
 	}
-	return nil
+}
+
+func (p *page) addChanges(c *Comparison, links map[Subject][]link) {
+	if c == nil {
+		return
+	}
+	p.Comparison = c.heading()
+	classes := map[ChangeKind]string{
+		NewlyFailing: "fail", FailingDifferently: "fail", StillFailing: "fail", Fixed: "pass",
+	}
+	for _, change := range c.Changes {
+		line := changeLine{
+			Kind:    string(change.Kind),
+			Class:   cmp.Or(classes[change.Kind], "known"),
+			Subject: change.Subject.String(),
+			Detail:  shorten(change.Detail, briefDetails),
+		}
+		if worst := links[change.Subject]; len(worst) > 0 {
+			line.ID = worst[0].ID
+		}
+		p.Changes = append(p.Changes, line)
+	}
+	for _, manager := range c.Managers {
+		p.Changes = append(p.Changes, changeLine{Kind: "manager", Subject: manager})
+	}
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,7 +9,7 @@ import (
 )
 
 // kindHint names the scenarios that real CAPD can run only with containers. It is empty unless CAPD ran without them.
-func (r Report) kindHint() string {
+func (r Report) kindHint(style Style) string {
 	ranInMemory := slices.ContainsFunc(r.Results, func(result framework.Result) bool {
 		return result.Provider == "capd-inmemory"
 	})
@@ -22,6 +23,10 @@ func (r Report) kindHint() string {
 		if inMemory[i].Skip != "" && inContainers[i].Skip == "" {
 			names = append(names, inContainers[i].Scenario.Name)
 		}
+	}
+	if !style.Verbose {
+		const hint = "With real kubelets and load balancers, %d more scenarios run on kind: make e2e BACKEND=kind\n"
+		return fmt.Sprintf(hint, len(names))
 	}
 	return "With real kubelets and load balancers these need kind (make e2e BACKEND=kind):\n" +
 		"  capsize run --backend kind " + strings.Join(names, " ") + "\n"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/capsize-e2e/capsize/framework"
@@ -23,44 +24,78 @@ func (r Report) markdown() string {
 	if r.Error != "" {
 		fmt.Fprintf(&text, "**The run fell short:** %s\n\n", cell(r.Error))
 	}
-	if lines := r.managerLines(); len(lines) > 0 {
-		text.WriteString("Managers:\n\n")
-		for _, line := range lines {
-			fmt.Fprintf(&text, "- %s\n", cell(line))
-		}
-		text.WriteString("\n")
+	text.WriteString(markdownFacts(r.header()))
+
+	var parts []string
+	if c := r.Comparison; c != nil {
+		parts = append(parts, "### "+cell(c.heading())+"\n\n"+markdownList(c.lines()))
 	}
-	text.WriteString("| provider | scenario | verdict | measured | note |\n|---|---|---|---|---|\n")
-	for _, result := range r.Results {
-		text.WriteString(markdownRow(result))
-	}
-	for _, verdict := range []framework.Verdict{framework.Fail, framework.Inconclusive, framework.Known} {
-		for _, result := range r.Results {
-			if result.Verdict != verdict {
-				continue
+	groups := r.groups()
+	parts = append(parts, markdownTable(withWorst(groups, framework.Fail, framework.Inconclusive, framework.Known)))
+	for _, g := range groups {
+		for _, alike := range g.outcomes() {
+			if rank(alike[0].Verdict) <= rank(framework.Known) {
+				parts = append(parts, markdownDetails(alike[0]))
 			}
-			details := markdownDetails(result)
-			if text.Len()+len(details) > markdownLimit {
-				return text.String() + "\nThe rest is in report.html.\n"
-			}
-			text.WriteString(details)
 		}
+	}
+	for _, verdict := range []framework.Verdict{framework.Pass, framework.Skipped} {
+		if rows := withWorst(groups, verdict); len(rows) > 0 {
+			const folded = "\n<details><summary>%s: %d</summary>\n\n%s\n</details>\n"
+			parts = append(parts, fmt.Sprintf(folded, verdict, len(rows), markdownTable(rows)))
+		}
+	}
+	for _, part := range parts {
+		if text.Len()+len(part) > markdownLimit {
+			return text.String() + "\nThe rest is in report.html.\n"
+		}
+		text.WriteString(part)
 	}
 	return text.String()
 }
 
-func markdownRow(result framework.Result) string {
-	verdict := cell(string(result.Verdict))
-	if result.Verdict == framework.Fail || result.Verdict == framework.Inconclusive {
-		verdict = "**" + verdict + "**"
+func withWorst(groups []group, verdicts ...framework.Verdict) []group {
+	isOther := func(g group) bool { return !slices.Contains(verdicts, g.worst().Verdict) }
+	return slices.DeleteFunc(slices.Clone(groups), isOther)
+}
+
+func markdownFacts(facts []fact) string {
+	var lines []string
+	for _, f := range facts {
+		lines = append(lines, f.Name+": "+f.Value)
 	}
-	return fmt.Sprintf("| %s | %s | %s | %s | %s |\n",
-		cell(result.Provider), cell(result.Scenario), verdict, cell(headline(result)), cell(remark(result)))
+	return markdownList(lines)
+}
+
+func markdownList(lines []string) string {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString("- " + cell(line) + "\n")
+	}
+	return text.String() + "\n"
+}
+
+func markdownTable(groups []group) string {
+	if len(groups) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	text.WriteString("| provider | scenario | verdict | measured | note |\n|---|---|---|---|---|\n")
+	for _, g := range groups {
+		shown := g.representative()
+		verdicts := cell(g.verdicts())
+		if isTrouble(shown.Verdict) {
+			verdicts = "**" + verdicts + "**"
+		}
+		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n",
+			cell(g.target()), cell(g.Scenario), verdicts, cell(headline(shown)), cell(remark(shown)))
+	}
+	return text.String()
 }
 
 func markdownDetails(result framework.Result) string {
 	summary := fmt.Sprintf("%s: %s on %s", result.Verdict, oneLine(result.Scenario), oneLine(result.Provider))
 	// A pre element that starts a line holds even blank lines as text.
 	return fmt.Sprintf("\n<details><summary>%s</summary>\n\n<pre>%s</pre>\n\n</details>\n",
-		html.EscapeString(summary), html.EscapeString(Details(result)))
+		html.EscapeString(summary), html.EscapeString(shorten(Details(result), longestDetails)))
 }

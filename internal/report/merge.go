@@ -10,12 +10,19 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/capsize-e2e/capsize/framework"
 )
 
 // Merge judges the runs under some folders again, as one report that is to be written in out.
 func Merge(out string, dirs ...string) (Report, error) {
-	m := merger{report: Report{Merged: true}, seenDirs: map[string]bool{}, seenRecords: map[string]bool{}}
+	m := merger{
+		report:      Report{Merged: true},
+		seenDirs:    map[string]bool{},
+		seenRecords: map[string]bool{},
+		backends:    sets.New[framework.Backend](),
+	}
 	if err := m.setOutput(out); err != nil {
 		return m.report, err
 	}
@@ -23,6 +30,9 @@ func Merge(out string, dirs ...string) (Report, error) {
 		if err := m.addDir(dir); err != nil {
 			return m.report, err
 		}
+	}
+	if len(m.backends) == 1 {
+		m.report.Backend, _ = m.backends.PopAny()
 	}
 	slices.SortStableFunc(m.report.Results, func(a, b framework.Result) int {
 		return cmp.Or(strings.Compare(a.Provider, b.Provider), strings.Compare(a.Scenario, b.Scenario))
@@ -37,6 +47,7 @@ type merger struct {
 	out         string
 	seenDirs    map[string]bool
 	seenRecords map[string]bool
+	backends    sets.Set[framework.Backend]
 }
 
 func (m *merger) setOutput(given string) error {
@@ -145,6 +156,7 @@ func (m *merger) carryOver(dir string, judged []framework.Result) error {
 				result = missingRecord(result)
 			}
 			if !judgedOutcomes[outcomeOf(result)] {
+				result.Backend = own.Backend
 				m.report.Results = append(m.report.Results, result)
 			}
 		}
@@ -158,6 +170,12 @@ func (m *merger) addRunFacts(path string, own *Report) {
 		m.report.Error = strings.TrimSpace(m.report.Error + "\n" + path + ": " + own.Error)
 	}
 	m.report.Defect = cmp.Or(m.report.Defect, own.Defect)
+	if own.Command != "" {
+		m.report.Runs = append(m.report.Runs, own.Invocation)
+	}
+	if len(own.Results) > 0 {
+		m.backends.Insert(own.Backend)
+	}
 	listed := m.report.Managers
 	for _, manager := range own.Managers {
 		if !slices.Contains(listed, manager) {

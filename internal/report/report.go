@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
@@ -35,15 +36,33 @@ type Report struct {
 	SchemaVersion int               `json:"schemaVersion"`
 	Backend       framework.Backend `json:"backend,omitempty"`
 	Defect        string            `json:"defect,omitempty"`
+	Invocation
 	// StartSeconds is how long the management cluster took to be ready, builds included.
 	StartSeconds float64 `json:"startSeconds,omitempty"`
 	// Managers says what was tested.
 	Managers []framework.Manager `json:"managers,omitempty"`
 	// Merged marks a report that was made from saved runs, and is no run's own.
 	Merged bool `json:"merged,omitempty"`
+	// Runs are those that a merged report was made from.
+	Runs []Invocation `json:"runs,omitempty"`
+	// Comparison is set if there is a baseline.
+	Comparison *Comparison `json:"comparison,omitempty"`
+	// Rates and BugReports follow from the results, and are filled in as the report is written.
+	Rates      []Rate      `json:"rates,omitempty"`
+	BugReports []BugReport `json:"bugReports,omitempty"`
 	// Error says why the run as a whole fell short, if it did.
 	Error   string             `json:"error,omitempty"`
 	Results []framework.Result `json:"results"`
+}
+
+// An Invocation says how a report came about.
+type Invocation struct {
+	Command string `json:"command,omitempty"`
+	// Seed is nil for a command that makes no random choice.
+	Seed      *uint64   `json:"seed,omitempty"`
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	// Capsize is the version of this program.
+	Capsize string `json:"capsize,omitempty"`
 }
 
 // Count returns how many results have a verdict.
@@ -72,12 +91,15 @@ func (r Report) ExitStatus() int {
 
 // Write writes all the forms but JUnit, which under Ginkgo is its own to write.
 func (r Report) Write(dir string) error {
-	return errors.Join(r.WriteJSON(dir), r.writeHTML(dir), write(dir, markdownFile, []byte(r.markdown())))
+	var bugsErr error
+	r.BugReports, bugsErr = r.writeBugReports(dir)
+	return errors.Join(bugsErr, r.WriteJSON(dir), r.writeHTML(dir), write(dir, markdownFile, []byte(r.markdown())))
 }
 
 // WriteJSON writes report.json in a folder.
 func (r Report) WriteJSON(dir string) error {
 	r.SchemaVersion = 1
+	r.Rates = r.rates()
 	if r.Results == nil {
 		r.Results = []framework.Result{} // Readers expect a list, and not null.
 	}

@@ -31,7 +31,7 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 	const hostile = "</failure>]]>\x1b[2J\u202e"
 	r := report.Report{Results: []framework.Result{{Scenario: "a/b", Verdict: framework.Fail, Reason: hostile,
 		Violations: []framework.Violation{{Message: hostile}}}}}
-	summary := r.Summary()
+	summary := r.Summary(report.Style{})
 	if strings.ContainsAny(summary, "\x1b\u202e") || !strings.Contains(summary, `\x1b[2J`) {
 		t.Errorf("the summary is %q", summary)
 	}

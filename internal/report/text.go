@@ -1,14 +1,11 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/hostapi"
 )
 
 // Details tells all about one result.
@@ -58,74 +55,16 @@ func Details(r framework.Result) string {
 	return Plain(text.String())
 }
 
+func measuredWhat(m framework.Measurement) string {
+	return strings.TrimSpace(string(m.Invariant) + " " + string(m.Of))
+}
+
 func measured(m framework.Measurement) string {
-	what := strings.TrimSpace(string(m.Invariant) + " " + string(m.Of))
+	what := measuredWhat(m)
 	if !m.Met {
 		return fmt.Sprintf("%s missed %.0fs", what, m.BoundSeconds)
 	}
 	return fmt.Sprintf("%s %.1fs of %.0fs", what, m.Seconds, m.BoundSeconds)
-}
-
-// Troubles gives the details of what went wrong.
-func (r Report) Troubles() string {
-	var text strings.Builder
-	told := map[string]bool{}
-	for _, result := range r.Results {
-		violated := result.Verdict == framework.Fail || result.Verdict == framework.Known
-		// When the cluster dies, every scenario is inconclusive for the same reason.
-		newlyInconclusive := result.Verdict == framework.Inconclusive && !told[result.Reason]
-		if violated || newlyInconclusive {
-			told[result.Reason] = true
-			text.WriteString(Details(result) + "\n\n")
-		}
-	}
-	return text.String()
-}
-
-// Summary gives the troubles, and ends with a short table.
-func (r Report) Summary() string {
-	var text strings.Builder
-	text.WriteString(r.Troubles())
-	if lines := r.managerLines(); len(lines) > 0 {
-		text.WriteString("Managers:\n  " + strings.Join(lines, "\n  ") + "\n\n")
-	}
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "PROVIDER\tSCENARIO\tVERDICT\tTIME\tMEASURED\tNOTE")
-	for _, result := range r.Results {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%.0fs\t%s\t%s\n",
-			oneLine(result.Provider), oneLine(result.Scenario), oneLine(string(result.Verdict)),
-			result.Seconds, oneLine(headline(result)), remark(result))
-	}
-	_ = table.Flush() // A strings.Builder cannot fail.
-	text.WriteString("\n" + r.tally() + "\n")
-	text.WriteString(r.kindHint())
-	if r.Error != "" {
-		text.WriteString(Plain(r.Error) + "\n")
-	}
-	return text.String()
-}
-
-// managerLines gives each manager's version, and where it came from.
-func (r Report) managerLines() []string {
-	var lines []string
-	for _, m := range r.Managers {
-		source := m.Source
-		switch m.Source {
-		case hostapi.FromBinaries:
-			source = "from --binaries, " + m.Path
-		case hostapi.FromProfile, hostapi.FromConfig:
-			source = "from the " + m.Source + ", " + m.Path
-		case hostapi.FromCapsize:
-			source = "part of capsize"
-		case hostapi.FromCluster:
-			source = "as the cluster had it"
-		}
-		if m.Manifests != "" {
-			source += ", with the manifests " + m.Manifests
-		}
-		lines = append(lines, oneLine(m.Component+" "+cmp.Or(m.Version, "(unknown version)")+": "+source))
-	}
-	return lines
 }
 
 func (r Report) tally() string {
@@ -159,9 +98,12 @@ func remark(r framework.Result) string {
 			parts = append(parts, text)
 		}
 	}
-	text := []rune(oneLine(strings.Join(parts, "; ")))
-	if len(text) > width {
-		return string(text[:width-3]) + "..."
+	return shorten(oneLine(strings.Join(parts, "; ")), width)
+}
+
+func shorten(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most-3]) + "..."
 	}
-	return string(text)
+	return text
 }

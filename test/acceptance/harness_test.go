@@ -36,6 +36,9 @@ type invocation struct {
 
 // prepare makes an invocation with some files beside it.
 func prepare(t *testing.T, files map[string]string, args ...string) *invocation {
+	if args[0] == "run" {
+		args = append([]string{"run", "-v"}, args[1:]...) // Tests wait for its steps.
+	}
 	r := &invocation{T: t, dir: t.TempDir(), cmd: exec.CommandContext(t.Context(), binary(t), args...)}
 	for name, content := range files {
 		check(t, os.WriteFile(filepath.Join(r.dir, name), []byte(content), 0o700))

@@ -74,7 +74,7 @@ func selectOne(options framework.Options, selector string) (*chaos.Scenario, err
 func (s *Search) Start(ctx context.Context, options framework.Options, budget time.Duration) report.Report {
 	r := report.Report{Backend: options.Backend, Defect: options.Defect}
 	s.Progress = options.Progress
-	options.Progress = s.progressWithoutSteps
+	options.StepProgress = func(_, _, _ string) {} // Only a plan's outcome is news.
 
 	started := time.Now()
 	env, err := framework.Start(ctx, options)
@@ -83,6 +83,7 @@ func (s *Search) Start(ctx context.Context, options framework.Options, budget ti
 		return r
 	}
 	r.StartSeconds = time.Since(started).Round(100 * time.Millisecond).Seconds()
+	r.Managers = env.Managers()
 	s.Runner = providerRunner{env: env, provider: options.Providers[0]}
 
 	// The search ends with its budget, or when the management cluster dies.
@@ -108,13 +109,6 @@ func (s *Search) Start(ctx context.Context, options framework.Options, budget ti
 		r.Error = err.Error()
 	}
 	return r
-}
-
-// progressWithoutSteps drops the steps of plans, since only a plan's outcome is news.
-func (s *Search) progressWithoutSteps(text string) {
-	if !strings.Contains(text, " explore/") {
-		s.Progress(text)
-	}
 }
 
 // finish runs the environment's final checks, and returns their results.

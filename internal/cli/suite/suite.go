@@ -7,17 +7,23 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/cli/console"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
 
 var errInterrupted = errors.New("interrupted")
 
 // Run starts an environment, runs each case repeat times and stops it.
-func Run(ctx context.Context, options framework.Options, cases []framework.Case, repeat, parallel int) report.Report {
+func Run(
+	ctx context.Context, options framework.Options, cases []framework.Case, repeat, parallel int,
+	progress *console.Console,
+) report.Report {
+	options.Progress = progress.Say
+	options.StepProgress = progress.Step
+	progress.Plan(len(cases) * repeat)
 	r := report.Report{Backend: options.Backend, Defect: options.Defect}
 	anyApplies := slices.ContainsFunc(cases, func(c framework.Case) bool { return c.Skip == "" })
 	if !anyApplies {
@@ -49,8 +55,7 @@ func Run(ctx context.Context, options framework.Options, cases []framework.Case,
 		if err != nil {
 			return err
 		}
-		verdict := strings.ToUpper(string(result.Verdict))
-		options.Progress(fmt.Sprintf("%s %s: %s", result.Provider, result.Scenario, verdict))
+		progress.Finish(result)
 		return nil
 	})
 

@@ -64,3 +64,6 @@ func (d Dir) ReadAttempts() ([]SavedAttempt, error) {
 	}
 	return saved, nil
 }
+
+// ScenarioFile is the name under which an attempt's folder keeps the scenario that it ran.
+const ScenarioFile = "scenario.yaml"
