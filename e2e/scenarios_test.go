@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/cli/console"

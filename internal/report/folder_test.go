@@ -59,7 +59,7 @@ func TestEveryFormSaysWhereTheManagersCameFrom(t *testing.T) {
 	merged, err := report.Merge(out, dir)
 	must(t, err)
 	must(t, merged.Write(out))
-	writeFile(t, filepath.Join(out, "terminal"), []byte(merged.Summary()))
+	writeFile(t, filepath.Join(out, "terminal"), []byte(merged.Summary(report.Style{})))
 	for _, name := range []string{"report.json", "report.html", "summary.md", "terminal"} {
 		data := readFile(t, filepath.Join(out, name))
 		for _, want := range []string{"core", "v1", "binaries", "mybuild"} {

@@ -11,6 +11,7 @@ import (
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/cli/explore"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
+	"github.com/capsize-e2e/capsize/internal/report"
 )
 
 // hiddenDefects maps those that only an exploration finds to their violations.
@@ -46,7 +47,7 @@ func expectEveryReplay(t *testing.T, want framework.Verdict, file string, flags 
 	r := prepare(t, nil, append(args, flags...)...).start()
 	_ = r.cmd.Wait()
 	if saved := r.report(); saved.Count(want) != 10 {
-		t.Errorf("want %s 10 times of 10:\n%s", want, saved.Summary())
+		t.Errorf("want %s 10 times of 10:\n%s", want, saved.Summary(report.Style{}))
 	}
 }
 
@@ -83,7 +84,7 @@ func TestExploreHasItsKnownIssuesExplained(t *testing.T) {
 	} {
 		result := r.result("explore/" + test.scenario)
 		if result.Verdict != framework.Known {
-			t.Fatalf("want a known issue:\n%s", r.report().Summary())
+			t.Fatalf("want a known issue:\n%s", r.report().Summary(report.Style{}))
 		}
 		expectRoot(t, lastTree(result.Diagnosis), test.kind, test.reason, test.text)
 	}

@@ -158,7 +158,7 @@ func TestShapeOnSomeoneElsesCluster(t *testing.T) {
 	saved := full.report()
 	orphaned := report.Details(full.result("order/orphaned-machine"))
 	if saved.ExitStatus() != report.ExitPass || !strings.Contains(orphaned, "left in place") {
-		t.Error(saved.Summary())
+		t.Error(saved.Summary(report.Style{}))
 	}
 	forced := prepare(t, nil, "clean", "--force-cleanup").start(cache)
 	forced.expectExit(0)
