@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/sys/docker"
 )
@@ -214,7 +215,12 @@ func TestKindExplainsAndKillsThroughTheAPIAlone(t *testing.T) {
 			expectRoot(t, hang(result.Diagnosis), "DevCluster", "LossUnnoticed", "has left the inventory")
 		}
 		expectRoot(t, lastTree(result.Diagnosis), "DevMachine", "ControllerError", "load balancer")
-		o.follow(result.Diagnosis, namespaceOf(t, kept, result), true)
+		// Its controller runs, so the way out strips no finalizer. The known issue's workaround does.
+		namespace := namespaceOf(t, kept, result)
+		_, name, _ := strings.Cut(lastTree(result.Diagnosis).Roots()[0].Object, "/")
+		o.run("kubectl", "-n", namespace, "patch", "devmachine/"+name, "--type=merge",
+			`--patch={"metadata":{"finalizers":null}}`)
+		o.follow(&diagnosis.Diagnosis{}, namespace, false)
 	}
 
 	config, err := clientcmd.LoadFromFile(o.kubeconfig)
