@@ -24,6 +24,11 @@ func explainSaved(t *testing.T, files map[string]string, args string) (out strin
 	for name, content := range files {
 		tree[name] = &fstest.MapFile{Data: []byte(content)}
 	}
+	return explainTree(t, tree, args)
+}
+
+func explainTree(t *testing.T, tree fstest.MapFS, args string) (out string, status int) {
+	t.Helper()
 	dir := filepath.Join(t.TempDir(), "saved")
 	if err := os.CopyFS(dir, tree); err != nil {
 		t.Fatal(err)

@@ -137,7 +137,7 @@ func TestEachRuleFindsItsCauseAndNoOther(t *testing.T) {
 		"old error": {
 			change: func(f *fixture) { f.get("vm").OldError = "failed calling webhook" },
 			causes: "vm Unexplained",
-			text:   "logged: (long ago) failed calling",
+			text:   "to remove (running)\n         ruled out",
 		},
 		"denied delete": {
 			change: func(f *fixture) {

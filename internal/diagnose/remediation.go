@@ -95,7 +95,10 @@ func (a *analysis) readLog(o *object, controller timeline.Controller) step {
 func (a *analysis) stripFinalizers(o *object) []step {
 	var unwanted []string
 	for _, finalizer := range o.Finalizers {
-		if !isForeign(o, finalizer) {
+		// One that another provider has put there is for that one to remove.
+		provider := a.providerBehind(o, finalizer)
+		isAnothers := provider != "" && provider != a.providerOf(o) && !a.isUninstalled(provider)
+		if !isForeign(o, finalizer) && !isAnothers {
 			unwanted = append(unwanted, finalizer)
 		}
 	}

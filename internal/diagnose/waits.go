@@ -109,7 +109,11 @@ func (g *graph) waitForReplicas(o *object) wait {
 		if scaling := waitOn(o, what, "ScalingUp", "ScalingDown"); scaling.exists() {
 			return scaling
 		}
-		return waitSince(o, what, o.EditedAt)
+		since := latest(o.EditedAt, lastChange(o))
+		for _, machine := range machines {
+			since = latest(since, machine.CreatedAt, machine.DeletedAt)
+		}
+		return waitSince(o, what, since)
 	}
 	for _, machine := range machines {
 		if machine.Deleting {

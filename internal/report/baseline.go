@@ -78,16 +78,20 @@ type ChangeKind string
 const (
 	NewlyFailing       ChangeKind = "newly failing"
 	FailingDifferently ChangeKind = "failing differently"
-	// NoLongerJudged is for what had a verdict, and is now inconclusive, skipped or absent. It is no fix.
+	// NoLongerJudged is for what had a verdict, and now has none. It is no fix.
 	NoLongerJudged ChangeKind = "no longer judged"
 	StillFailing   ChangeKind = "still failing"
 	NewlyKnown     ChangeKind = "newly known"
 	Slower         ChangeKind = "slower"
 	Fixed          ChangeKind = "fixed"
+	// NotRun is for what did not fail, and is now absent. A run of a few scenarios has many, so they are only counted.
+	NotRun ChangeKind = "not run"
 )
 
 func changeKinds() []ChangeKind {
-	return []ChangeKind{NewlyFailing, FailingDifferently, NoLongerJudged, StillFailing, NewlyKnown, Slower, Fixed}
+	return []ChangeKind{
+		NewlyFailing, FailingDifferently, NoLongerJudged, StillFailing, NewlyKnown, Slower, Fixed, NotRun,
+	}
 }
 
 // Compare returns nil if there is no baseline.
@@ -168,15 +172,17 @@ func newSymptom(was, now group) string {
 
 // changesOfAbsent allows for the suite's own results, which a run that ends well leaves out.
 func (r Report) changesOfAbsent(was group) []Change {
-	change := Change{Kind: NoLongerJudged, Subject: was.Subject, Detail: "was " + was.verdicts() + ", is not run"}
-	if strings.HasPrefix(was.Scenario, "suite/") && r.Error == "" {
-		if !was.has(framework.Fail) {
-			return nil
-		}
+	change := Change{Subject: was.Subject, Detail: "was " + was.verdicts() + ", is not run"}
+	isSuites := strings.HasPrefix(was.Scenario, "suite/")
+	switch {
+	case was.has(framework.Fail) && isSuites && r.Error == "":
 		change.Kind = Fixed
-		change.Detail = "was " + was.verdicts() + ", and found nothing now"
-	}
-	if !was.wasJudged() {
+		change.Detail = "was " + was.verdicts() + ", and finds nothing now"
+	case was.has(framework.Fail):
+		change.Kind = NoLongerJudged
+	case was.wasJudged() && !isSuites:
+		change.Kind = NotRun
+	default:
 		return nil
 	}
 	return []Change{change}
@@ -252,10 +258,15 @@ func (c *Comparison) heading() string {
 	return since + ": " + cmp.Or(strings.Join(counts, ", "), "no change")
 }
 
+// listed returns the changes that get a line each.
+func (c *Comparison) listed() []Change {
+	return slices.DeleteFunc(slices.Clone(c.Changes), func(change Change) bool { return change.Kind == NotRun })
+}
+
 // lines gives each change, and then each manager that has changed.
 func (c *Comparison) lines() []string {
 	var lines []string
-	for _, change := range c.Changes {
+	for _, change := range c.listed() {
 		lines = append(lines, shorten(fmt.Sprintf("%s: %s: %s", change.Kind, change.Subject, change.Detail), 300))
 	}
 	for _, manager := range c.Managers {

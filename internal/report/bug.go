@@ -107,12 +107,13 @@ func (r Report) bugReport(dir string, g group, alike []framework.Result) string 
 	}
 
 	text.WriteString("### What did you expect to happen?\n\n" + markdownList(expectations(result)))
-	text.WriteString("### Versions\n\n" + markdownFacts(r.header()))
+	text.WriteString("### Versions\n\n" + fenced("text", strings.Join(r.headerLines(), "\n")))
 	if len(result.Notes) > 0 {
 		text.WriteString("### Anything else you would like to add?\n\n" + markdownList(result.Notes))
 	}
 	if lines := logLines(readRecord(dir, result)); len(lines) > 0 {
-		log := fenced("text", strings.Join(lines, "\n"))
+		const mostLines = 25 // GitHub takes an issue of up to 65,536 characters.
+		log := fenced("text", strings.Join(lines[max(0, len(lines)-mostLines):], "\n"))
 		text.WriteString("<details><summary>Log lines near the failure</summary>\n\n" + log + "</details>\n\n")
 	}
 	return text.String() + bugMark
@@ -161,10 +162,10 @@ func replayCommand(result framework.Result) string {
 func expectations(result framework.Result) []string {
 	var lines []string
 	for _, v := range result.Violations {
-		line := "That the invariant " + string(v.Invariant) + " holds"
+		line := "No violation of the invariant " + string(v.Invariant)
 		isItsMiss := func(m framework.Measurement) bool { return m.Invariant == v.Invariant && !m.Met }
 		if at := slices.IndexFunc(result.Measurements, isItsMiss); at >= 0 {
-			line += fmt.Sprintf(", with a bound of %.0fs", result.Measurements[at].BoundSeconds)
+			line += fmt.Sprintf(", whose bound is %.0fs", result.Measurements[at].BoundSeconds)
 		}
 		if !slices.Contains(lines, line) {
 			lines = append(lines, line)

@@ -42,6 +42,14 @@ func (r Report) header() []fact {
 	return facts
 }
 
+func (r Report) headerLines() []string {
+	var lines []string
+	for _, f := range r.header() {
+		lines = append(lines, fmt.Sprintf("%-8s %s", f.Name+":", f.Value))
+	}
+	return lines
+}
+
 func (i Invocation) describeSeed() string {
 	if i.Seed == nil {
 		return "none: the order is fixed"

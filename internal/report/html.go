@@ -216,7 +216,7 @@ func (p *page) addChanges(c *Comparison, links map[Subject][]link) {
 	classes := map[ChangeKind]string{
 		NewlyFailing: "fail", FailingDifferently: "fail", StillFailing: "fail", Fixed: "pass",
 	}
-	for _, change := range c.Changes {
+	for _, change := range c.listed() {
 		line := changeLine{
 			Kind:    string(change.Kind),
 			Class:   cmp.Or(classes[change.Kind], "known"),

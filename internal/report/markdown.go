@@ -13,10 +13,20 @@ import (
 // markdownLimit keeps the summary under the 1 MiB beyond which GitHub drops it.
 const markdownLimit = 900_000
 
-var punctuation = regexp.MustCompile(`[[:punct:]]`)
+var (
+	punctuation = regexp.MustCompile(`[[:punct:]]`)
+	// plainWords have punctuation only singly and within them, or before a space. Markdown makes nothing of that.
+	plainWords = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9 ]|[-/][A-Za-z0-9]|\.[0-9]|[:;,] )*$`)
+)
 
 // cell leaves nothing that Markdown, or the HTML within it, would obey.
-func cell(text string) string { return punctuation.ReplaceAllString(oneLine(text), `\$0`) }
+func cell(text string) string {
+	text = oneLine(text)
+	if plainWords.MatchString(text) {
+		return text
+	}
+	return punctuation.ReplaceAllString(text, `\$0`)
+}
 
 func (r Report) markdown() string {
 	var text strings.Builder
@@ -24,7 +34,7 @@ func (r Report) markdown() string {
 	if r.Error != "" {
 		fmt.Fprintf(&text, "**The run fell short:** %s\n\n", cell(r.Error))
 	}
-	text.WriteString(markdownFacts(r.header()))
+	text.WriteString(markdownList(r.headerLines()))
 
 	var parts []string
 	if c := r.Comparison; c != nil {
@@ -57,14 +67,6 @@ func (r Report) markdown() string {
 func withWorst(groups []group, verdicts ...framework.Verdict) []group {
 	isOther := func(g group) bool { return !slices.Contains(verdicts, g.worst().Verdict) }
 	return slices.DeleteFunc(slices.Clone(groups), isOther)
-}
-
-func markdownFacts(facts []fact) string {
-	var lines []string
-	for _, f := range facts {
-		lines = append(lines, f.Name+": "+f.Value)
-	}
-	return markdownList(lines)
 }
 
 func markdownList(lines []string) string {

@@ -40,15 +40,13 @@ func Line(result framework.Result) string {
 // Summary gives what was tested, a table, the details of what went wrong, and what has changed.
 func (r Report) Summary(style Style) string {
 	var text strings.Builder
-	for _, f := range r.header() {
-		fmt.Fprintf(&text, "%-8s %s\n", f.Name+":", f.Value)
+	for _, line := range r.headerLines() {
+		text.WriteString(line + "\n")
 	}
 	text.WriteString("\n" + r.table(style) + "\n")
+	text.WriteString(r.Troubles(style))
 	text.WriteString(r.knownIssueLines())
 	text.WriteString(r.kindHint(style))
-	if troubles := r.Troubles(style); troubles != "" {
-		text.WriteString("\n" + troubles)
-	}
 	if c := r.Comparison; c != nil {
 		text.WriteString(oneLine(c.heading()) + "\n")
 		for _, line := range c.lines() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/diagnose"
 	"github.com/capsize-e2e/capsize/internal/diagnose/collect"
+	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/sys/redact"
 )
 
@@ -28,6 +29,7 @@ func (r Request) OfDump() (Answer, error) {
 		// A file that cannot be read may hold the very object that seems to be missing.
 		if len(dump.Damaged) > 0 {
 			snapshot.Listed = nil
+			snapshot.Unlisted = map[string]string{"Machine." + kube.CoreGroup: "a file is damaged"}
 		}
 		snapshot.Redact(redact.New().Text)
 		request.Survey(snapshot, r.subjects(snapshot))

@@ -1,11 +1,17 @@
 package collect_test
 
 import (
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -155,4 +161,50 @@ func TestWhatIsForbiddenIsUnseenAndNotAbsent(t *testing.T) {
 	expect(t, "logs or admission seen", snapshot.LogsSeen || snapshot.AdmissionsSeen, false)
 	expect(t, "unseen", snapshot.Unseen,
 		[]string{"Machine: forbidden", "the controllers' logs: forbidden", "admission webhooks: forbidden"})
+}
+
+func TestAnErrorIsOverOnceItsObjectHasBeenWrittenTo(t *testing.T) {
+	server := newAPIServer()
+	written := fmt.Sprintf(`"manager": "velero", "time": %q,`, time.Now().Format(time.RFC3339))
+	server[machinesPath] = strings.Replace(server[machinesPath], `"manager": "velero",`, written, 1)
+	server[logPath] = time.Now().Add(-10*time.Second).Format(time.RFC3339) +
+		` "Reconciler error" err="no disk" controllerKind="Machine" Machine="ns/m"`
+	expect(t, "error", server.snapshot(t).Objects[0].Error, "")
+}
+
+func TestAWorkloadsKubeconfigRunsNoProgramAndSendsNoFile(t *testing.T) {
+	dir := t.TempDir()
+	ran, private := filepath.Join(dir, "ran"), filepath.Join(dir, "private")
+	expect(t, "writing a file", os.WriteFile(private, []byte("mine"), 0o600), nil)
+	var tokens []string
+	workload := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		tokens = append(tokens, r.Header.Get("Authorization"))
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, list(`{"metadata": {"name": "one"}}`))
+	}))
+	defer workload.Close()
+
+	plugin := `exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: touch, args: ["` + ran + `"]}`
+	for user, wantNodes := range map[string]int{
+		plugin:                             0,
+		"tokenFile: " + private:            0,
+		"token: ok, " + plugin:             1,
+		"token: ok, tokenFile: " + private: 1,
+	} {
+		kubeconfig := `{apiVersion: v1, kind: Config, current-context: c, users: [{name: c, user: {` + user + `}}],
+  contexts: [{name: c, context: {cluster: c, user: c}}],
+  clusters: [{name: c, cluster: {insecure-skip-tls-verify: true, server: "` + workload.URL + `"}}]}`
+		secret := `{"data": {"value": "` + base64.StdEncoding.EncodeToString([]byte(kubeconfig)) + `"}}`
+		management := httptest.NewServer(apiServer{"/api/v1/namespaces/ns/secrets/c-kubeconfig": secret})
+		collector := collect.Collector{Clientset: kubernetes.NewForConfigOrDie(&rest.Config{Host: management.URL})}
+		cluster := timeline.Observed{Object: timeline.Object{Namespace: "ns", Ref: timeline.Ref{Name: "c", UID: "c"}}}
+		var snapshot timeline.Snapshot
+		collector.LookIntoWorkloads(t.Context(), &snapshot, []timeline.Observed{cluster})
+		management.Close()
+		expect(t, user+": Nodes", len(snapshot.Workloads["c"].Nodes), wantNodes)
+		expect(t, user+": unseen", len(snapshot.Unseen), 1-wantNodes)
+	}
+	_, err := os.Stat(ran)
+	expect(t, "the program has not run", errors.Is(err, fs.ErrNotExist), true)
+	expect(t, "tokens", slices.Compact(tokens), []string{"Bearer ok"})
 }

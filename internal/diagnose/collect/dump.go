@@ -161,10 +161,13 @@ func parseDumpFile(path string) ([]*unstructured.Unstructured, error) {
 	}
 	var objects []*unstructured.Unstructured
 	for _, document := range documents {
-		list, err := document.ToList()
-		if err != nil {
+		if !document.IsList() {
 			objects = append(objects, document)
 			continue
+		}
+		list, err := document.ToList()
+		if err != nil {
+			return nil, errors.New("its list has an item that is no object")
 		}
 		for i := range list.Items {
 			objects = append(objects, &list.Items[i])
