@@ -29,6 +29,9 @@ func detectControllerError(a *analysis, o *object) []finding {
 	if o.Deleting {
 		return blame(o, "its controller fails to delete it: "+failure, steps...)
 	}
+	if machine := a.machineOf(o); machine != nil {
+		steps = append(steps, a.undoRollout(machine)...)
+	}
 	return blame(o, "its controller fails: "+failure, steps...)
 }
 

@@ -35,7 +35,7 @@ func detectForeignFinalizers(a *analysis, o *object) []finding {
 		if author == genericManager {
 			author = "another controller"
 		}
-		steps := []step{advice(fmt.Sprintf("Have %s finish with %s, and remove %s.", author, o, finalizer), goesOn)}
+		steps := []step{advice(fmt.Sprintf("Have the owner of %s finish with %s.", finalizer, o), goesOn)}
 		if owner := a.runningOwner(o, finalizer); owner != nil {
 			steps = append(steps, a.readLog(o, *owner))
 		} else {

@@ -23,11 +23,10 @@ func detectHalfMove(a *analysis, o *object) []finding {
 	}
 	steps := []step{look("Explain the Cluster " + cluster.Name + " on the other management cluster too.")}
 	if a.isWhole(cluster) {
-		steps = append(steps, advice("If the other has only a part of it, run clusterctl move again from here.",
-			"the move fails, and changes nothing, while something blocks it."))
 		unpause := a.unpause(cluster, "if the other runs it too, both act on the same machines and can destroy them")
 		unpause.danger = risky
-		unpause.action = "Only if the other has no copy that runs: " + unpause.action
+		unpause.action = "Only if the other has no copy that runs, unpause " + cluster.String() +
+			". You can then move it again."
 		steps = append(steps, unpause)
 	} else {
 		steps = append(steps, advice(

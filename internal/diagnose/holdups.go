@@ -102,9 +102,13 @@ func (g *graph) heldByPeers(o, cluster *object) holdup {
 }
 
 func (g *graph) deletionHeldByConnection(o, cluster *object) holdup {
-	// With these the Machine has yet to drain its Node, to look at its volumes or to delete it.
-	stages := []string{drainingNode, waitingForVolumeDetach, "DeletingNode", "InternalError"}
-	if !o.Is("Machine") || !slices.Contains(stages, deletionStage(o)) || !g.isUnreachable(cluster) {
+	// At any other stage the Machine has yet to drain its Node, to look at its volumes or to delete it.
+	unconnected := []string{
+		"WaitingForPreDrainHook", "WaitingForPreTerminateHook",
+		"WaitingForInfrastructureDeletion", "WaitingForBootstrapDeletion", "DeletionCompleted",
+	}
+	needsConnection := o.Is("Machine") && hasOwnFinalizer(o) && !slices.Contains(unconnected, deletionStage(o))
+	if !needsConnection || !g.isUnreachable(cluster) {
 		return holdup{}
 	}
 	return holdup{by: []*object{cluster}, why: cannotBeReached}

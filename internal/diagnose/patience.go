@@ -78,8 +78,8 @@ func (g *graph) patienceWith(o *object) time.Duration {
 	switch {
 	case isUntouched(o) || hasMachines(o) || o.Is("Cluster") || o.Is("ClusterClass"):
 		return controllerStep
-	case g.isInfrastructure(o) && g.hasLostConnection(o):
-		return controllerStep // It has been in service, and is not starting.
+	case g.isInfrastructure(o) && o.Provisioned && g.hasLostConnection(o):
+		return 0 // Cluster API has waited already, before it called the connection lost.
 	case machine == nil:
 		return cloudStep
 	case g.stageOf(machine) == needsBootstrapData:

@@ -60,8 +60,8 @@ func admit(t *testing.T, up *invocation, name, flavor string, instead, variables
 
 func (p patient) script(text string) {
 	p.Helper()
-	capsize := "capsize() { '" + binary(p.T) + "' \"$@\"; }\n"
-	p.run("timeout", "5m", "sh", "-c", readFile(p.T, "testdata/sick-clusters.sh")+capsize+text)
+	functions := absolute(p.T, "testdata/sick-clusters.sh")
+	p.run("CAPSIZE="+binary(p.T), "timeout", "5m", "sh", "-c", `. "$0"; `+text, functions)
 }
 
 // examine returns the tree and the steps of the Cluster, or of the object that the arguments name.

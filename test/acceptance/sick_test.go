@@ -16,6 +16,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
 )
 
 // A sickness is one entry of testdata/sick-clusters.yaml.
@@ -87,7 +88,9 @@ func (s sickness) bringOn(p patient) {
 		}
 	}
 	if s.HangsKubelet {
-		check(p.T, p.host().HangKubelet(p.Context(), p.name, p.workerNode(), true))
+		cloud := &vspheresim.Client{Management: p.management, Dial: p.host().Dial}
+		hang := vspheresim.Rule{Action: vspheresim.HangKubelet, Cluster: p.name, Machine: p.machines("worker")[0]}
+		check(p.T, cloud.Apply(p.Context(), hang))
 	}
 	if s.DeletesNode {
 		check(p.T, p.workload().Delete(p.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: p.workerNode()}}))

@@ -4,9 +4,6 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -37,47 +34,6 @@ type Answer struct {
 	Healthy []string `json:"healthy,omitempty"`
 	// Incomplete describes each saved record that is cut short or missing.
 	Incomplete []string `json:"incomplete,omitempty"`
-}
-
-// Parse reads KIND/NAME, KIND NAME, or a saved run or a dump with or without KIND/NAME.
-func Parse(args []string, allNamespaces bool) (Request, error) {
-	r := Request{allNamespaces: allNamespaces}
-	switch {
-	case len(args) > 0 && isSavedRun(args[0]):
-		r.Saved, args = args[0], args[1:]
-	case len(args) > 0 && isDump(args):
-		r.Dump, args = args[0], args[1:]
-	}
-	needsTarget := !allNamespaces && r.Saved == "" && r.Dump == ""
-	if len(args) == 0 && !needsTarget {
-		return r, nil
-	}
-	target := strings.Join(args, "/")
-	r.Kind, r.Name, _ = strings.Cut(target, "/")
-	if r.Kind == "" || r.Name == "" || strings.Contains(r.Name, "/") {
-		return r, fmt.Errorf(
-			"%q is neither KIND/NAME, such as cluster/prod, nor a saved run or a dump; -A explains every cluster",
-			target)
-	}
-	return r, nil
-}
-
-// isSavedRun tells a run from a kind that happens to be the name of a folder here.
-func isSavedRun(path string) bool {
-	if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
-		return false
-	}
-	paths, err := timeline.Find(path)
-	return err == nil && len(paths) > 0
-}
-
-// isDump lets KIND NAME and KIND/NAME win over a folder that happens to have such a name.
-func isDump(args []string) bool {
-	_, err := os.Stat(args[0])
-	first, _, isPair := strings.Cut(args[0], "/")
-	isKindThenName := len(args) == 2 && !strings.Contains(args[1], "/")
-	isKindSlashName := len(args) == 1 && isPair && slices.Contains(slices.Collect(maps.Values(shortNames)), first)
-	return err == nil && !isKindThenName && !isKindSlashName
 }
 
 var shortNames = map[string]string{

@@ -142,6 +142,10 @@ func holdsOf(o *unstructured.Unstructured) []string {
 	}
 	var holds []string
 	for _, key := range slices.Sorted(maps.Keys(o.GetAnnotations())) {
+		// A MachineDeployment sets this one to "false" on each of its MachineSets.
+		if key == kube.DisableMachineCreateAnnotation && o.GetAnnotations()[key] != "true" {
+			continue
+		}
 		if slices.Contains(whole, key) || strings.HasPrefix(key, kube.BeforeUpgradePrefix) {
 			holds = append(holds, key)
 		}

@@ -47,7 +47,7 @@
     deny DELETE devmachines
     k patch $(machines worker) --type json -p '[{"op":"add","path":"/metadata/finalizers/-","value":"backup.example.com/hold"}]'
     k delete cluster $C --wait=false
-    until capsize explain -n $C cluster/$C | grep -q DeleteDenied; do sleep 1; done
+    until "$CAPSIZE" explain -n $C cluster/$C | grep -q DeleteDenied; do sleep 1; done
     allow
     k annotate machines --all retry=now
     k wait devmachines -l cluster.x-k8s.io/deployment-name --for=delete --timeout=2m
@@ -131,9 +131,11 @@
 
 - name: create-disabled
   script: |
-    k annotate machinesets --all cluster.x-k8s.io/disable-machine-create=true
-    k annotate md/$C-md cluster.x-k8s.io/disable-machine-create=true
-    k scale md/$C-md --replicas=2
+    k create -f - <<END
+    {"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "MachineSet",
+     "metadata": {"name": "alone", "annotations": {"cluster.x-k8s.io/disable-machine-create": "true"}},
+     "spec": {"clusterName": "$C", "selector": {}, "template": {"spec": $(k get md/$C-md -o jsonpath='{.spec.template.spec}')}}}
+    END
   roots: [MachineSet Held]
   follow: Remove the annotation
 
@@ -282,7 +284,7 @@
   script: |
     copy vspheremachinetemplate/$C next 's/"ubuntu-kube"/"no-such-image"/'
     patch md/$C-md '{"spec":{"template":{"spec":{"infrastructureRef":{"name":"next"}}}}}'
-  roots: [VirtualMachine Stalled]
+  roots: [VirtualMachine ControllerError]
   says: [no-such-image]
   follow: back at the template
 
