@@ -24,6 +24,30 @@ jobs:
           name: ${{ matrix.targets }}
           path: _artifacts
           if-no-files-found: ignore
+  releases:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {version: v1.10.10, provider: capd-inmemory}
+          - {version: v1.11.10, provider: vsphere-sim}
+          - {version: v1.12.10, provider: vsphere-sim}
+          - {version: v1.13.6, provider: vsphere-sim}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/setup
+      - run: make e2e ALL=1
+        env:
+          CAPI_VERSION: ${{ matrix.version }}
+          PROVIDERS: ${{ matrix.provider }}
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: release-${{ matrix.version }}
+          path: _artifacts
+          if-no-files-found: ignore
   scenarios:
     uses: ./.github/workflows/scenarios.yaml
     with:
