@@ -55,6 +55,25 @@ func TestACommandThatIsRefusedLeavesNoEarlierReport(t *testing.T) {
 	}
 }
 
+func TestACommandThatIsRefusedLeavesItsBaseline(t *testing.T) {
+	for _, args := range []string{"run no/such", "report absent"} {
+		dir := t.TempDir()
+		earlier := report.Report{
+			Merged:  args == "report absent",
+			Results: []framework.Result{{Scenario: "earlier/one", Verdict: framework.Pass}},
+		}
+		if err := earlier.Write(dir); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := capsize(t, "", args+" --artifacts "+dir+" --baseline "+dir); err == nil {
+			t.Fatalf("%s was not refused", args)
+		}
+		if _, err := report.LoadBaseline(dir); err != nil {
+			t.Errorf("after %s: %v", args, err)
+		}
+	}
+}
+
 func TestAUsersFileWithTheNameOfAReportIsKept(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range reportFiles {

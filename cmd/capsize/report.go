@@ -21,6 +21,9 @@ The exit status is as for run.`,
 				return refuseMerge(cmd, out, err)
 			}
 			merged, err := report.Merge(out, dirs...)
+			if err != nil && baseline.IsIn(out) {
+				return err
+			}
 			if err != nil {
 				return refuseMerge(cmd, out, err)
 			}

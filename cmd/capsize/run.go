@@ -52,6 +52,9 @@ func (c *runCommand) run(cmd *cobra.Command, selectors []string) error {
 		return refuseRun(cmd, c.options.Artifacts, err)
 	}
 	options, cases, err := c.checkInput(cmd, selectors)
+	if err != nil && baseline.IsIn(c.options.Artifacts) {
+		return err
+	}
 	if err != nil {
 		return refuseRun(cmd, c.options.Artifacts, err)
 	}

@@ -14,7 +14,7 @@ func detectGoneCluster(a *analysis, o *object) []finding {
 	if !a.hasLostCluster(o) {
 		return nil
 	}
-	return blameWithoutHope(o, "its Cluster, "+o.Cluster+", is gone")
+	return blameLoss(o, "its Cluster, "+o.Cluster+", is gone")
 }
 
 func (g *graph) hasLostCluster(o *object) bool { return g.isGone(g.clusterOf(o), clusterRef(o)) }

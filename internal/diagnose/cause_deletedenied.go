@@ -44,7 +44,7 @@ func detectDeniedDeletes(a *analysis, o *object) []finding {
 			object:  dependent,
 			parent:  o,
 			message: "its deletion is refused: " + o.Error,
-			steps:   append(steps, a.retryNow(o)),
+			steps:   a.toFinish(dependent, append(steps, a.retryNow(o))...),
 		})
 	}
 	return findings

@@ -44,7 +44,7 @@ func isDrainOverdue(a *analysis, o *object) bool {
 	_, nodeIsDown := firstAbnormal(o, "NodeReady")
 	detail := strings.ToLower(drainDetail(o))
 	if nodeIsDown || strings.Contains(detail, "cannot evict") || strings.Contains(detail, "failed") {
-		return afterStep(a, o)
+		return afterStandstill(a, o)
 	}
 	return a.isOverdue(o.DeletedAt, cloudStep)
 }

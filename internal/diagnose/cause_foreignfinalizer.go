@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // foreignFinalizer is a finalizer that the object's own controller will never remove.
@@ -18,7 +20,7 @@ func foreignFinalizer() cause {
 
 // isHeldByOthers gives a finalizer's owner time while the object's own controller is at work, or if it is seen to run.
 func isHeldByOthers(a *analysis, o *object) bool {
-	if hasOwnFinalizer(o) {
+	if hasOwnFinalizer(o) || a.isSecretInUse(o) {
 		return a.isOverdue(o.DeletedAt, cloudStep)
 	}
 	isOrphaned := func(finalizer string) bool { return isForeign(o, finalizer) && a.runningOwner(o, finalizer) == nil }
@@ -38,7 +40,7 @@ func detectForeignFinalizers(a *analysis, o *object) []finding {
 		steps := []step{advice(fmt.Sprintf("Have the owner of %s finish with %s.", finalizer, o), goesOn)}
 		if owner := a.runningOwner(o, finalizer); owner != nil {
 			steps = append(steps, a.readLog(o, *owner))
-		} else {
+		} else if !a.isSecretInUse(o) {
 			remove := step{
 				danger:  lastResort,
 				action:  "As a last resort, if its owner has gone, remove " + finalizer + " from " + o.String() + ".",
@@ -55,4 +57,10 @@ func detectForeignFinalizers(a *analysis, o *object) []finding {
 		})
 	}
 	return findings
+}
+
+// isSecretInUse holds for a Secret whose owner is still there. It may have the credentials that the owner needs to go.
+func (g *graph) isSecretInUse(o *object) bool {
+	isThere := func(owner timeline.Ref) bool { return !g.isGone(g.byUID[owner.UID], owner) }
+	return o.Kind == "Secret" && slices.ContainsFunc(o.Owners, isThere)
 }

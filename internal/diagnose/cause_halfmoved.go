@@ -77,6 +77,12 @@ func (g *graph) hasLostParts(cluster *object) bool {
 			return true
 		}
 	}
+	for _, pool := range g.pools(cluster) {
+		lostOne := g.isMissing(pool, pool.InfraTemplate) || g.isMissing(pool, pool.BootstrapTemplate)
+		if lostOne && !pool.Deleting {
+			return true
+		}
+	}
 	controlPlane := g.find(cluster, cluster.ControlPlane)
 	hadMachines := controlPlane != nil && hasMachines(controlPlane) && g.isListed("Machine")
 	return hadMachines && len(g.machinesOwnedBy(controlPlane)) == 0

@@ -3,6 +3,8 @@ package diagnose
 import (
 	"slices"
 	"strings"
+
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // kubeadmHook is the control plane's own, and holds each of its Machines until the last moment.
@@ -18,11 +20,20 @@ func hook() cause {
 	}
 }
 
-// isControlPlaneHook holds for the hook by which a control plane takes a Machine out of etcd. Other control planes
-// name theirs after kubeadm's.
+// isControlPlaneHook holds for a hook of a Machine's control plane. Those other than kubeadm's call theirs after their
+// kinds, as RKE2ControlPlane does rke2-cleanup.
 func isControlPlaneHook(machine *object, name string) bool {
-	isAlike := strings.HasPrefix(name, "pre-terminate.") && strings.HasSuffix(name, "-cleanup")
-	return name == kubeadmHook || (machine.InControlPlane && isAlike)
+	_, purpose, _ := strings.Cut(name, "/")
+	firstWord, _, _ := strings.Cut(purpose, "-")
+	isNamed := func(owner timeline.Ref) bool { return strings.EqualFold(owner.Kind, firstWord+"ControlPlane") }
+	return name == kubeadmHook || slices.ContainsFunc(machine.Owners, isNamed)
+}
+
+// isGuardedByControlPlane holds if a Machine's control plane will take it out of etcd before it is destroyed.
+func isGuardedByControlPlane(machine *object) bool {
+	return slices.ContainsFunc(machine.Hooks, func(name string) bool {
+		return strings.HasPrefix(name, "pre-terminate.") && isControlPlaneHook(machine, name)
+	})
 }
 
 func detectHooks(a *analysis, o *object) []finding {
@@ -42,7 +53,7 @@ func detectHooks(a *analysis, o *object) []finding {
 		if deleting.Reason == "WaitingForPreDrainHook" && !strings.HasPrefix(name, "pre-drain") {
 			continue
 		}
-		if isControlPlaneHook(o, name) && !hasOnlyControlPlaneHooks(o) {
+		if isControlPlaneHook(o, name) && strings.HasPrefix(name, "pre-terminate") && !hasOnlyControlPlaneHooks(o) {
 			continue
 		}
 		findings = append(findings, blame(o, "it has the deletion hook "+name, a.liftHook(o, name)...)...)
@@ -66,6 +77,9 @@ func (a *analysis) liftHook(o *object, name string) []step {
 		if owner := a.firstOwner(o); owner != nil && !owner.Gone {
 			describe := look("See what "+owner.String()+" waits for.", a.kubectl.on(owner, "describe")...)
 			return append(a.readLogs(owner), describe)
+		}
+		if len(o.Owners) > 0 && a.goneOwner(o) < 0 {
+			return []step{look("See what the " + o.Owners[0].Kind + " " + o.Owners[0].Name + " waits for.")}
 		}
 		return []step{guarded(a.mayLose(o), o, remove)}
 	}

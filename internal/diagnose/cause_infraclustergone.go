@@ -19,7 +19,7 @@ func detectGoneInfraCluster(a *analysis, o *object) []finding {
 	cluster := a.clusterOf(o)
 	infra := cluster.Infrastructure
 	message := goneMessage("infrastructure cluster", infra)
-	findings := blameWithoutHope(o, message, step{
+	findings := blameLoss(o, message, step{
 		danger: mild,
 		action: fmt.Sprintf("Create %s %s again from its manifest, if its namespace is not terminating.",
 			infra.Kind, infra.Name),

@@ -14,20 +14,33 @@ func ownerGone() cause {
 		reason:    "OwnerGone",
 		appliesTo: situation.needsOnlyItsController,
 		detect:    detectGoneOwner,
-		isDue:     afterLag,
+		isDue:     isOrphanOverdue,
 	}
+}
+
+// isOrphanOverdue gives a cloud its time where the garbage collector has deleted an object after its owner. That is
+// the usual order, except under Cluster API's own kinds, which wait for what they own.
+func isOrphanOverdue(a *analysis, o *object) bool {
+	if a.isCollected(o) {
+		return isDeletionOverdue(a, o)
+	}
+	return afterLag(a, o)
+}
+
+func (g *graph) isCollected(o *object) bool {
+	return o.Group != kube.CoreGroup && o.Owners[g.goneOwner(o)].Group != kube.CoreGroup
 }
 
 func detectGoneOwner(a *analysis, o *object) []finding {
 	index := a.goneOwner(o)
-	if index < 0 || a.hasLostCluster(o) {
+	if index < 0 || a.hasLostCluster(o) || (a.isCollected(o) && hasOtherError(o)) {
 		return nil
 	}
 	owner := o.Owners[index]
 	message := goneMessage("owner", owner)
 	// A provider's object finds its Machine or Cluster by that reference, and would do nothing without it.
 	if o.Group != kube.CoreGroup {
-		return blameWithoutHope(o, message)
+		return blameLoss(o, message)
 	}
 	path := fmt.Sprint("/metadata/ownerReferences/", index)
 	disown := step{

@@ -38,6 +38,13 @@ func (g *graph) describePause(o *object) string {
 }
 
 func (a *analysis) unpause(o *object, risk string) step {
+	if doomed := a.controlPlaneMachineSavedBy(o); doomed != nil {
+		return step{
+			danger: risky,
+			action: "Leave " + o.String() + " paused until you have backed up etcd, and seen its other members healthy.",
+			risk:   "none in waiting. Once unpaused, " + doomed.String() + " is destroyed, and etcd could lose its quorum.",
+		}
+	}
 	command := a.kubectl.on(o, "annotate", kube.PausedAnnotation+"-")
 	if o.Is("Cluster") || o.SpecPaused {
 		const patch = `{"metadata":{"annotations":{"` + kube.PausedAnnotation + `":null}},"spec":{"paused":false}}`
@@ -56,4 +63,18 @@ func (g *graph) pausedBy(o *object) []*object {
 		holders = append(holders, cluster)
 	}
 	return holders
+}
+
+// controlPlaneMachineSavedBy returns a machine that etcd may need, and whose deletion only a pause holds back, or nil.
+func (g *graph) controlPlaneMachineSavedBy(holder *object) *object {
+	held := []*object{holder}
+	if holder.Is("Cluster") {
+		held = g.inCluster[clusterKey(holder)]
+	}
+	for _, o := range held {
+		if o.Deleting && !g.mayFinish(o) {
+			return o
+		}
+	}
+	return nil
 }

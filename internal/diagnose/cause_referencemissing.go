@@ -27,11 +27,12 @@ func detectMissingReferences(a *analysis, o *object) []finding {
 		message := "it refers to the " + ref.Kind + " " + ref.Name + ", which does not exist"
 		switch {
 		case isTemplate && ref.Kind != "" && !slices.Contains(a.Kinds, qualified(ref)):
-			message = noCRDMessage(ref)
-		case !a.isMissing(o, ref):
-			continue
+			install := advice("Install the provider of "+ref.Kind+", or have "+o.String()+" refer to another kind.",
+				"a reference to another template replaces the machines that there are.")
+			findings = append(findings, blame(o, noCRDMessage(ref), install)...)
+		case a.isMissing(o, ref):
+			findings = append(findings, blame(o, message, a.mendReference(o, ref, isTemplate)...)...)
 		}
-		findings = append(findings, blame(o, message, a.mendReference(o, ref, isTemplate)...)...)
 	}
 	return findings
 }
@@ -86,7 +87,7 @@ func isSummary(condition timeline.Condition) bool {
 }
 
 func (a *analysis) mendReference(o *object, ref timeline.Ref, isTemplate bool) []step {
-	get := a.kubectl.command("-n", o.Namespace, "get", strings.ToLower(qualified(ref)))
+	get := a.kubectl.command("-n", o.Namespace, "get", "--", strings.ToLower(qualified(ref)))
 	list := look("See which there are of the kind "+ref.Kind+".", get...)
 	name := "the " + ref.Kind + " " + ref.Name
 	if isTemplate || ref == o.Class || ref == o.Pool {

@@ -27,7 +27,7 @@ func detectSuspectedPolicies(a *analysis, o *object) []finding {
 				object:  dependent,
 				parent:  o,
 				message: "its deletion has not begun, and the admission policy " + policy.Name + " may be refusing it",
-				steps:   a.allowDelete(policy),
+				steps:   a.toFinish(dependent, a.allowDelete(policy)...),
 			})
 		}
 	}

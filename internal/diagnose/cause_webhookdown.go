@@ -31,7 +31,8 @@ func detectDownWebhooks(a *analysis, o *object) []finding {
 		message := fmt.Sprintf("the webhook %s must approve %s, and does not answer: %s",
 			webhook.Name, needed.change, cmp.Or(webhook.Down, "see the logged error"))
 		restore := advice("Bring the webhook "+webhook.Name+" back.", goesOn)
-		findings = append(findings, blame(o, message, restore, a.bypassWebhook(webhook))...)
+		steps := a.toFinish(o, restore, a.bypassWebhook(webhook))
+		findings = append(findings, blame(o, message, steps...)...)
 	}
 	for _, ref := range []timeline.Ref{o.Infrastructure, o.ControlPlane} {
 		if why := a.Unlisted[qualified(ref)]; strings.Contains(why, "webhook") {

@@ -97,3 +97,11 @@ func blameWithoutHope(o *object, message string, steps ...step) []finding {
 func blame(o *object, message string, steps ...step) []finding {
 	return []finding{{object: o, message: message, steps: steps}}
 }
+
+// blameLoss is for an object that has lost another. There is hope while its controller fails on something else.
+func blameLoss(o *object, message string, steps ...step) []finding {
+	if hasOtherError(o) {
+		return blame(o, message, append(steps, advice("Fix what the logged error names.", goesOn))...)
+	}
+	return blameWithoutHope(o, message, steps...)
+}

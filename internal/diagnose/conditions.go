@@ -3,6 +3,7 @@ package diagnose
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -59,4 +60,9 @@ func currentEvent(o *object) string {
 		return ""
 	}
 	return o.Event
+}
+
+// hasOtherError holds if an object's controller fails, and not for want of an object.
+func hasOtherError(o *object) bool {
+	return currentError(o) != "" && !strings.Contains(currentError(o), "not found")
 }

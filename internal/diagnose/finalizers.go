@@ -98,9 +98,11 @@ func (g *graph) providerOf(o *object) string {
 // providerBehind returns the component that a finalizer is for, or "". A controller that puts one on another's
 // object calls it after its own kind.
 func (g *graph) providerBehind(o *object, finalizer string) string {
-	prefix, _, _ := strings.Cut(finalizer, "/")
+	// The forms are KIND.GROUP, KIND.GROUP/PURPOSE and KIND/GROUP.
+	prefix, rest, _ := strings.Cut(finalizer, "/")
 	for kind, provider := range g.Providers {
-		if strings.EqualFold(kind, prefix) && kind != qualified(o.Ref) {
+		isNamed := strings.EqualFold(kind, prefix) || strings.EqualFold(kind, prefix+"."+rest)
+		if isNamed && kind != qualified(o.Ref) {
 			return provider
 		}
 	}

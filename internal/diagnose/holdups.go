@@ -60,7 +60,7 @@ func (g *graph) heldByConnection(o, cluster *object) holdup {
 
 // heldByInfraCluster leaves out a hosted control plane, for which the infrastructure cluster may itself wait.
 func (g *graph) heldByInfraCluster(o, cluster *object) holdup {
-	needsNetwork := makesWorkers(o) || hasMachines(o) || g.machineOf(o) != nil
+	needsNetwork := makesWorkers(o) || hasMachines(o) || g.machineOf(o) != nil || o.OwnedByKind("MachinePool")
 	if !needsNetwork || cluster.Provisioned || cluster.Infrastructure.Name == "" {
 		return holdup{}
 	}
@@ -71,7 +71,7 @@ func (g *graph) heldByInfraCluster(o, cluster *object) holdup {
 func (g *graph) heldByControlPlane(o, cluster *object) holdup {
 	const why = "the control plane comes first"
 	machine := g.machineOf(o)
-	isWorkers := makesWorkers(o) || (machine != nil && !machine.InControlPlane)
+	isWorkers := makesWorkers(o) || o.OwnedByKind("MachinePool") || (machine != nil && !machine.InControlPlane)
 	if isWorkers && !isInitialized(cluster) {
 		return holdup{by: g.busyOr(g.controlPlaneOf(cluster), cluster), why: why}
 	}

@@ -80,6 +80,8 @@ func (g *graph) patienceWith(o *object) time.Duration {
 		return controllerStep
 	case g.isInfrastructure(o) && o.Provisioned && g.hasLostConnection(o):
 		return 0 // Cluster API has waited already, before it called the connection lost.
+	case waitForHostedUpgrade(o).exists():
+		return longestStep
 	case machine == nil:
 		return cloudStep
 	case g.stageOf(machine) == needsBootstrapData:
@@ -118,7 +120,7 @@ func (g *graph) usualTime(machine *object) time.Duration {
 	var longest time.Duration
 	for _, other := range g.inNamespace[key.namespace] {
 		isAlike := other.Is("Machine") && qualified(other.Infrastructure) == key.infraKind
-		if !isAlike || g.stageOf(other) <= needsHealthyNode {
+		if !isAlike || other.Copied || g.stageOf(other) <= needsHealthyNode {
 			continue
 		}
 		from := lastTransition(other, "BootstrapConfigReady", "BootstrapReady")
@@ -126,7 +128,7 @@ func (g *graph) usualTime(machine *object) time.Duration {
 		if key.hasInfrastructure {
 			from, to = to, cmp.Or(other.Transitions["NodeReady"], other.Transitions["NodeHealthy"])
 		}
-		// A condition that has flapped since, or was set anew after a move, says nothing of the start.
+		// A condition that has flapped since says nothing of the start.
 		if !from.IsZero() && to.Sub(other.CreatedAt) <= longestStep {
 			longest = max(longest, to.Sub(from), time.Second)
 		}

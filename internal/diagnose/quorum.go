@@ -1,7 +1,5 @@
 package diagnose
 
-import "slices"
-
 // healthyPeers counts the other control plane Machines that are in service.
 func (g *graph) healthyPeers(machine *object) int {
 	healthy := 0
@@ -19,12 +17,32 @@ func (g *graph) mayLose(o *object) bool { return g.keepsQuorum(o, 0) }
 
 // mayRetire is mayLose for a step that leaves the control plane's hook, which takes the member out of the list.
 func (g *graph) mayRetire(o *object) bool {
-	machine := g.machineOf(o)
-	isGuard := func(hook string) bool { return isControlPlaneHook(machine, hook) }
-	if machine == nil || !slices.ContainsFunc(machine.Hooks, isGuard) {
+	if machine := g.machineOf(o); machine == nil || !isGuardedByControlPlane(machine) {
 		return g.mayLose(o)
 	}
 	return g.keepsQuorum(o, 1)
+}
+
+// mayFinish holds unless a deletion that goes on by itself could cost etcd its quorum.
+func (g *graph) mayFinish(o *object) bool {
+	machine := g.machineOf(o)
+	switch {
+	case machine == nil || (machine != o && !g.isInfrastructure(o)):
+		return true
+	case machine == o && isGuardedByControlPlane(machine):
+		return true
+	case deletionStage(machine) == "WaitingForInfrastructureDeletion":
+		return g.keepsQuorum(o, 1) // Its control plane has let it go.
+	}
+	return g.mayLose(o)
+}
+
+// toFinish returns steps that let a deletion go on only if that is safe.
+func (g *graph) toFinish(o *object, steps ...step) []step {
+	if g.mayFinish(o) {
+		return steps
+	}
+	return []step{guarded(false, o, step{})}
 }
 
 func (g *graph) keepsQuorum(o *object, membersRemoved int) bool {

@@ -58,6 +58,13 @@ func (g *graph) controlPlaneMachines(o *object) []*object {
 	return slices.DeleteFunc(g.machines(o), func(machine *object) bool { return !machine.InControlPlane })
 }
 
+// pools returns the MachinePools of an object's cluster. A pool's templates are no templates, but its own parts.
+func (g *graph) pools(o *object) []*object {
+	return slices.DeleteFunc(slices.Clone(g.inCluster[clusterKey(o)]), func(other *object) bool {
+		return !other.Is("MachinePool")
+	})
+}
+
 // controlPlaneOf returns a Cluster's control plane or, if it refers to none, its control plane Machines.
 func (g *graph) controlPlaneOf(cluster *object) []*object {
 	if cluster.ControlPlane.Name == "" {
@@ -113,7 +120,8 @@ func (g *graph) withoutOwner(objects []*object) []*object {
 	for _, o := range objects {
 		owner := g.firstOwner(o)
 		counts := o.Deleting || (isClusterAPIs(o) && o.Cluster != "")
-		if counts && (owner == nil || owner.Gone) {
+		// A Cluster may belong to a platform's own object, which leads nowhere.
+		if counts && (owner == nil || owner.Gone || o.Is("Cluster")) {
 			picked = append(picked, o)
 		}
 	}

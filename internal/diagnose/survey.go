@@ -25,6 +25,7 @@ func (r *Request) Survey(snapshot *timeline.Snapshot, uids []string) {
 		}
 	}
 	a.findCauses()
+	a.shareClasses()
 	for _, root := range roots {
 		tree := a.nodes[root]
 		isAtRest := !prune(tree)
@@ -32,6 +33,19 @@ func (r *Request) Survey(snapshot *timeline.Snapshot, uids []string) {
 		r.trees = append(r.trees, tree)
 	}
 	r.steps = append(r.steps, a.steps...)
+}
+
+// shareClasses puts a ClusterClass that has a cause under each of its Clusters, and not only under the first.
+func (a *analysis) shareClasses() {
+	for _, o := range a.visited {
+		class := a.find(o, o.Class)
+		if class == nil || o.Deleting || !a.hasCauseBelow(class) {
+			continue
+		}
+		if node := a.nodes[o]; !slices.Contains(node.WaitsFor, a.nodes[class]) {
+			node.WaitsFor = append(node.WaitsFor, a.nodes[class])
+		}
+	}
 }
 
 // Everything returns the UIDs of the Clusters, of what is being deleted, and of what has lost its Cluster.
@@ -86,16 +100,15 @@ func (g *graph) seesAllOf(o *object) bool {
 			return false
 		}
 	}
-	referrers := []*object{o}
+	refs := []timeline.Ref{o.Infrastructure, o.ControlPlane}
 	if o.Is("Cluster") {
-		referrers = append(referrers, g.machines(o)...)
-	}
-	for _, referrer := range referrers {
-		for _, ref := range []timeline.Ref{referrer.Infrastructure, referrer.ControlPlane} {
-			if ref.Name != "" && g.find(referrer, ref) == nil {
-				return false
-			}
+		for _, machine := range g.machines(o) {
+			refs = append(refs, machine.Infrastructure)
+		}
+		for _, pool := range g.pools(o) {
+			refs = append(refs, pool.InfraTemplate)
 		}
 	}
-	return true
+	isUnseen := func(ref timeline.Ref) bool { return ref.Name != "" && g.find(o, ref) == nil }
+	return !slices.ContainsFunc(refs, isUnseen)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -93,6 +95,8 @@ func (g *graph) waitOfOwner(o *object) wait {
 		waitOn(o, "to be available", "Available", "Ready"),
 		waitOn(o, "to be healthy", "CertificatesAvailable", "EtcdClusterHealthy", "ControlPlaneComponentsHealthy"),
 		g.waitToProvision(o),
+		waitOn(o, "for its Nodes to be ready", "ReplicasReady"),
+		waitForHostedUpgrade(o),
 		waitForController(o),
 	)
 }
@@ -131,6 +135,17 @@ func (g *graph) waitToProvision(o *object) wait {
 		return waitSince(o, "to be initialized", o.CreatedAt)
 	}
 	return wait{}
+}
+
+// waitForHostedUpgrade is for a control plane with no Machines, which may stay ready throughout.
+func waitForHostedUpgrade(o *object) wait {
+	// A generic version leaves out a vendor's suffix.
+	wanted, wantedErr := version.ParseGeneric(o.Object.Version)
+	running, runningErr := version.ParseGeneric(o.Running)
+	if hasMachines(o) || makesWorkers(o) || wantedErr != nil || runningErr != nil || running.AtLeast(wanted) {
+		return wait{}
+	}
+	return waitSince(o, "to go from "+o.Running+" to "+o.Object.Version, o.EditedAt)
 }
 
 func isInitialized(cluster *object) bool { return isTrue(cluster, "ControlPlaneInitialized") }

@@ -26,8 +26,8 @@ func Bool(o *unstructured.Unstructured, path ...string) bool {
 // Conditions returns the conditions of an object on either contract. Those of v1beta2 come first, since
 // v1beta1's Ready leaves a Machine's Node out.
 func Conditions(o *unstructured.Unstructured) []metav1.Condition {
-	conditions := conditionsAt(o, "status", "v1beta2", "conditions")
-	return append(conditions, conditionsAt(o, "status", "conditions")...)
+	conditions := ConditionsAt(o, "status", "v1beta2", "conditions")
+	return append(conditions, ConditionsAt(o, "status", "conditions")...)
 }
 
 // EndpointHost returns the host of an object's control plane endpoint. That of EKS is written as a URL.
@@ -39,7 +39,8 @@ func EndpointHost(o *unstructured.Unstructured) string {
 	return host
 }
 
-func conditionsAt(o *unstructured.Unstructured, path ...string) []metav1.Condition {
+// ConditionsAt reads a list of conditions of either contract.
+func ConditionsAt(o *unstructured.Unstructured, path ...string) []metav1.Condition {
 	field, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
 	items, _ := field.([]any)
 	var conditions []metav1.Condition

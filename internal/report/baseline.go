@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/capsize-e2e/capsize/framework"
 )
 
@@ -35,6 +37,17 @@ func LoadBaseline(path string) (*Baseline, error) {
 	return &Baseline{path: path, report: *earlier}, nil
 }
 
+// IsIn holds if the baseline is a folder's own report. A mistyped command must not cost the user that.
+func (b *Baseline) IsIn(dir string) bool {
+	return b != nil && (isSameFile(b.path, dir) || isSameFile(b.path, filepath.Join(dir, jsonFile)))
+}
+
+func isSameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
 func readBaseline(path string) (*Report, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -51,6 +64,10 @@ func readBaseline(path string) (*Report, error) {
 	earlier, err := read(file)
 	if earlier == nil && err == nil {
 		return nil, errors.New(file + " is cut short, or is not a report of Capsize's")
+	}
+	// A command that was killed or refused leaves an empty report, beside the timelines.
+	if err == nil && info.IsDir() && len(earlier.Results) == 0 {
+		earlier.Results, _ = framework.Rejudge(path) // With none, the report's own error says more.
 	}
 	return earlier, err
 }
@@ -99,7 +116,7 @@ func (b *Baseline) Compare(r Report) *Comparison {
 	if b == nil {
 		return nil
 	}
-	byBackend := r.hasSeveralBackends() || b.report.hasSeveralBackends()
+	byBackend := sets.New(append(r.backends(), b.report.backends()...)...).Len() > 1
 	before := map[Subject]group{}
 	for _, g := range b.report.groupBy(byBackend) {
 		before[g.Subject] = g
@@ -109,8 +126,12 @@ func (b *Baseline) Compare(r Report) *Comparison {
 		changes = append(changes, changesOf(before[now.Subject], now)...)
 		delete(before, now.Subject)
 	}
+	ranAll := r.Error == ""
 	for _, was := range before {
-		changes = append(changes, r.changesOfAbsent(was)...)
+		ranAll = ranAll && (was.isSuites() || !was.wasJudged())
+	}
+	for _, was := range before {
+		changes = append(changes, changesOfAbsent(was, ranAll)...)
 	}
 	slices.SortFunc(changes, func(x, y Change) int {
 		return cmp.Or(
@@ -128,6 +149,8 @@ func (b *Baseline) Compare(r Report) *Comparison {
 }
 
 func (g group) has(verdict framework.Verdict) bool { return g.count(verdict) > 0 }
+
+func (g group) isSuites() bool { return strings.HasPrefix(g.Scenario, "suite/") }
 
 func (g group) wasJudged() bool {
 	return g.has(framework.Pass) || g.has(framework.Known) || g.has(framework.Fail)
@@ -161,9 +184,12 @@ func changesOf(was, now group) []Change {
 }
 
 func newSymptom(was, now group) string {
+	earlier := sets.New[string]()
+	for _, result := range was.results {
+		earlier.Insert(symptoms(result)...)
+	}
 	for _, result := range now.results {
-		isAlike := func(old framework.Result) bool { return symptom(old) == symptom(result) }
-		if result.Verdict == framework.Fail && !slices.ContainsFunc(was.results, isAlike) {
+		if result.Verdict == framework.Fail && !earlier.HasAll(symptoms(result)...) {
 			return symptom(result)
 		}
 	}
@@ -171,16 +197,16 @@ func newSymptom(was, now group) string {
 }
 
 // changesOfAbsent allows for the suite's own results, which a run that ends well leaves out.
-func (r Report) changesOfAbsent(was group) []Change {
+// Only one that ran all of the baseline's scenarios shows that such a failure has been fixed.
+func changesOfAbsent(was group, ranAll bool) []Change {
 	change := Change{Subject: was.Subject, Detail: "was " + was.verdicts() + ", is not run"}
-	isSuites := strings.HasPrefix(was.Scenario, "suite/")
 	switch {
-	case was.has(framework.Fail) && isSuites && r.Error == "":
+	case was.has(framework.Fail) && was.isSuites() && ranAll:
 		change.Kind = Fixed
 		change.Detail = "was " + was.verdicts() + ", and finds nothing now"
 	case was.has(framework.Fail):
 		change.Kind = NoLongerJudged
-	case was.wasJudged() && !isSuites:
+	case was.wasJudged() && !was.isSuites():
 		change.Kind = NotRun
 	default:
 		return nil

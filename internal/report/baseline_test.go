@@ -96,6 +96,38 @@ func TestTheSuitesOwnFailureIsFixedOnlyByARunThatEnds(t *testing.T) {
 	}
 }
 
+func TestTheSuitesOwnFailureIsNotFixedByANarrowerRun(t *testing.T) {
+	before := report.Report{Results: append(resultsOf("suite/leftovers", "fail:A"), resultsOf("a/b", "pass")...)}
+	changes := compare(t, before, report.Report{Results: resultsOf("c/d", "pass")}).Changes
+	if len(changes) != 2 || changes[0].Kind != report.NoLongerJudged {
+		t.Errorf("got %+v", changes)
+	}
+}
+
+func TestFewerViolationsAreNoNewFailure(t *testing.T) {
+	both := resultsOf("a/b", "fail:A fail:B")
+	both[0].Violations = append(both[0].Violations, both[1].Violations...)
+	changes := compare(t, report.Report{Results: both[:1]}, report.Report{Results: both[1:]}).Changes
+	if len(changes) != 1 || changes[0].Kind != report.StillFailing {
+		t.Errorf("got %+v", changes)
+	}
+}
+
+func TestAPassOnAnotherBackendIsNoFix(t *testing.T) {
+	before := report.Report{Backend: framework.Kind, Results: resultsOf("a/b", "fail:A")}
+	changes := compare(t, before, report.Report{Backend: framework.Local, Results: resultsOf("a/b", "pass")}).Changes
+	if len(changes) != 1 || changes[0].Kind != report.NoLongerJudged {
+		t.Errorf("got %+v", changes)
+	}
+}
+
+func TestARunThatWasKilledLeavesItsTimelinesAsABaseline(t *testing.T) {
+	dir := saved(t, "pass")
+	must(t, report.Report{Error: "has not finished"}.WriteJSON(dir))
+	_, err := report.LoadBaseline(dir)
+	must(t, err)
+}
+
 func TestBackendsAreComparedApart(t *testing.T) {
 	on := func(local, kind string) report.Report {
 		results := resultsOf("a/b", local+" "+kind)

@@ -122,18 +122,20 @@ func (g group) outcomes() [][]framework.Result {
 }
 
 // symptom says what went wrong without the names, which differ from run to run.
-func symptom(result framework.Result) string {
+func symptom(result framework.Result) string { return strings.Join(symptoms(result), "; ") }
+
+func symptoms(result framework.Result) []string {
 	if result.KnownIssue != nil {
-		return result.KnownIssue.ID
+		return []string{result.KnownIssue.ID}
 	}
-	symptoms := sets.New[string]()
+	found := sets.New[string]()
 	for _, v := range result.Violations {
-		symptoms.Insert(fmt.Sprintf("%s: %s %s", v.Invariant, v.Kind, v.Reason))
+		found.Insert(fmt.Sprintf("%s: %s %s", v.Invariant, v.Kind, v.Reason))
 	}
-	if len(symptoms) == 0 {
-		return result.Reason
+	if len(found) == 0 {
+		return []string{result.Reason}
 	}
-	return strings.Join(sets.List(symptoms), "; ")
+	return sets.List(found)
 }
 
 // A Rate says how many runs of one subject got each verdict.

@@ -41,6 +41,8 @@ type Observed struct {
 	// Provider is the component that its CRD belongs to.
 	Provider   string `json:"provider,omitempty"`
 	ProviderID string `json:"providerID,omitempty"`
+	// Copied means that a move or a restore has made it from an object that was provisioned elsewhere.
+	Copied bool `json:"copied,omitempty"`
 	// Failure is the message of a provider that has given up on it.
 	Failure string `json:"failure,omitempty"`
 	// SetBy maps finalizers and hooks to the field managers that added them.
@@ -71,10 +73,12 @@ type Times struct {
 	FailingSince time.Time `json:"failingSince,omitzero"`
 }
 
+// ClockSkew is how far apart the times of one moment may be.
+const ClockSkew = 2 * time.Second
+
 // WrittenAfter holds if an object has surely changed since a moment. A change brings on another reconcile.
 func (t Times) WrittenAfter(moment time.Time) bool {
-	const clockSkew = 2 * time.Second
-	return !moment.IsZero() && t.WrittenAt.After(moment.Add(clockSkew))
+	return !moment.IsZero() && t.WrittenAt.After(moment.Add(ClockSkew))
 }
 
 // A Spec holds what an object asks for, beyond what Object has.

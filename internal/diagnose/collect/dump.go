@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/kube/logs"
@@ -50,7 +51,7 @@ func (d dumped) folder() string {
 // ReadDump reads what Cluster API's e2e suites leave, or the YAML or JSON that kubectl prints. It passes over
 // objects that no API server has stored, such as those of a template.
 func ReadDump(root string) (Dump, error) {
-	var reader dumpReader
+	reader := dumpReader{inWorkloads: map[string][]dumped{}}
 	if err := reader.walk(root); err != nil {
 		return Dump{}, fmt.Errorf("reading the dump: %w", err)
 	}
@@ -81,12 +82,12 @@ func isClusterAPIs(o dumped) bool {
 // A dumpReader gathers the files under a folder.
 type dumpReader struct {
 	objects []dumped
-	// inWorkloads holds the Nodes and the Pods.
-	inWorkloads []dumped
+	// inWorkloads holds the Nodes and the Pods, by the name of each folder in their paths.
+	inWorkloads map[string][]dumped
 	logFiles    []string
 	damaged     []string
-	// errors is read from the log files when it is first needed.
-	errors []logs.Line
+	// errors is read from the log files when it is first needed. It has them in order, by object.
+	errors map[string][]logs.Line
 }
 
 func (r *dumpReader) walk(root string) error {
@@ -137,7 +138,9 @@ func (r *dumpReader) readObjects(path string) error {
 	for _, o := range stored {
 		found := dumped{Unstructured: o, path: path, written: info.ModTime()}
 		if o.GetAPIVersion() == "v1" && (o.GetKind() == "Node" || o.GetKind() == "Pod") {
-			r.inWorkloads = append(r.inWorkloads, found)
+			for folder := range sets.New(strings.Split(filepath.Dir(path), string(filepath.Separator))...) {
+				r.inWorkloads[folder] = append(r.inWorkloads[folder], found)
+			}
 		} else {
 			r.objects = append(r.objects, found)
 		}

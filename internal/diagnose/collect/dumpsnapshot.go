@@ -3,7 +3,6 @@ package collect
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -70,10 +69,7 @@ func (b *builder) assumeKinds() {
 func (r *dumpReader) workloadOf(cluster string) timeline.Workload {
 	var nodes []corev1.Node
 	var pods []corev1.Pod
-	for _, o := range r.inWorkloads {
-		if !slices.Contains(strings.Split(filepath.Dir(o.path), string(filepath.Separator)), cluster) {
-			continue
-		}
+	for _, o := range r.inWorkloads[cluster] {
 		var node corev1.Node
 		var pod corev1.Pod
 		convert := runtime.DefaultUnstructuredConverter.FromUnstructured
@@ -87,41 +83,49 @@ func (r *dumpReader) workloadOf(cluster string) timeline.Workload {
 	return summarizeWorkload(nodes, pods, nil)
 }
 
-// attributeErrors takes only what was logged just after an object's last change. The logs go on after the dump.
 func (r *dumpReader) attributeErrors(b *builder) {
-	const aboutThisState = time.Minute
-	objects := b.objectsByDescription()
-	for _, line := range r.loggedErrors(b.snapshot) {
-		described, failure, _ := line.Failure()
-		o := objects[described]
-		if o == nil || line.At.IsZero() || predates(line.At, o) || isConflict(failure) {
-			continue
+	if r.errors == nil {
+		r.readErrors(b.snapshot)
+	}
+	for described, o := range b.objectsByDescription() {
+		for _, line := range r.errors[described] {
+			_, failure, _ := line.Failure()
+			if isAboutDumpedState(line.At, o, b.snapshot.Taken) && !isConflict(failure) {
+				o.Error = failure
+				o.FailingSince = cmp.Or(o.FailingSince, line.At)
+			}
 		}
-		tooLate := line.At.After(o.WrittenAt.Add(aboutThisState)) || line.At.After(b.snapshot.Taken)
-		if tooLate || o.WrittenAfter(line.At) {
-			continue
-		}
-		o.Error = failure
-		o.FailingSince = cmp.Or(o.FailingSince, line.At)
 	}
 }
 
-func (r *dumpReader) loggedErrors(snapshot *timeline.Snapshot) []logs.Line {
+// isAboutDumpedState holds only for what was logged just after an object's last change. The logs go on after the dump.
+func isAboutDumpedState(logged time.Time, o *timeline.Observed, dumped time.Time) bool {
+	tooEarly := logged.IsZero() || predates(logged, o) || o.WrittenAfter(logged)
+	tooLate := logged.After(o.WrittenAt.Add(time.Minute)) || logged.After(dumped)
+	return !tooEarly && !tooLate
+}
+
+func (r *dumpReader) readErrors(snapshot *timeline.Snapshot) {
 	// klog writes no year and no zone. Containers keep UTC.
 	var around time.Time
 	for _, o := range snapshot.Objects {
 		around = later(around, o.CreatedAt)
 	}
+	var lines []logs.Line
 	for _, path := range r.logFiles {
 		file, err := os.Open(path)
 		if err != nil {
 			r.damaged = append(r.damaged, err.Error())
 			continue
 		}
-		r.errors = append(r.errors, logs.Read(file, "", around.UTC())...)
+		lines = append(lines, logs.Read(file, "", around.UTC())...)
 		file.Close()
 	}
-	r.logFiles = nil
-	slices.SortStableFunc(r.errors, func(x, y logs.Line) int { return x.At.Compare(y.At) })
-	return r.errors
+	slices.SortStableFunc(lines, func(x, y logs.Line) int { return x.At.Compare(y.At) })
+	r.errors = map[string][]logs.Line{}
+	for _, line := range lines {
+		if described, _, isFailure := line.Failure(); isFailure {
+			r.errors[described] = append(r.errors[described], line)
+		}
+	}
 }

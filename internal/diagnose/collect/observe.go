@@ -53,7 +53,37 @@ func observe(o *unstructured.Unstructured, kind kube.Kind) timeline.Observed {
 			observed.PausedBy = entry.Manager
 		}
 	}
+	if observed.Is("Machine") {
+		observed.Copied = isCopy(o, observed.Reporters)
+	}
+	if observed.Is("MachinePool") {
+		addReplicasReady(&observed, o)
+	}
 	return observed
+}
+
+// isCopy goes by managed fields. clusterctl keeps the old ones, with their times. A tool that does not keep them is
+// named as the author of the provider ID, which is otherwise the Machine's controller.
+func isCopy(machine *unstructured.Unstructured, reporters []string) bool {
+	created := machine.GetCreationTimestamp().Time
+	for _, entry := range machine.GetManagedFields() {
+		isOlder := entry.Time != nil && entry.Time.Add(timeline.ClockSkew).Before(created)
+		if isOlder || (manages(entry, "f:providerID") && !slices.Contains(reporters, entry.Manager)) {
+			return true
+		}
+	}
+	return false
+}
+
+// addReplicasReady adds the only condition that tells of a pool's Nodes. On v1beta2 it is among the deprecated ones.
+func addReplicasReady(observed *timeline.Observed, pool *unstructured.Unstructured) {
+	for _, c := range kube.ConditionsAt(pool, "status", "deprecated", "v1beta1", "conditions") {
+		if c.Type == "ReplicasReady" {
+			condition := timeline.Condition{Type: c.Type, Status: string(c.Status), Reason: c.Reason, Message: c.Message}
+			observed.Conditions = append(observed.Conditions, condition)
+			observed.Transitions[c.Type] = c.LastTransitionTime.Time
+		}
+	}
 }
 
 func manages(entry metav1.ManagedFieldsEntry, key string) bool {

@@ -212,6 +212,30 @@
   follow: remove the hook
   replaces: worker
 
+- name: webhook-dead
+  script: |
+    k create -f - <<END
+    apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingWebhookConfiguration
+    metadata: {name: $C}
+    webhooks:
+      - name: audit.example.com
+        admissionReviewVersions: [v1]
+        sideEffects: None
+        clientConfig: {service: {namespace: default, name: absent}}
+        namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $C}}
+        rules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [UPDATE], resources: [devmachines]}]
+    END
+    while k annotate devmachines --all probe=1 --dry-run=server; do sleep 1; done
+    k delete devmachines -l cluster.x-k8s.io/deployment-name --wait=false
+  roots: [DevMachine WebhookDown]
+  notInDump: true
+  follow: Let requests pass
+  byHand: |
+    k wait devmachines -l cluster.x-k8s.io/deployment-name --for=delete --timeout=3m
+    k delete $(machines worker) --wait=false
+  replaces: worker
+
 - name: node-deleted
   deletesNode: true
   roots: [Machine NodeGone]
