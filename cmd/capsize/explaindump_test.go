@@ -48,11 +48,12 @@ func explainDump(t *testing.T, files map[string]string, args string) (out string
 
 func jobsFiles() map[string]string {
 	return map[string]string{
-		dumpedAt + "Cluster/c.yaml":           dumpedCluster,
-		dumpedAt + "Machine/m.yaml":           dumpedMachine,
-		"clusters/c/resources/Node/n.yaml":    dumpedNode,
-		"repository/clusterctl-config.yaml":   "providers: []",
-		"repository/cluster-template.yaml":    "{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, metadata: {name: x}}",
+		dumpedAt + "Cluster/c.yaml":         dumpedCluster,
+		dumpedAt + "Machine/m.yaml":         dumpedMachine,
+		"clusters/c/resources/Node/n.yaml":  dumpedNode,
+		"repository/clusterctl-config.yaml": "providers: []",
+		"repository/cluster-template.yaml": "{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, " +
+			"metadata: {name: x}}",
 		"clusters/bootstrap/logs/manager.log": loggedAt("10:01:00", "over") + loggedAt("11:00:00", "of the teardown"),
 	}
 }
@@ -72,7 +73,8 @@ func TestExplainReadsWhatAFailedJobLeaves(t *testing.T) {
 
 	files := jobsFiles()
 	files["clusters/bootstrap/logs/manager.log"] = loggedAt("10:05:01", "no route")
-	if out, _ := explainDump(t, files, "DIR"); !strings.Contains(out, "ControllerError: its controller fails: no route") {
+	out, _ := explainDump(t, files, "DIR")
+	if !strings.Contains(out, "ControllerError: its controller fails: no route") {
 		t.Errorf("with an error of that time:\n%s", out)
 	}
 	if out, _ := explainDump(t, files, "DIR -n other"); strings.Contains(out, "CAUSE") {

@@ -41,8 +41,10 @@ func (a *analysis) unpause(o *object, risk string) step {
 	if doomed := a.controlPlaneMachineSavedBy(o); doomed != nil {
 		return step{
 			danger: risky,
-			action: "Leave " + o.String() + " paused until you have backed up etcd, and seen its other members healthy.",
-			risk:   "none in waiting. Once unpaused, " + doomed.String() + " is destroyed, and etcd could lose its quorum.",
+			action: "Leave " + o.String() + " paused until you have backed up etcd, " +
+				"and seen its other members healthy.",
+			risk: "none in waiting. Once unpaused, " + doomed.String() + " is destroyed, " +
+				"and etcd could lose its quorum.",
 		}
 	}
 	command := a.kubectl.on(o, "annotate", kube.PausedAnnotation+"-")

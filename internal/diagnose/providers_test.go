@@ -118,7 +118,8 @@ func TestNoStepTakesWhatAnotherStillNeeds(t *testing.T) {
 	surveyAll(t, map[string]surveyCase{
 		"credentials": {change: keepsSecret("example.com/x"), want: "login ForeignFinalizer", never: "patch"},
 		"a provider's credentials": {
-			change: keepsSecret("devcluster/" + infraGroup), want: "login ForeignFinalizer", says: "system/dev to remove",
+			change: keepsSecret("devcluster/" + infraGroup),
+			want:   "login ForeignFinalizer", says: "system/dev to remove",
 		},
 		"a lost Cluster, and another error": {want: "w-vm ClusterGone", never: "strip", change: func(f *fixture) {
 			f.Objects = []timeline.Observed{*f.get("w-vm")}

@@ -64,8 +64,10 @@ func TestAWaitIsACauseOnlyOnceItIsUnusual(t *testing.T) {
 		}
 	}
 	surveyAll(t, map[string]surveyCase{
-		"at rest":                 {change: func(*fixture) {}, want: "healthy", never: "Machine"},
-		"as slow as the others":   {change: starts(2 * time.Minute), want: "in progress", says: "provisioned (2m0s, since"},
+		"at rest": {change: func(*fixture) {}, want: "healthy", never: "Machine"},
+		"as slow as the others": {
+			change: starts(2 * time.Minute), want: "in progress", says: "provisioned (2m0s, since",
+		},
 		"much slower":             {change: starts(4 * time.Minute), want: "new-vm Stalled", says: "took at most 1m0s"},
 		"none to go by":           {change: startsAlone(10 * time.Minute), want: "in progress"},
 		"none to go by, for long": {change: startsAlone(long), want: "new-vm Stalled"},
@@ -168,7 +170,7 @@ func TestTheRootOfEachKindOfSickness(t *testing.T) {
 			says:   "/keep, for system/dev to remove (running)",
 			never:  `"finalizers":null`,
 		},
-		"an error of a controller that has finished": {want: "w ForeignFinalizer", never: "denied", change: func(f *fixture) {
+		"an error of a finished controller": {want: "w ForeignFinalizer", never: "denied", change: func(f *fixture) {
 			f.leave("w", "DeletionCompleted", moment)
 			f.get("w").Finalizers = []string{"example.com/hold"}
 			f.get("w").Error = "denied request"

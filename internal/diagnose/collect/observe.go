@@ -79,7 +79,9 @@ func isCopy(machine *unstructured.Unstructured, reporters []string) bool {
 func addReplicasReady(observed *timeline.Observed, pool *unstructured.Unstructured) {
 	for _, c := range kube.ConditionsAt(pool, "status", "deprecated", "v1beta1", "conditions") {
 		if c.Type == "ReplicasReady" {
-			condition := timeline.Condition{Type: c.Type, Status: string(c.Status), Reason: c.Reason, Message: c.Message}
+			condition := timeline.Condition{
+				Type: c.Type, Status: string(c.Status), Reason: c.Reason, Message: c.Message,
+			}
 			observed.Conditions = append(observed.Conditions, condition)
 			observed.Transitions[c.Type] = c.LastTransitionTime.Time
 		}

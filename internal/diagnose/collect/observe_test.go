@@ -42,6 +42,7 @@ func TestAMachineThatWasMovedOrRestoredIsACopy(t *testing.T) {
 }
 
 func TestAPoolSaysThatItsNodesAreNotReady(t *testing.T) {
-	pool := observed(t, "MachinePool", "", `deprecated: {v1beta1: {conditions: [{type: ReplicasReady, status: "False"}]}}`)
+	pool := observed(t, "MachinePool", "",
+		`deprecated: {v1beta1: {conditions: [{type: ReplicasReady, status: "False"}]}}`)
 	expect(t, "ReplicasReady", pool.Condition("ReplicasReady").Status, "False")
 }
