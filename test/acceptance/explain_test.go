@@ -203,6 +203,8 @@ func TestExplainHangsThatNoScenarioHas(t *testing.T) {
 	o.run("kubectl", "create", "-f", absolute(t, "testdata/dead-webhook.yaml"))
 	d := o.explain("-n", "gated", "cluster", "c0")
 	expectRoot(t, d, "Cluster", "WebhookDown", "default/absent, has no ready endpoint")
+	// The finalizer's owner gets time for as long as the Cluster's own controller has not finished.
+	d = o.explain("-n", "gated", "cluster", "c0", "--stuck-after=0")
 	expectRoot(t, d, "Cluster", "ForeignFinalizer", "example.com/backup")
 	t.Log(d)
 

@@ -237,6 +237,7 @@
   replaces: worker
 
 - name: node-deleted
+  template: vsphere-sim # CAPD's in-memory backend would make the Node again.
   deletesNode: true
   roots: [Machine NodeGone]
   follow: makes another
