@@ -100,9 +100,10 @@ func (f *fixture) say(name, written string, ago time.Duration) {
 	o.Transitions[c.Type] = now.Add(-ago)
 }
 
-// start adds a Machine whose vm has been starting for some time.
-func (f *fixture) start(name, owner string, ago time.Duration) {
-	f.addMachine(name, owner)
+// start adds the Machine "new" to the MachineSet. Its vm has been starting for some time.
+func (f *fixture) start(ago time.Duration) {
+	const name = "new"
+	f.addMachine(name, "set")
 	for _, part := range []string{name, name + "-vm", name + "-config"} {
 		f.get(part).CreatedAt = now.Add(-ago)
 		f.get(part).Provisioned = false

@@ -44,10 +44,10 @@ func surveyAll(t *testing.T, cases map[string]surveyCase) {
 }
 
 func TestAWaitIsACauseOnlyOnceItIsUnusual(t *testing.T) {
-	starts := func(ago time.Duration) func(*fixture) { return func(f *fixture) { f.start("new", "set", ago) } }
+	starts := func(ago time.Duration) func(*fixture) { return func(f *fixture) { f.start(ago) } }
 	startsAlone := func(ago time.Duration) func(*fixture) {
 		return func(f *fixture) {
-			f.start("new", "set", ago)
+			f.start(ago)
 			for _, name := range []string{"cp1", "cp2", "cp3", "w"} {
 				f.say(name, "InfrastructureReady=True", time.Hour) // It has flapped, and so shows nothing.
 			}
@@ -58,7 +58,7 @@ func TestAWaitIsACauseOnlyOnceItIsUnusual(t *testing.T) {
 	}
 	fails := func(ago time.Duration) func(*fixture) {
 		return func(f *fixture) {
-			f.start("new", "set", 2*time.Minute)
+			f.start(2*time.Minute)
 			f.get("new-vm").Error = "no quota"
 			f.get("new-vm").FailingSince = now.Add(-ago)
 		}
@@ -78,16 +78,16 @@ func TestAWaitIsACauseOnlyOnceItIsUnusual(t *testing.T) {
 		"a passing error":         {change: fails(moment), want: "in progress", says: "logged: no quota"},
 		"a lasting error":         {change: fails(time.Minute), want: "new-vm ControllerError"},
 		"a Machine and its vm are listed apart": {want: "in progress", change: func(f *fixture) {
-			f.start("new", "set", time.Second)
+			f.start(time.Second)
 			f.remove("new-vm")
 		}},
 		"each Machine is replaced in turn": {want: "set NoProgress", change: func(f *fixture) {
 			f.remove("w", "w-vm", "w-config")
-			f.start("new", "set", moment)
+			f.start(moment)
 			f.say("set", "Available=False", 2*time.Hour)
 		}},
 		"a long rollout that moves": {want: "in progress", change: func(f *fixture) {
-			f.start("new", "set", moment)
+			f.start(moment)
 			f.say("md", "RollingOut=True", 9*time.Hour)
 			f.say("w", "Ready=True", 5*time.Minute)
 		}},
@@ -109,17 +109,17 @@ func TestTheRootOfEachKindOfSickness(t *testing.T) {
 	}
 	surveyAll(t, map[string]surveyCase{
 		"a provider gives up": {want: "new-vm Failed", change: func(f *fixture) {
-			f.start("new", "set", moment)
+			f.start(moment)
 			f.get("new-vm").Failure = "no such image"
 			f.get("new").Failure = "no such image"
 		}},
 		"the network is not up": {want: "net Stalled", says: "infrastructure comes first", change: func(f *fixture) {
-			f.start("new", "set", long)
+			f.start(long)
 			f.get("c").Provisioned = false
 			f.get("net").Provisioned = false
 		}},
 		"bootstrap data is not made": {want: "new-config Stalled", change: func(f *fixture) {
-			f.start("new", "set", long)
+			f.start(long)
 			f.get("new").DataSecret = ""
 		}},
 		"a Node does not join": {want: "new Stalled", says: "for its Node to join", change: func(f *fixture) {

@@ -136,7 +136,7 @@ func (b *Baseline) Compare(r Report) *Comparison {
 	slices.SortFunc(changes, func(x, y Change) int {
 		return cmp.Or(
 			slices.Index(changeKinds(), x.Kind)-slices.Index(changeKinds(), y.Kind),
-			strings.Compare(x.Subject.String(), y.Subject.String()),
+			strings.Compare(x.String(), y.String()),
 			strings.Compare(x.Detail, y.Detail),
 		)
 	})

@@ -85,7 +85,7 @@ func freeName(dir string, subject Subject) string {
 func (r Report) bugReport(dir string, g group, alike []framework.Result) string {
 	result := alike[0]
 	var text strings.Builder
-	fmt.Fprintf(&text, "# %s\n\n", cell(shorten(g.Subject.String()+": "+symptom(result), 200)))
+	fmt.Fprintf(&text, "# %s\n\n", cell(shorten(g.String()+": "+symptom(result), 200)))
 
 	text.WriteString("### What steps did you take and what happened?\n\n")
 	text.WriteString(replaySteps(dir, result))

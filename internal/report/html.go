@@ -92,7 +92,7 @@ func (r Report) page(dir string) page {
 	for _, o := range outcomesWorstFirst(groups) {
 		result := o.runs[0]
 		if result.Verdict == framework.Skipped {
-			p.Skipped = append(p.Skipped, fact{Name: o.Subject.String(), Value: shorten(result.Reason, briefDetails)})
+			p.Skipped = append(p.Skipped, fact{Name: o.String(), Value: shorten(result.Reason, briefDetails)})
 			continue
 		}
 		s := r.newSection(o, fmt.Sprint("r", len(p.Sections)+1))
@@ -136,7 +136,7 @@ func (r Report) newSection(o outcomeOfGroup, id string) *section {
 	s := &section{
 		Verdict:     result.Verdict,
 		ID:          id,
-		Subject:     o.Subject.String(),
+		Subject:     o.String(),
 		Mark:        symbolOf(result.Verdict) + " " + string(result.Verdict),
 		Details:     shorten(Details(result), briefDetails),
 		Folder:      result.Folder,
@@ -220,7 +220,7 @@ func (p *page) addChanges(c *Comparison, links map[Subject][]link) {
 		line := changeLine{
 			Kind:    string(change.Kind),
 			Class:   cmp.Or(classes[change.Kind], "known"),
-			Subject: change.Subject.String(),
+			Subject: change.String(),
 			Detail:  shorten(change.Detail, briefDetails),
 		}
 		if worst := links[change.Subject]; len(worst) > 0 {
