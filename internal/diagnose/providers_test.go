@@ -86,7 +86,7 @@ func TestWhatIsUsualIsNoCause(t *testing.T) {
 			for _, name := range []string{"cp1", "cp2", "cp3", "w"} {
 				f.get(name).Copied = true
 			}
-			f.start(10*time.Minute)
+			f.start(10 * time.Minute)
 		}},
 		"pods leave one at a time": {want: "in progress", change: func(f *fixture) {
 			f.leave("w", "DrainingNode cannot evict pod", 5*time.Minute)

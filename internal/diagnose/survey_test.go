@@ -58,7 +58,7 @@ func TestAWaitIsACauseOnlyOnceItIsUnusual(t *testing.T) {
 	}
 	fails := func(ago time.Duration) func(*fixture) {
 		return func(f *fixture) {
-			f.start(2*time.Minute)
+			f.start(2 * time.Minute)
 			f.get("new-vm").Error = "no quota"
 			f.get("new-vm").FailingSince = now.Add(-ago)
 		}
