@@ -93,6 +93,7 @@ func violationsOf(found []check.Violation) []Violation {
 			Kind:      v.Kind,
 			Reason:    v.Reason,
 			Message:   message,
+			That:      v.That,
 		})
 	}
 	return violations

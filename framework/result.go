@@ -56,6 +56,8 @@ type Violation struct {
 	Kind      string          `json:"kind"`
 	Reason    string          `json:"reason"`
 	Message   string          `json:"message"`
+	// That is the expression of an `eventually` or an `always`, without the names that differ from run to run.
+	That string `json:"that,omitempty"`
 }
 
 // A Measurement sets the time that something took beside its bound.

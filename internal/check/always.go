@@ -26,7 +26,7 @@ func trueThroughout(t *timeline.Timeline, w timeline.Window, recorded time.Durat
 		if e.Value.Refuted() {
 			after := max(e.At-w.From, 0)
 			what := fmt.Sprintf("was not true after %s; %s", after.Round(100*time.Millisecond), e.Value)
-			return after, violated(refutation(w, "NotAlwaysTrue", what))
+			return after, violated(refutation(t.Header, w, "NotAlwaysTrue", what))
 		}
 	}
 	var last *timeline.Value

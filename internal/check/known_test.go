@@ -316,3 +316,12 @@ func TestALossCanGoUnnoticedByAProviderWithNoConditions(t *testing.T) {
 		}
 	}
 }
+
+func TestAViolationHasItsExpressionWithoutTheRunsNames(t *testing.T) {
+	r := newRun()
+	r.refutes("o.name == 'ns/c'")
+	const want = "o.name == '${NAMESPACE}/${CLUSTER_NAME}'"
+	if got := check.Judge(r.End()).Violations; len(got) != 1 || got[0].That != want {
+		t.Errorf("got %+v, want %s", got, want)
+	}
+}

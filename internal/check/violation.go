@@ -17,6 +17,8 @@ type Violation struct {
 	// Cause is set where the record shows one that a known issue can name.
 	Cause   string
 	Message string
+	// That is the expression that was not true, if one was.
+	That string
 	// window is the one that was missed, if one was.
 	window *timeline.Window
 	// doubt says how the machine was starved, if that could explain the violation.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -35,12 +36,32 @@ func detectControllerError(a *analysis, o *object) []finding {
 	return blame(o, "its controller fails: "+failure, steps...)
 }
 
+// idleControllerError is the same for an object whose status shows no wait, in a cluster with no other cause.
+func idleControllerError() cause {
+	return cause{reason: controllerError().reason, detectOverall: detectIdleControllerErrors}
+}
+
+func detectIdleControllerErrors(a *analysis) []finding {
+	told := a.clustersWith(func(diagnosis.Cause) bool { return true })
+	var findings []finding
+	for _, o := range a.visited {
+		if !o.Retrying || told[clusterKey(o)] || !a.situationOf(o).isLiving() || a.isBusy(o) {
+			continue
+		}
+		// Much fails, and is meant to, until a cluster first answers.
+		if cluster := a.clusterOf(o); cluster == nil || isInitialized(cluster) {
+			findings = append(findings, detectControllerError(a, o)...)
+		}
+	}
+	return findings
+}
+
 // hasKeptFailing tells a lasting error from the many that a healthy cluster logs for a moment.
 func hasKeptFailing(a *analysis, o *object) bool {
 	return a.isOverdue(latest(o.FailingSince, a.lastProgress(o)), controllerStep)
 }
 
-var failureReason = regexp.MustCompile(`Error|Fail|Exhausted|Exceeded|Invalid|Unauthori|Forbidden`)
+var failureReason = regexp.MustCompile(`Error|Fail|Exhausted|Exceeded|Invalid|Unauthori|Forbidden|Wrong`)
 
 // errorIn leaves out a message that only refers the reader to the logs.
 func errorIn(condition timeline.Condition) string {

@@ -24,9 +24,21 @@ func detectPauses(a *analysis, o *object) []finding {
 			found = finding{object: holder, parent: o, message: a.describePause(holder)}
 		}
 		found.steps = []step{a.unpause(holder, "whoever paused it may be in the middle of a clusterctl move")}
+		if pausesOnlyRollouts(holder) {
+			if o.Deleting {
+				continue
+			}
+			found.message = "its rollouts are paused by spec.paused, so no change to its template replaces a Machine"
+			found.steps = []step{a.unpause(holder, "someone meant to hold a rollout")}
+		}
 		findings = append(findings, found)
 	}
 	return findings
+}
+
+// pausesOnlyRollouts holds for a MachineDeployment's spec.paused. Unlike the annotation, it stops no controller.
+func pausesOnlyRollouts(o *object) bool {
+	return o.Is("MachineDeployment") && o.SpecPaused && !isTrue(o, "Paused")
 }
 
 func (g *graph) describePause(o *object) string {

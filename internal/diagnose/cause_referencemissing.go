@@ -50,6 +50,8 @@ func (g *graph) neededReferences(o *object) []timeline.Ref {
 		return append(refs, o.Bootstrap)
 	case o.Is("MachineSet") && !g.needsOwnTemplates(o):
 		return refs
+	case o.Is("MachineHealthCheck"):
+		return []timeline.Ref{o.RemediationTemplate}
 	case o.Kind == "IPAddressClaim" && !o.Allocated:
 		return []timeline.Ref{o.Pool}
 	}
@@ -90,6 +92,10 @@ func (a *analysis) mendReference(o *object, ref timeline.Ref, isTemplate bool) [
 	get := a.kubectl.command("-n", o.Namespace, "get", "--", strings.ToLower(qualified(ref)))
 	list := look("See which there are of the kind "+ref.Kind+".", get...)
 	name := "the " + ref.Kind + " " + ref.Name
+	if ref == o.RemediationTemplate {
+		return []step{list, advice("Create "+name+", or have "+o.String()+" refer to another.",
+			"the Machines that are unhealthy are then remediated.")}
+	}
 	if isTemplate || ref == o.Class || ref == o.Pool {
 		return []step{list, advice("Create "+name+", or have "+o.String()+" refer to another.",
 			"a reference to another template or class replaces the machines that there are.")}

@@ -25,8 +25,11 @@ func detectStall(a *analysis, o *object) []finding {
 		message += "; no controller has worked on it, so look at their watch filters and namespaces"
 	case machine != nil && a.stageOf(machine) == needsNode && !a.hasAnswered(o):
 		message += "; the workload cluster has never answered"
-	case machine != nil && a.stageOf(machine) > needsBootstrapData && a.usualTime(machine) > 0:
-		message += "; other machines here took at most " + a.usualTime(machine).String()
+	case machine == nil || a.usualTime(machine) == 0:
+	case a.stageOf(machine) == needsInfrastructure:
+		message += "; other machines here took at most " + a.usualTime(machine).String() + " to be provisioned"
+	case a.stageOf(machine) == needsNode || a.stageOf(machine) == needsHealthyNode:
+		message += "; other machines here then took at most " + a.usualTime(machine).String() + " to have a Node"
 	}
 	if detail := detailOf(o, w.condition); detail != "" {
 		message += ": " + detail

@@ -19,6 +19,7 @@ func causes() []cause {
 		clusterGone(),
 		ownerGone(),
 		infraClusterGone(),
+		clusterStays(),
 		hook(),
 		drainBlocked(),
 		volumeAttached(),
@@ -27,6 +28,7 @@ func causes() []cause {
 		referenceMissing(),
 		infraMachineGone(),
 		held(),
+		readinessGate(),
 
 		// These are fallbacks, so only the first that is found is reported.
 		failed(),
@@ -44,6 +46,7 @@ func causes() []cause {
 		cycle(),
 		workloadUnreachable(),
 		idleControllerDown(),
+		idleControllerError(),
 		noProgress(),
 	}
 }

@@ -41,6 +41,11 @@ func (g *graph) canMakeMachines(owner *object) bool {
 	if cluster == nil || g.isUnreachable(cluster) || len(g.pausedBy(owner)) > 0 || len(owner.Holds) > 0 {
 		return false
 	}
+	// One of these may only be waiting for the last Machine to go.
+	isDeleting := func(o *object) bool { return o.Deleting }
+	if slices.ContainsFunc(g.findAll(cluster, cluster.Infrastructure, cluster.ControlPlane), isDeleting) {
+		return false
+	}
 	return !g.isMissing(owner, owner.InfraTemplate) && !g.isMissing(owner, owner.BootstrapTemplate)
 }
 

@@ -30,6 +30,11 @@ func (r *Request) Survey(snapshot *timeline.Snapshot, uids []string) {
 		tree := a.nodes[root]
 		isAtRest := !prune(tree)
 		tree.State = a.stateOf(root, isAtRest)
+		if tree.State == diagnosis.Healthy {
+			// Nothing shows that these still hold.
+			tree.Event = ""
+			tree.LoggedError = ""
+		}
 		r.trees = append(r.trees, tree)
 	}
 	r.steps = append(r.steps, a.steps...)

@@ -49,6 +49,8 @@ func (g *graph) waitOf(o *object) wait {
 		return g.waitOfMachine(o)
 	case o.Is("ClusterClass"):
 		return waitOn(o, "for its variables to be reconciled", "VariablesReady", "VariablesReconciled")
+	case o.Kind == "ClusterResourceSet":
+		return waitOn(o, "for its resources to be applied", "ResourcesApplied")
 	case makesWorkers(o) || g.isControlPlane(o):
 		return g.waitOfOwner(o)
 	case g.isBootstrapConfig(o):

@@ -128,6 +128,18 @@ func TestARunThatWasKilledLeavesItsTimelinesAsABaseline(t *testing.T) {
 	must(t, err)
 }
 
+func TestAnotherExpressionIsAnotherFailure(t *testing.T) {
+	failing := func(that string) report.Report {
+		results := resultsOf("a/b", "fail:NeverTrue")
+		results[0].Violations[0].That = that
+		return report.Report{Results: results}
+	}
+	changes := compare(t, failing("size(objects) == 1"), failing("size(objects) == 2")).Changes
+	if len(changes) != 1 || changes[0].Kind != report.FailingDifferently {
+		t.Errorf("got %+v", changes)
+	}
+}
+
 func TestBackendsAreComparedApart(t *testing.T) {
 	on := func(local, kind string) report.Report {
 		results := resultsOf("a/b", local+" "+kind)

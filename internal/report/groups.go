@@ -130,7 +130,7 @@ func symptoms(result framework.Result) []string {
 	}
 	found := sets.New[string]()
 	for _, v := range result.Violations {
-		found.Insert(fmt.Sprintf("%s: %s %s", v.Invariant, v.Kind, v.Reason))
+		found.Insert(strings.TrimSpace(fmt.Sprintf("%s: %s %s %s", v.Invariant, v.Kind, v.Reason, v.That)))
 	}
 	if len(found) == 0 {
 		return []string{result.Reason}

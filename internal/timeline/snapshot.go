@@ -55,6 +55,8 @@ type Observed struct {
 	// Event is the last warning, and Error the last logged error, since its deletion began.
 	Event string `json:"event,omitempty"`
 	Error string `json:"error,omitempty"`
+	// Retrying means that Error is one of many, which still come as a back-off spaces them.
+	Retrying bool `json:"retrying,omitempty"`
 	// OldError takes the place of Error if a retry must have come since, and did not fail.
 	OldError string `json:"oldError,omitempty"`
 }
@@ -90,6 +92,10 @@ type Spec struct {
 	// InfraTemplate and BootstrapTemplate are what it makes Machines from.
 	InfraTemplate     Ref `json:"infraTemplate,omitzero"`
 	BootstrapTemplate Ref `json:"bootstrapTemplate,omitzero"`
+	// RemediationTemplate is what a MachineHealthCheck makes its requests from.
+	RemediationTemplate Ref `json:"remediationTemplate,omitzero"`
+	// ClosedGates are the conditions of a Machine's readiness gates that are not met.
+	ClosedGates []string `json:"closedGates,omitempty"`
 	// ClonedFrom names the template that it was itself made from.
 	ClonedFrom string `json:"clonedFrom,omitempty"`
 	// Class is a Cluster's ClusterClass, if that is in the same namespace.

@@ -37,13 +37,16 @@ type Answer struct {
 }
 
 var shortNames = map[string]string{
-	"ns":  "namespace",
-	"cl":  "cluster",
-	"ma":  "machine",
-	"md":  "machinedeployment",
-	"ms":  "machineset",
-	"mp":  "machinepool",
-	"kcp": "kubeadmcontrolplane",
+	"ns":   "namespace",
+	"cl":   "cluster",
+	"ma":   "machine",
+	"md":   "machinedeployment",
+	"ms":   "machineset",
+	"mp":   "machinepool",
+	"kcp":  "kubeadmcontrolplane",
+	"mhc":  "machinehealthcheck",
+	"mhcs": "machinehealthcheck",
+	"cc":   "clusterclass",
 }
 
 // matchesKind holds for the ways in which kubectl would let a user write an object's kind.

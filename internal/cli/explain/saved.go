@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/check"
@@ -43,7 +44,14 @@ func (r Request) OfSaved() (Answer, error) {
 			seconds := t.Duration().Seconds()
 			incomplete = append(incomplete, fmt.Sprintf("%s is cut short, %.1fs into the run", path, seconds))
 		}
-		diagnoses = append(diagnoses, r.diagnose(t))
+		d := r.diagnose(t)
+		for _, tree := range d.Trees {
+			// A step's target, unlike an object, has no namespace that tells which run it is from.
+			if !strings.Contains(tree.Object, " ") {
+				tree.Object += " in " + filepath.Dir(path)
+			}
+		}
+		diagnoses = append(diagnoses, d)
 	}
 
 	all := merge(diagnoses)

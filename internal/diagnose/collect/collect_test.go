@@ -163,6 +163,25 @@ func TestWhatIsForbiddenIsUnseenAndNotAbsent(t *testing.T) {
 		[]string{"Machine: forbidden", "the controllers' logs: forbidden", "admission webhooks: forbidden"})
 }
 
+func TestAControllerIsRetryingWhileItsErrorsKeepComing(t *testing.T) {
+	for name, test := range map[string]struct {
+		secondsAgo []time.Duration
+		want       bool
+	}{
+		"a back-off":         {secondsAgo: []time.Duration{100, 98, 94, 86, 70, 38}, want: true},
+		"one that has ended": {secondsAgo: []time.Duration{100, 99, 98, 96, 92, 84}},
+		"two stray errors":   {secondsAgo: []time.Duration{100, 5}},
+	} {
+		server := newAPIServer()
+		server[logPath] = ""
+		for _, ago := range test.secondsAgo {
+			server[logPath] += time.Now().Add(-ago*time.Second).Format(time.RFC3339) +
+				` "Reconciler error" err="no disk" controllerKind="Machine" Machine="ns/m"` + "\n"
+		}
+		expect(t, name, server.snapshot(t).Objects[0].Retrying, test.want)
+	}
+}
+
 func TestAnErrorIsOverOnceItsObjectHasBeenWrittenTo(t *testing.T) {
 	server := newAPIServer()
 	written := fmt.Sprintf(`"manager": "velero", "time": %q,`, time.Now().Format(time.RFC3339))

@@ -12,6 +12,7 @@ import (
 func (b *builder) attributeErrors(lines []logs.Line) {
 	objects := b.objectsByDescription()
 	last := map[*timeline.Observed]time.Time{}
+	failures := map[*timeline.Observed]int{}
 	for _, line := range lines {
 		described, failure, isFailure := line.Failure()
 		o := objects[described]
@@ -20,7 +21,9 @@ func (b *builder) attributeErrors(lines []logs.Line) {
 		}
 		if o.Error == "" || line.At.After(nextRetryBy(o, last[o])) {
 			o.FailingSince = line.At
+			failures[o] = 0
 		}
+		failures[o]++
 		o.Error = failure
 		last[o] = line.At
 	}
@@ -28,8 +31,17 @@ func (b *builder) attributeErrors(lines []logs.Line) {
 		if b.isOver(o, loggedAt) {
 			o.OldError = o.Error
 			o.Error = ""
+			continue
 		}
+		o.Retrying = b.isRetrying(o, failures[o], loggedAt)
 	}
+}
+
+// isRetrying rests on a back-off's doubling: the next failure comes before the streak is twice as long.
+func (b *builder) isRetrying(o *timeline.Observed, failures int, loggedAt time.Time) bool {
+	const many, slack = 5, 10 * time.Second
+	streak := loggedAt.Sub(o.FailingSince)
+	return failures >= many && b.snapshot.Taken.Sub(loggedAt) <= streak+slack
 }
 
 // isOver holds for an error that would have been logged again by now.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -137,19 +138,41 @@ func specOf(o *unstructured.Unstructured) timeline.Spec {
 			timeline.RefAt(o, "spec", "machineTemplate", "infrastructureRef"),
 		),
 		BootstrapTemplate: timeline.RefAt(o, "spec", "template", "spec", "bootstrap", "configRef"),
-		ClonedFrom:        o.GetAnnotations()["cluster.x-k8s.io/cloned-from-name"],
-		Class:             classOf(o),
-		Pool:              timeline.RefAt(o, "spec", "poolRef"),
-		Allocated:         kube.String(o, "status", "addressRef", "name") != "",
-		Holds:             holdsOf(o),
-		SpecPaused:        kube.Bool(o, "spec", "paused"),
-		OnDelete:          strategy == "OnDelete",
-		InTopology:        inTopology,
+		RemediationTemplate: cmp.Or(
+			timeline.RefAt(o, "spec", "remediation", "templateRef"),
+			timeline.RefAt(o, "spec", "remediationTemplate"),
+		),
+		ClosedGates: closedGates(o),
+		ClonedFrom:  o.GetAnnotations()["cluster.x-k8s.io/cloned-from-name"],
+		Class:       classOf(o),
+		Pool:        timeline.RefAt(o, "spec", "poolRef"),
+		Allocated:   kube.String(o, "status", "addressRef", "name") != "",
+		Holds:       holdsOf(o),
+		SpecPaused:  kube.Bool(o, "spec", "paused"),
+		OnDelete:    strategy == "OnDelete",
+		InTopology:  inTopology,
 	}
 	if replicas, found, _ := unstructured.NestedInt64(o.Object, "spec", "replicas"); found {
 		spec.Replicas = new(int(replicas))
 	}
 	return spec
+}
+
+func closedGates(machine *unstructured.Unstructured) []string {
+	gates, _, _ := unstructured.NestedSlice(machine.Object, "spec", "readinessGates")
+	var closed []string
+	for _, gate := range gates {
+		fields, _ := gate.(map[string]any)
+		conditionType, _ := fields["conditionType"].(string)
+		wanted := metav1.ConditionTrue
+		if fields["polarity"] == "Negative" {
+			wanted = metav1.ConditionFalse
+		}
+		if !meta.IsStatusConditionPresentAndEqual(kube.Conditions(machine), conditionType, wanted) {
+			closed = append(closed, conditionType)
+		}
+	}
+	return closed
 }
 
 func classOf(o *unstructured.Unstructured) timeline.Ref {

@@ -236,6 +236,49 @@
     k delete $(machines worker) --wait=false
   replaces: worker
 
+- name: cp-deleted
+  script: k delete kcp/$C-cp --wait=false
+  roots: [KubeadmControlPlane ClusterStays]
+  never: ['"finalizers"', makes another]
+  follow: if the whole cluster is meant to go
+  endsGone: true
+
+- name: gate-unset
+  script: |
+    patch md/$C-md '{"spec":{"template":{"spec":{"readinessGates":[{"conditionType":"Audited"}]}}}}'
+  roots: [Machine ReadinessGate]
+  says: [remove the gate Audited from MachineDeployment]
+  never: [makes another]
+  byHand: |
+    patch md/$C-md '{"spec":{"template":{"spec":{"readinessGates":null}}}}'
+
+- name: no-remedy-template
+  script: |
+    k create -f - <<END
+    apiVersion: cluster.x-k8s.io/v1beta2
+    kind: MachineHealthCheck
+    metadata: {name: check}
+    spec:
+      clusterName: $C
+      selector: {matchExpressions: [{key: cluster.x-k8s.io/deployment-name, operator: Exists}]}
+      remediation:
+        templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: DevMachineTemplate, name: absent}
+    END
+  roots: [MachineHealthCheck ReferenceMissing]
+  byHand: copy devmachinetemplate/$C absent
+
+- name: check-denied
+  script: |
+    deny UPDATE machinehealthchecks/status
+    k create -f - <<END
+    {"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "MachineHealthCheck", "metadata": {"name": "check"},
+     "spec": {"clusterName": "$C", "selector": {"matchLabels": {"pool": "none"}}}}
+    END
+  roots: [MachineHealthCheck ControllerError]
+  says: [denied request]
+  notInDump: true
+  byHand: allow; k annotate mhc/check retry=now
+
 - name: node-deleted
   template: vsphere-sim # CAPD's in-memory backend would make the Node again.
   deletesNode: true
