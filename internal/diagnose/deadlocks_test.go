@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/kube"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -80,6 +81,14 @@ func TestAResourceSetThatCannotBeApplied(t *testing.T) {
 	f.put(timeline.Object{Ref: ref("addons."+kube.CoreGroup, "ClusterResourceSet", "cni")})
 	f.say("cni", "ResourcesApplied=False/WrongSecretType its type is not supported", time.Minute)
 	if d := f.survey("cni"); causesIn(d) != "cni ControllerError" {
+		t.Errorf("got\n%s", d)
+	}
+}
+
+func TestAHealthyObjectQuotesNoError(t *testing.T) {
+	f := newLiving()
+	f.get("md").Error = "no access"
+	if d := f.survey("md"); d.Trees[0].State != diagnosis.Healthy || d.Trees[0].LoggedError != "" {
 		t.Errorf("got\n%s", d)
 	}
 }

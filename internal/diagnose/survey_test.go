@@ -195,6 +195,11 @@ func TestNoStepEndangersEtcd(t *testing.T) {
 		"a drain, a peer down":   {change: withPeerDown(drains), want: "cp1 DrainBlocked", says: refusal, never: "$ "},
 		"a lost vm":              {change: losesVM, want: "cp1 InfraMachineGone", says: "delete machines"},
 		"a lost vm, a peer down": {change: withPeerDown(losesVM), want: "cp1 InfraMachineGone", never: "$ "},
+		"a hook, out of reach": {want: "c Stalled, cp1 Hook", says: refusal, change: func(f *fixture) {
+			f.leave("cp1", "WaitingForPreDrainHook", long)
+			f.get("cp1").Hooks = append(f.get("cp1").Hooks, "pre-drain.delete.hook.machine.cluster.x-k8s.io/backup")
+			f.say("c", "RemoteConnectionProbe=False", long)
+		}},
 		"the control plane's hook": {
 			change: isHeld, want: "kcp Stalled", says: "holds it on purpose", never: "kcp-cleanup-",
 		},
