@@ -48,6 +48,10 @@ func detectIdleControllerErrors(a *analysis) []finding {
 		if !o.Retrying || told[clusterKey(o)] || !a.situationOf(o).isLiving() || a.isBusy(o) {
 			continue
 		}
+		// A template's controller only reports its capacity, which no Machine waits for.
+		if strings.HasSuffix(o.Kind, "Template") {
+			continue
+		}
 		// Much fails, and is meant to, until a cluster first answers.
 		if cluster := a.clusterOf(o); cluster == nil || isInitialized(cluster) {
 			findings = append(findings, detectControllerError(a, o)...)

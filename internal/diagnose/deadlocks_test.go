@@ -66,6 +66,10 @@ func TestTroubleThatNoConditionShows(t *testing.T) {
 	surveyAll(t, map[string]surveyCase{
 		"an error at each retry": {change: fails(true), want: "check ControllerError"},
 		"a single error":         {change: fails(false), want: "healthy", never: "no access"},
+		"a template's capacity": {want: "healthy", change: func(f *fixture) {
+			f.get("template").Error = "no engine"
+			f.get("template").Retrying = true
+		}},
 		"no remediation template": {want: "check ReferenceMissing", change: withCheck(func(o *timeline.Observed) {
 			o.RemediationTemplate = ref(infraGroup, "DevMachineTemplate", "absent")
 		})},
