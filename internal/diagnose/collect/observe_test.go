@@ -52,6 +52,7 @@ func TestAGateIsClosedUnlessItsConditionIsAsItsPolaritySays(t *testing.T) {
 	machine := observed(t, "Machine", "", `
 		spec: {readinessGates: [{conditionType: Met}, {conditionType: Unset},
 			{conditionType: Calm, polarity: Negative}, {conditionType: Hot, polarity: Negative}]},
-		status: {conditions: [{type: Met, status: "True"}, {type: Calm, status: "False"}, {type: Hot, status: "True"}]}`)
+		status: {conditions: [{type: Met, status: "True"}, {type: Calm, status: "False"},
+			{type: Hot, status: "True"}]}`)
 	expect(t, "closed gates", strings.Join(machine.ClosedGates, " "), "Unset Hot")
 }
