@@ -79,12 +79,32 @@ func Complaint(s *timeline.State) string {
 				return "; the Cluster says " + c.String()
 			}
 		}
-		if p := s.Probes[cluster.Name]; p.Error != "" {
-			return "; its endpoint gives " + p.Error
+		if complaint := probeComplaint(s, cluster); complaint != "" {
+			return complaint
 		}
 	}
 	if census := cmp.Or(s.CensusDiffers(), s.CensusLacking()); census != "" && clusterIs(s, chaos.Ready) {
 		return "; " + census
+	}
+	return ""
+}
+
+// ComplaintAbout is Complaint for a wait on one role. The Cluster's conditions do not say why a probe failed.
+func ComplaintAbout(s *timeline.State, role chaos.Role) string {
+	if role != chaos.Endpoint {
+		return Complaint(s)
+	}
+	for _, cluster := range s.InRole(chaos.Cluster) {
+		if complaint := probeComplaint(s, cluster); complaint != "" {
+			return complaint
+		}
+	}
+	return Complaint(s)
+}
+
+func probeComplaint(s *timeline.State, cluster *timeline.Tracked) string {
+	if probe := s.Probes[cluster.Name]; probe.Error != "" {
+		return "; its endpoint gives " + probe.Error
 	}
 	return ""
 }

@@ -86,7 +86,9 @@ func (r *run) awaitTrigger(ctx context.Context, step chaos.Step) error {
 	defer cancel()
 	err := r.awaitSetup(waiting, func(s *timeline.State) bool { return s.HoldsSince(trigger, s.Cutoff) })
 	if err != nil {
-		complaint := timeline.Read(r.recorder, check.Complaint)
+		complaint := timeline.Read(r.recorder, func(s *timeline.State) string {
+			return check.ComplaintAbout(s, trigger.Role)
+		})
 		stall := r.describeStall(ctx, r.Namespace, r.ClusterNames[0])
 		return fmt.Errorf("never saw %s: %w%s%s", trigger, err, complaint, stall)
 	}
