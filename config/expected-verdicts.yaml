@@ -84,8 +84,14 @@ releases:
   - version: v1.12.5
     column: local/capd-inmemory
     differences: {infraref/missing-object: known, stale/machine-set: known}
+  - version: v1.12.10
+    column: local/vsphere-sim
+    differences: {stale/machine-set: known}
   - version: v1.13.4
     column: local/capd-inmemory
+    differences: {stale/machine-set: known}
+  - version: v1.13.6
+    column: local/vsphere-sim
     differences: {stale/machine-set: known}
 # `make e2e` leaves these out, unless it is given ALL=1, a focus or a label filter.
 slow:

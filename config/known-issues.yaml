@@ -44,7 +44,7 @@ knownIssues:
 
   - id: capi-duplicate-machine-set
     component: cluster-api
-    versions: ">=v1.10.10 <=v1.13.4"
+    versions: ">=v1.10.10 <=v1.13.6"
     unaffected: ">=v1.14.2"
     scenarios: [stale/machine-set]
     after: [stale-watch MachineSet core]

@@ -99,7 +99,7 @@ var lookAlikes = map[string]lookAlike{
 		},
 	},
 	"capi-duplicate-machine-set": {
-		version: "v1.13.4",
+		version: "v1.13.6",
 		steps: func(r *run) {
 			stale := map[string]string{"name": "core", "kind": "MachineSet"}
 			r.prove(r.arm(timeline.Action{Subject: "stale-watch", With: stale}))
