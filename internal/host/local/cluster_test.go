@@ -1,13 +1,17 @@
 package local
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/capsize-e2e/capsize/internal/hostapi"
+)
 
 func TestOnlyARealCloudMayBeDialledOffLoopback(t *testing.T) {
 	for _, address := range []string{"10.99.0.2:6443", "api.example.com:443", "[2001:db8::1]:6443"} {
 		if (&Layout{Contained: true}).mayDial(address) {
 			t.Errorf("%s may be dialled without --real-cloud", address)
 		}
-		if !(&Layout{RealCloud: true}).mayDial(address) {
+		if !(&Layout{Spec: hostapi.Spec{RealCloud: true}}).mayDial(address) {
 			t.Errorf("%s may not be dialled with --real-cloud", address)
 		}
 	}
