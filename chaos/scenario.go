@@ -60,6 +60,9 @@ type Step struct {
 	// Inject names a fault, and With holds its parameters.
 	Inject string            `yaml:"inject,omitempty"`
 	With   map[string]string `yaml:"with,omitempty"`
+	// Optional has the later steps go on if nothing triggers the fault, which is an armed one.
+	// Such a run is judged to its end, but still cannot pass.
+	Optional bool `yaml:"optional,omitempty"`
 
 	// Confirm waits until the named fault, which is a deferred one, has taken effect.
 	Confirm string `yaml:"confirm,omitempty"`

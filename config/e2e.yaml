@@ -57,6 +57,8 @@ intervals:
   default/wait-stale-watch: ["25s", "1s"]
   # How long a write is held for a deletion to overtake it.
   default/wait-overtake: ["30s", "1s"]
+  # How long an optional fault is waited for, once the cluster is ready or gone.
+  default/wait-last-proof: ["20s", "1s"]
   # Limits on set-up. Missing one is inconclusive.
   default/wait-cluster: ["5m", "1s"]
   default/wait-fault: ["2m", "1s"]

@@ -17,6 +17,7 @@ intervals:
   teardown/clean/wait-late-leftovers: ["1m"]
   default/wait-hold: ["2m"]
   default/wait-overtake: ["5m"]
+  default/wait-last-proof: ["1m"]
   default/wait-fault: ["10m"]
   # The least time between two calls of the inventory, by all of a run's scenarios together.
   default/wait-between-inventories: ["15s"]

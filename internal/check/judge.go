@@ -24,6 +24,8 @@ type Judgement struct {
 	Listed bool
 	// Unreached means that the run is inconclusive only because a deferred fault was never triggered.
 	Unreached bool
+	// Whole means that every step was completed, and the teardown judged.
+	Whole bool
 
 	// problems rule out pass and known. gaps rule out only pass.
 	problems []timeline.Problem
@@ -52,6 +54,7 @@ func Judge(t *timeline.Timeline) Judgement {
 	j.decide(issues, done)
 	j.nameProbableIssue(t.Policy, issues, done)
 	j.Unreached = j.Verdict == Inconclusive && j.unreached(t)
+	j.Whole = len(j.gaps) == 0
 	return j
 }
 

@@ -19,6 +19,7 @@ const (
 	WaitDeleteCluster = "wait-delete-cluster"
 	WaitNoLeak        = "wait-no-leak"
 	WaitFault         = "wait-fault"
+	WaitLastProof     = "wait-last-proof"
 	WaitRecovery      = "wait-cluster-recovery"
 	WaitHold          = "wait-hold"
 	WaitMove          = "wait-clusterctl-move"

@@ -23,6 +23,8 @@ type injection struct {
 	number int
 	params map[string]string
 	fault  chaos.Fault
+	// optional is the step's. missed means that the fault was given up on, and is yet to be lifted.
+	optional, missed bool
 	// proof yields Verify's result. It is nil once that has been collected.
 	proof chan error
 	// abandon ends Verify.
@@ -100,6 +102,7 @@ func (r *run) beginInjection(step chaos.Step) (*injection, error) {
 	r.injectionCount++
 	in := &injection{Definition: definition, number: r.injectionCount, params: maps.Clone(params)}
 	in.fault = definition.New(params)
+	in.optional = step.Optional
 	if err := r.setInjections(append(r.injections, in)); err != nil {
 		return nil, err
 	}
@@ -138,17 +141,20 @@ func (r *run) startVerifying(ctx context.Context, in *injection) {
 // AwaitProofs implements steps.Runner.
 func (r *run) AwaitProofs(ctx context.Context) error {
 	for _, in := range r.injections {
+		if in.optional {
+			continue
+		}
 		if err := r.awaitProof(ctx, in); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.awaitOptionalProofs(ctx)
 }
 
 // AwaitProof implements steps.Runner.
 func (r *run) AwaitProof(ctx context.Context, fault string) error {
 	for _, in := range r.injections {
-		if in.Name == fault && in.proof != nil {
+		if in.Name == fault && in.proof != nil && !in.optional {
 			return r.awaitProof(ctx, in)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
@@ -98,5 +99,49 @@ func TestAFaultThatCannotBeUndoneStaysInTheJournal(t *testing.T) {
 		if kept := m.Job.Journal.Entries().Faults; result.Complete || len(kept) != 1 {
 			t.Errorf("the journal has %v: %+v", kept, result.Cleanup)
 		}
+	})
+}
+
+func TestTheStepsGoOnWithoutAnOptionalFaultButCannotPass(t *testing.T) {
+	const steps = `
+- {inject: missed, optional: true}
+- {inject: met, optional: true}
+- create: Manifest
+- {expect: recovers, of: Cluster, within: wait-cluster-recovery}
+- delete: Cluster
+- {expect: terminates, within: wait-delete-cluster}`
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		undoneWhileLive := false
+		undo := func(_ context.Context, target chaos.Target) error {
+			undoneWhileLive = len(target.Objects(chaos.Cluster)) == 1
+			return nil
+		}
+		provide(m, "missed", true, faults.Funcs{OnVerify: neverProved, OnUndo: undo})
+		provide(m, "met", true, faults.Funcs{})
+		result := m.Run(steps)
+		result.Expect(t, check.Inconclusive, "missed did not take effect")
+		if !result.Unreached || !result.Whole || !undoneWhileLive {
+			t.Errorf("unreached %t, whole %t, undone in time %t", result.Unreached, result.Whole, undoneWhileLive)
+		}
+		if took := result.Timeline.Duration(); took >= 2*time.Minute {
+			t.Errorf("it waited out wait-fault: %s", took)
+		}
+	})
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		provide(m, "missed", true, faults.Funcs{})
+		provide(m, "met", true, faults.Funcs{})
+		m.Run(steps).Expect(t, check.Pass, "")
+	})
+}
+
+func TestAnOptionalFaultThatIsMissedHidesNoViolation(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		wedge := func(context.Context, chaos.Target) error {
+			m.Cloud.Remove(runnertest.LoadBalancer, runnertest.Cluster)
+			return nil
+		}
+		provide(m, "mine", true, faults.Funcs{OnInject: wedge, OnVerify: neverProved})
+		steps := ready + "- {inject: mine, optional: true}\n- {expect: recovers, of: Endpoint, within: wait-endpoint}"
+		m.Run(steps).Expect(t, check.Fail, "recovers")
 	})
 }

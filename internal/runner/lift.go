@@ -12,7 +12,7 @@ import (
 
 // Lift implements steps.Runner. Validation has shown that the fault is in place.
 func (r *run) Lift(ctx context.Context, fault string) error {
-	oldest := slices.IndexFunc(r.injections, func(in *injection) bool { return in.Name == fault })
+	oldest := slices.IndexFunc(r.injections, func(in *injection) bool { return in.Name == fault && !in.optional })
 	return r.lift(ctx, r.injections[oldest])
 }
 

@@ -30,6 +30,10 @@ func (r *run) takeSteps(ctx context.Context) error {
 		if err := r.takeStep(ctx, step); err != nil {
 			return fmt.Errorf("step %d: %w", number, err)
 		}
+		// Not sooner, since a lift would start the step's bound anew.
+		if err := r.liftMissed(ctx); err != nil {
+			return fmt.Errorf("step %d: %w", number, err)
+		}
 		r.recorder.Record(timeline.Event{Step: &timeline.Step{Number: number, Done: true}})
 	}
 	return r.AwaitProofs(ctx)

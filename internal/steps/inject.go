@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -15,7 +16,7 @@ func injectAction() action {
 	return action{
 		key:          "inject",
 		value:        func(step chaos.Step) string { return step.Inject },
-		options:      []string{"with"},
+		options:      []string{"with", "optional"},
 		beforeCreate: true,
 		disturbs:     true,
 		validate:     validateInject,
@@ -25,11 +26,16 @@ func injectAction() action {
 }
 
 func validateInject(v *validation, step chaos.Step) error {
-	v.injected = append(v.injected, step.Inject)
+	if !step.Optional {
+		v.injected = append(v.injected, step.Inject) // An optional one may be gone by the time of a lift.
+	}
 	definition, known := v.catalog.Definitions[step.Inject]
 	if !known {
 		names := slices.Sorted(maps.Keys(v.catalog.Definitions))
 		return yamlfile.At(yamlfile.Unknown("fault", step.Inject, names), "inject")
+	}
+	if step.Optional && !definition.Armed {
+		return yamlfile.At(fmt.Errorf("optional goes with an armed fault, and %s is none", step.Inject), "optional")
 	}
 	for _, name := range slices.Sorted(maps.Keys(step.With)) {
 		if err := validateParam(definition, name, step.With[name]); err != nil {

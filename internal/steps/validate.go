@@ -129,6 +129,7 @@ func optionsOf(step chaos.Step) map[string]bool {
 		"dir":        step.Dir != "",
 		"to":         step.To != "",
 		"with":       len(step.With) > 0,
+		"optional":   step.Optional,
 		"until":      isSet(step.Until),
 		"of":         step.Of != "",
 		"within":     step.Within != "",
