@@ -24,6 +24,7 @@ GINKGO_ARGS ?=
 SHARD ?= 1/1
 EXPLORE_BUDGET ?= 15m
 EXPLORE_SEED ?= $$(date -u +%Y%m%d)
+EXPLORE_ARGS ?=
 BENCH_ARGS ?=
 
 comma = ,
@@ -135,10 +136,11 @@ e2e-explore: build ## Have explore find the two defects that no scenario catches
 explore: build ## Explore each provider for EXPLORE_BUDGET, by default with the date as the seed
 	@status=0; for provider in $(subst $(comma), ,$(PROVIDERS)); do \
 		bin/capsize explore $(release) --provider="$$provider" --budget=$(EXPLORE_BUDGET) --seed=$(EXPLORE_SEED) \
+			--shard=$(call quote,$(SHARD)) $(EXPLORE_ARGS) \
 			--artifacts=$(call quote,$(ARTIFACTS))/explore-"$$(basename "$$provider" .yaml)" || status=$$?; \
 	done; exit $$status
 
-bench: build ## Time the same lifecycles with Cluster API's helpers and with Capsize
+bench: build ## Time Capsize against Cluster API's helpers, and an exploration against one fault at a time
 	go test -tags e2e -c -o e2e/bench/bench.test ./e2e/bench
 	cd e2e/bench && ./bench.test -test.timeout=3h -ginkgo.timeout=3h $(BENCH_ARGS)
 

@@ -12,11 +12,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [e2e, e2e-life, e2e-history, e2e-runner, e2e-sabotage, e2e-shapes, e2e-explain, e2e-explore, explore]
+        targets: [e2e, e2e-life, e2e-history, e2e-runner, e2e-sabotage, e2e-shapes, e2e-explain, e2e-explore]
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup
-      # explore takes the date as its seed.
       - run: make ${{ matrix.targets }}
       - uses: actions/upload-artifact@v4
         if: always()
@@ -24,6 +23,44 @@ jobs:
           name: ${{ matrix.targets }}
           path: _artifacts
           if-no-files-found: ignore
+  explore:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/setup
+      # It takes the date as its seed.
+      - run: make explore
+        env:
+          SHARD: ${{ matrix.shard }}/2
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: exploration-${{ matrix.shard }}
+          path: _artifacts
+  coverage:
+    needs: explore
+    if: always()
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/setup
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: exploration-*
+          path: _artifacts
+      - run: make summary
+      - if: always()
+        run: cat _report/summary.md >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: coverage
+          path: _report
   releases:
     runs-on: ubuntu-24.04
     timeout-minutes: 120

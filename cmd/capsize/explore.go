@@ -13,6 +13,7 @@ import (
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/cli/console"
 	"github.com/capsize-e2e/capsize/internal/cli/explore"
+	"github.com/capsize-e2e/capsize/internal/cli/shard"
 	"github.com/capsize-e2e/capsize/internal/cli/suite"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
@@ -23,6 +24,10 @@ type exploreCommand struct {
 	seed     uint64
 	parallel int
 	only     string
+	shard    string
+	baseline string
+
+	oneAtATime, singlesOnly bool
 	// base is the scenario to search around, if one is named.
 	base *chaos.Scenario
 }
@@ -47,6 +52,10 @@ Exit status: 0 nothing failed; 1 a failure is confirmed; 2 bad input;
 	flags.DurationVar(&c.budget, "budget", 10*time.Minute, "how long to search, once the management cluster is ready")
 	flags.Uint64Var(&c.seed, "seed", 1, "orders the plans that are alike, and picks the combinations")
 	flags.StringVar(&c.only, "only", "", `try only the points whose names match this glob, such as "create Machine *"`)
+	flags.StringVar(&c.shard, "shard", "1/1", "try only share `I/N` of the plans")
+	flags.StringVar(&c.baseline, "baseline", "", "the `folder` of an earlier exploration; points that it lacks come first")
+	flags.BoolVar(&c.oneAtATime, "one-at-a-time", false, "give each single fault a lifecycle of its own")
+	flags.BoolVar(&c.singlesOnly, "singles-only", false, "end once every single fault has been tried")
 	flags.IntVar(&c.parallel, "parallel", suite.Parallelism(),
 		"how many plans run at once; the default follows the machine's size")
 	return cmd
@@ -55,6 +64,10 @@ Exit status: 0 nothing failed; 1 a failure is confirmed; 2 bad input;
 func (c *exploreCommand) run(cmd *cobra.Command, args []string) error {
 	invocation := invoked(&c.seed)
 	options, err := c.checkInput(cmd, args)
+	if err != nil {
+		return refuseRun(cmd, c.options.Artifacts, err)
+	}
+	search, err := c.newSearch(options)
 	if err != nil {
 		return refuseRun(cmd, c.options.Artifacts, err)
 	}
@@ -68,7 +81,7 @@ func (c *exploreCommand) run(cmd *cobra.Command, args []string) error {
 		return errors.Join(err, folder.Write(report.Report{Error: err.Error()}))
 	}
 
-	search := &explore.Search{State: state, Dir: options.Artifacts, Seed: c.seed, Parallel: c.parallel, Only: c.only}
+	search.State = state
 	run := func() report.Report { return search.Start(cmd.Context(), options, c.budget) }
 	soFar := func() report.Report {
 		// A search that is given up on still runs, so only what it has saved can be read.
@@ -94,6 +107,28 @@ func (c *exploreCommand) checkInput(cmd *cobra.Command, args []string) (framewor
 	}
 	c.base, err = explore.Check(options, args, c.only)
 	return options, err
+}
+
+// newSearch returns the search that the flags ask for, as yet with no state.
+func (c *exploreCommand) newSearch(options framework.Options) (*explore.Search, error) {
+	own, err := shard.Parse(c.shard)
+	if err != nil {
+		return nil, err
+	}
+	baseline, err := explore.LoadBaseline(c.baseline, options.Providers[0].Name)
+	if err != nil {
+		return nil, err
+	}
+	return &explore.Search{
+		Dir:         options.Artifacts,
+		Seed:        c.seed,
+		Parallel:    c.parallel,
+		Only:        c.only,
+		Shard:       own,
+		OneAtATime:  c.oneAtATime,
+		SinglesOnly: c.singlesOnly,
+		Baseline:    baseline,
+	}, nil
 }
 
 func (c *exploreCommand) loadExploration(options framework.Options) (*explore.State, error) {

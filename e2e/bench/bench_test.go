@@ -23,12 +23,12 @@ import (
 
 var (
 	lifecycles  = flag.Int("bench.lifecycles", 24, "how many lifecycles each way runs")
-	serialShare = flag.Int("bench.serial", 0,
-		"how many the serial baseline runs, if fewer; its time is scaled up")
-	widths    = flag.String("bench.parallel", "12,24", "the parallelisms to try for the helpers")
+	serialShare = flag.Int("bench.serial", 4,
+		"how many the serial baseline runs, or 0 for all; its time is scaled up")
+	widths    = flag.String("bench.parallel", "24", "the parallelisms to try for the helpers")
 	ownWidths = flag.String("bench.capsize", "12",
 		"those for Capsize, whose bounds cannot be judged on a machine that is starved")
-	growth = flag.String("bench.growth", "10,100", "the numbers of scenarios to compare; empty for none")
+	growth = flag.String("bench.growth", "", "numbers of scenarios whose costs to compare, such as 10,100")
 )
 
 const executable = "../../bin/capsize"

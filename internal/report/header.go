@@ -30,6 +30,9 @@ func (r Report) header() []fact {
 		add("Manager", describeManager(manager))
 	}
 	add("Defect", r.Defect)
+	for _, e := range r.Explorations {
+		add("Tried", fmt.Sprintf("%d of %d single faults of %s", e.Tried, e.Of, e.Subject))
+	}
 	add("Capsize", r.Capsize)
 	add("Command", r.Command)
 	if !r.Merged && r.Command != "" {

@@ -45,6 +45,8 @@ type Report struct {
 	Merged bool `json:"merged,omitempty"`
 	// Runs are those that a merged report was made from.
 	Runs []Invocation `json:"runs,omitempty"`
+	// Explorations says how much the runs have covered, if they were those of `capsize explore`.
+	Explorations []Exploration `json:"explorations,omitempty"`
 	// Comparison is set if there is a baseline.
 	Comparison *Comparison `json:"comparison,omitempty"`
 	// Rates and BugReports follow from the results, and are filled in as the report is written.
@@ -53,6 +55,13 @@ type Report struct {
 	// Error says why the run as a whole fell short, if it did.
 	Error   string             `json:"error,omitempty"`
 	Results []framework.Result `json:"results"`
+}
+
+// An Exploration has Tried some Of the single faults of its Subject.
+type Exploration struct {
+	Subject string `json:"subject"`
+	Tried   int    `json:"tried"`
+	Of      int    `json:"of"`
 }
 
 // An Invocation says how a report came about.

@@ -103,7 +103,7 @@ func (b *aroundBuilder) endStep(recorded int, state *timeline.State) {
 }
 
 // stepsAround returns the base's steps, with a plan's faults among them.
-func (l Lifecycle) stepsAround(p Plan) []chaos.Step {
+func (l Lifecycle) stepsAround(p Plan, inject injector) []chaos.Step {
 	last := p[len(p)-1]
 	var all []chaos.Step
 	for i, step := range l.base.Steps {
@@ -114,7 +114,7 @@ func (l Lifecycle) stepsAround(p Plan) []chaos.Step {
 				continue
 			}
 			// A write from before the trigger belongs to the last phase.
-			injection := f.injection()
+			injection := inject(f)
 			injection.When, injection.Before = step.When, step.Before
 			step.When = chaos.Trigger{}
 			all = append(all, injection)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
@@ -23,6 +24,8 @@ type Lifecycle struct {
 	Counts map[string]int `json:"counts"`
 	// CountsAfter takes its place around a scenario. It has the counts after each step that expects a recovery.
 	CountsAfter map[int]map[string]int `json:"countsAfter,omitempty"`
+	// Listed has the names of the plans that known issues say will fail.
+	Listed []string `json:"listed,omitempty"`
 
 	// base is the scenario that is searched around. It is nil for the plain lifecycle.
 	base *chaos.Scenario
@@ -57,7 +60,30 @@ func Common(base *chaos.Scenario, records ...*timeline.Timeline) Lifecycle {
 			keepEqual(counts, other.CountsAfter[step])
 		}
 	}
+	common.Listed = listedPlans(records[0].Policy)
 	return common
+}
+
+func listedPlans(p policy.Policy) []string {
+	issues := slices.Clone(p.KnownIssues)
+	for _, unmeasured := range p.Unmeasured {
+		issues = append(issues, unmeasured.KnownIssue)
+	}
+	var names []string
+	for _, issue := range issues {
+		for _, name := range issue.Scenarios {
+			if strings.HasPrefix(name, namePrefix) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// lists reports whether a known issue names a fault. Around a scenario, the plan's name goes on with its step.
+func (l Lifecycle) lists(f Fault) bool {
+	name := namePrefix + Plan{f}.slug()
+	return slices.ContainsFunc(l.Listed, func(listed string) bool { return strings.HasPrefix(name, listed) })
 }
 
 func keepEqual(counts, others map[string]int) {
@@ -83,7 +109,7 @@ func (l Lifecycle) only(glob string) (Lifecycle, error) {
 }
 
 func (l Lifecycle) lacks(point Point) bool {
-	return !slices.ContainsFunc(l.Points, func(p Point) bool { return p.String() == point.String() })
+	return !slices.ContainsFunc(l.Points, point.isAt)
 }
 
 func lifecycleOf(base *chaos.Scenario, record *timeline.Timeline) Lifecycle {

@@ -2,19 +2,22 @@ package explore
 
 import (
 	"cmp"
+	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capsize-e2e/capsize/internal/cli/shard"
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 )
 
 // deleteCluster is the fault that holds a write, or a call, while the Cluster is deleted.
 const deleteCluster = "delete-cluster"
 
-// maxFaults is the most faults that a plan has.
+// maxFaults is the most faults that a combination has.
 const maxFaults = 3
 
 // A Fault is an action at a point: deleteCluster, or one of the faults on writes.
@@ -22,6 +25,8 @@ type Fault struct {
 	Action string `json:"action"`
 	Point
 }
+
+func (f Fault) equals(other Fault) bool { return f.Action == other.Action && f.isAt(other.Point) }
 
 func (f Fault) kills() bool { return hostapi.Kills(f.Action) }
 
@@ -41,27 +46,31 @@ func (p Plan) String() string {
 	return strings.Join(parts, ", and ")
 }
 
+// brief names a plan in a line of progress.
+func (p Plan) brief() string {
+	if len(p) <= maxFaults {
+		return p.String()
+	}
+	return fmt.Sprintf("%s, and %d more faults", p[:1], len(p)-1)
+}
+
 func (p Plan) isSingle() bool { return len(p) == 1 }
 
 func (p Plan) kills() bool { return slices.ContainsFunc(p, Fault.kills) }
 
 func (p Plan) disturbsManager() bool { return slices.ContainsFunc(p, Fault.disturbsManager) }
 
-// subsets returns the plans that have some of a plan's faults, but not all, the smallest first.
-func (p Plan) subsets() []Plan {
-	var subsets []Plan
-	allFaults := 1<<len(p) - 1
-	for mask := 1; mask < allFaults; mask++ {
-		var subset Plan
-		for i, f := range p {
-			if mask&(1<<i) != 0 {
-				subset = append(subset, f)
-			}
-		}
-		subsets = append(subsets, subset)
-	}
-	slices.SortStableFunc(subsets, func(a, b Plan) int { return len(a) - len(b) })
-	return subsets
+func (p Plan) equals(other Plan) bool { return slices.EqualFunc(p, other, Fault.equals) }
+
+// includes reports whether a smaller plan has only faults that this one has too.
+func (p Plan) includes(part Plan) bool {
+	isOther := func(f Fault) bool { return !slices.ContainsFunc(p, f.equals) }
+	return len(part) < len(p) && !slices.ContainsFunc(part, isOther)
+}
+
+// isIn goes by the plan's name, since each shard records a lifecycle of its own and may number the points otherwise.
+func (p Plan) isIn(own shard.Shard) bool {
+	return own.Has(int(crc32.ChecksumIEEE([]byte(p.String())) >> 1))
 }
 
 // Singles returns a plan for each fault at each point, the likeliest to find something first.

@@ -43,6 +43,20 @@ func (p Point) String() string {
 	return name
 }
 
+// isAt compares two points, which may be from different recordings.
+func (p Point) isAt(other Point) bool {
+	sameName := p.Write == other.Write && p.Method == other.Method && p.Nth == other.Nth
+	return sameName && p.Step == other.Step && p.Teardown == other.Teardown
+}
+
+// object is what the point acts on, as far as its name tells: a kind in a role, or the method that is called.
+func (p Point) object() string {
+	if words := strings.Fields(p.Write); len(words) > 2 {
+		return words[1] + " " + words[2]
+	}
+	return p.Method
+}
+
 // inCreation holds for a point of a scenario that the plain lifecycle has too.
 func (p Point) inCreation() bool { return p.Action == "create" }
 

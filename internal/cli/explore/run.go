@@ -96,6 +96,7 @@ func (s *Search) Start(ctx context.Context, options framework.Options, budget ti
 	}()
 	results, searchErr := s.Explore(searchCtx)
 	stopSearch()
+	r.Explorations = []report.Exploration{s.forReport()}
 	if searchErr == nil && !slices.ContainsFunc(s.Trials, Trial.judged) {
 		searchErr = errors.New("no plan was judged within the budget")
 	}

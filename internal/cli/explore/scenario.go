@@ -15,6 +15,9 @@ import (
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
 )
 
+// namePrefix starts the name of each plan's scenario.
+const namePrefix = "explore/"
+
 var notAWord = regexp.MustCompile(`[^a-z0-9]+`)
 
 // hyphenate returns text in lower case, with one hyphen for each run of characters that are not letters or digits.
@@ -35,26 +38,44 @@ func (p Plan) slug() string {
 
 // Scenario returns a plan as an ordinary scenario.
 func (l Lifecycle) Scenario(p Plan) chaos.Scenario {
-	s := chaos.Scenario{Name: "explore/" + p.slug(), Description: p.String() + "."}
+	return l.scenario(p.slug(), p, Fault.injection)
+}
+
+// packScenario returns a pack as a scenario. One fault can change the writes that follow, so each is optional.
+func (l Lifecycle) packScenario(pack Plan) chaos.Scenario {
+	optional := func(f Fault) chaos.Step {
+		step := f.injection()
+		step.Optional = true
+		return step
+	}
+	name := fmt.Sprintf("pack-of-%d-%.4x", len(pack), sha256.Sum256([]byte(pack.String())))
+	return l.scenario(name, pack, optional)
+}
+
+// An injector returns the step that injects a fault.
+type injector func(Fault) chaos.Step
+
+func (l Lifecycle) scenario(name string, p Plan, inject injector) chaos.Scenario {
+	s := chaos.Scenario{Name: namePrefix + name, Description: p.String() + "."}
 	if l.base == nil {
-		s.Steps = l.plainSteps(p)
+		s.Steps = l.plainSteps(p, inject)
 		return s
 	}
 	s.Description = l.base.Name + ", with " + s.Description
 	s.Cluster = l.base.Cluster
 	s.Alone = l.base.Alone
-	s.Steps = l.stepsAround(p)
+	s.Steps = l.stepsAround(p, inject)
 	return s
 }
 
-func (l Lifecycle) plainSteps(p Plan) []chaos.Step {
+func (l Lifecycle) plainSteps(p Plan, inject injector) []chaos.Step {
 	var beforeCreate, beforeDelete []chaos.Step
 	// The latest comes first, so that a step which names a held fault finds that one.
 	for _, f := range slices.Backward(p) {
 		if f.Teardown {
-			beforeDelete = append(beforeDelete, f.injection())
+			beforeDelete = append(beforeDelete, inject(f))
 		} else {
-			beforeCreate = append(beforeCreate, f.injection())
+			beforeCreate = append(beforeCreate, inject(f))
 		}
 	}
 

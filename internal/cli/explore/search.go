@@ -9,12 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/cli/shard"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
@@ -37,7 +34,12 @@ type Search struct {
 	Seed     uint64
 	Parallel int
 	// Only, if set, is a glob for the names of the points to try.
-	Only     string
+	Only  string
+	Shard shard.Shard
+	// OneAtATime gives each single fault a lifecycle of its own, and SinglesOnly ends the search before combinations.
+	OneAtATime, SinglesOnly bool
+	// Baseline, if set, is an earlier exploration. The points that it lacks come first.
+	Baseline *State
 	Progress func(string)
 
 	// mu guards State and the fields below, while plans run.
@@ -46,12 +48,15 @@ type Search struct {
 	results []framework.Result
 	// cutShort lists the folders of the runs that the end of the budget interrupted.
 	cutShort []string
+	// failedPacks has the result of each pack that failed, by its name, until the failure has been traced.
+	failedPacks map[string]framework.Result
 	// passSeconds is how long each run that passed took. It tells whether another would end in time.
 	passSeconds []float64
 }
 
 // Explore returns a result for each plan that was judged, and for each earlier finding.
 func (s *Search) Explore(ctx context.Context) ([]framework.Result, error) {
+	s.failedPacks = map[string]framework.Result{}
 	for _, finding := range s.Findings {
 		s.results = append(s.results, finding.Result)
 	}
@@ -64,17 +69,34 @@ func (s *Search) Explore(ctx context.Context) ([]framework.Result, error) {
 	if err != nil {
 		return s.results, err
 	}
-	var suspects []Trial
 	for _, trial := range s.Trials {
-		switch trial.Outcome {
-		case Suspect:
-			suspects = append(suspects, trial)
-		case Unconfirmed:
+		if trial.Outcome == Unconfirmed {
 			s.results = append(s.results, s.unconfirmedResult(trial, nil))
 		}
 	}
-	err = s.runAll(ctx, suspects, s.untriedPlans(chosen))
+	err = s.search(ctx, chosen)
 	return s.results, err
+}
+
+// search tries the single faults, and then combinations, for as long as there is time.
+func (s *Search) search(ctx context.Context, chosen Lifecycle) error {
+	s.addShard(s.Shard)
+	if err := s.confirmSuspects(ctx); err != nil {
+		return err
+	}
+	for _, singles := range s.newFirst(s.untried(chosen.Singles(s.Seed))) {
+		tasks := tasksAsGiven(singles)
+		if !s.OneAtATime {
+			tasks = s.packedTasks(singles)
+		}
+		if err := s.runAll(ctx, tasks); err != nil {
+			return err
+		}
+	}
+	if err := s.settlePacks(ctx); err != nil || s.SinglesOnly {
+		return err
+	}
+	return s.runAll(ctx, tasksAsGiven(s.untried(chosen.Combinations(s.Seed, maxCombinations))))
 }
 
 // recordLifecycle runs the lifecycle with no fault, several times over.
@@ -107,77 +129,79 @@ func (s *Search) readRecord(result framework.Result) (*timeline.Timeline, error)
 	return timeline.ReadFile(filepath.Join(s.Dir, result.Folder, timeline.File))
 }
 
-// untriedPlans returns the plans that have no trial yet, in the order in which to try them.
-func (s *Search) untriedPlans(chosen Lifecycle) []Plan {
-	tried := sets.New[string]()
-	for _, trial := range s.Trials {
-		tried.Insert(trial.Plan.String())
-	}
-	plans := append(chosen.Singles(s.Seed), chosen.Combinations(s.Seed, maxCombinations)...)
-	return slices.DeleteFunc(plans, func(p Plan) bool { return tried.Has(p.String()) })
+// untried returns those of some plans that are this shard's, and have no trial yet.
+func (s *Search) untried(plans []Plan) []Plan {
+	trials := s.trialsByName()
+	return slices.DeleteFunc(plans, func(p Plan) bool {
+		trial, tried := trials[p.String()]
+		if s.OneAtATime && trial.Packed && p.isSingle() {
+			tried = false
+		}
+		return tried || !p.isIn(s.Shard)
+	})
 }
 
-// runAll starts with the suspects of an earlier exploration, and goes on to the plans for as long as there is time.
-func (s *Search) runAll(ctx context.Context, suspects []Trial, plans []Plan) error {
-	running, ctx := errgroup.WithContext(ctx)
-	slots := semaphore.NewWeighted(int64(s.Parallel))
-
-	for _, suspect := range suspects {
-		// A suspect gets its turn even after the budget has ended. Otherwise the report would leave it out.
-		if err := slots.Acquire(context.WithoutCancel(ctx), 1); err != nil {
-			return errors.Join(err, running.Wait())
-		}
-		running.Go(func() error {
-			defer slots.Release(1)
-			return s.confirm(ctx, suspect.Plan, suspect.Violation, nil)
-		})
+// newFirst returns the single faults at points that the baseline lacks, and then the others.
+func (s *Search) newFirst(singles []Plan) [][]Plan {
+	if s.Baseline == nil {
+		return [][]Plan{singles}
 	}
-
-	for len(plans) > 0 {
-		var batch []Plan
-		batch, plans = s.nextBatch(plans)
-		weight := int64(1)
-		if batch[0].disturbsManager() {
-			// Such a batch has the management cluster to itself.
-			weight = int64(s.Parallel)
-		}
-		acquired := slots.Acquire(ctx, weight) == nil
-		if !acquired || !s.hasTimeForAnother(ctx) {
-			break
-		}
-		running.Go(func() error {
-			defer slots.Release(weight)
-			return s.try(ctx, batch)
-		})
-	}
-	return running.Wait()
-}
-
-// nextBatch takes the first plan and, if it disturbs a manager, the next ones that can share that.
-func (s *Search) nextBatch(plans []Plan) (batch, rest []Plan) {
-	first := plans[0]
-	if !first.disturbsManager() {
-		return plans[:1], plans[1:]
-	}
-	for _, plan := range plans {
-		if len(batch) < s.Parallel && canShareBatch(first, plan) {
-			batch = append(batch, plan)
+	var atNew, atOld []Plan
+	for _, single := range singles {
+		if s.Baseline.Lifecycle.lacks(single[0].Point) {
+			atNew = append(atNew, single)
 		} else {
-			rest = append(rest, plan)
+			atOld = append(atOld, single)
 		}
 	}
-	return batch, rest
+	s.Progress(fmt.Sprintf("%d single faults are at points that the baseline lacks", len(atNew)))
+	return [][]Plan{atNew, atOld}
 }
 
-// canShareBatch reports whether two plans may run in one batch. Single faults and combinations are kept apart.
-func canShareBatch(a, b Plan) bool {
-	if !b.disturbsManager() || a[0].By != b[0].By {
-		return false
+// A batchEnd is what a batch leaves: the slots that it held, and the tasks that follow from it.
+type batchEnd struct {
+	slots int
+	next  []task
+	err   error
+}
+
+// runAll runs a queue of tasks, and those that follow from them, for as long as there is time.
+func (s *Search) runAll(ctx context.Context, queue []task) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	ends := make(chan batchEnd)
+	free := s.Parallel
+	var errs []error
+	for {
+		for len(queue) > 0 && s.slotsFor(queue[0]) <= free && s.hasTimeForAnother(ctx) {
+			slots := s.slotsFor(queue[0])
+			free -= slots
+			batch, rest := s.nextBatch(queue)
+			queue = rest
+			go func() {
+				next, err := s.try(ctx, batch)
+				ends <- batchEnd{slots: slots, next: next, err: err}
+			}()
+		}
+		if free == s.Parallel {
+			return errors.Join(errs...)
+		}
+		end := <-ends
+		free += end.slots
+		queue = enqueue(queue, end.next...)
+		if end.err != nil {
+			errs = append(errs, end.err)
+			stop()
+		}
 	}
-	if a.kills() != b.kills() {
-		return false // A kill would end a stale watch.
+}
+
+// slotsFor gives the management cluster to a batch that disturbs a manager.
+func (s *Search) slotsFor(first task) int {
+	if first.plan.disturbsManager() {
+		return s.Parallel
 	}
-	return a.isSingle() == b.isSingle()
+	return 1
 }
 
 // hasTimeForAnother reports whether a plan that starts now would end in time, going by the median of recent passes.

@@ -1,7 +1,9 @@
 package explore
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,7 +12,10 @@ import (
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/cli/shard"
 	"github.com/capsize-e2e/capsize/internal/report"
+	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
 )
 
 // A scriptedRunner fails the scenarios whose descriptions it picks.
@@ -19,12 +24,18 @@ type scriptedRunner struct {
 	fails func(description string, run int) bool
 	// known is the description of the one scenario whose failure is a known issue.
 	known string
+	// misses, if set, picks the injections that nothing triggers.
+	misses func(s chaos.Scenario, step chaos.Step) bool
+	// dir is where the records go.
+	dir string
 	// endBudget is called once planLimit different scenarios have run.
 	endBudget func()
 	planLimit int
 
 	mu   sync.Mutex
 	runs map[string]int
+	// ran has the scenarios in their order.
+	ran []chaos.Scenario
 }
 
 func newScriptedRunner(fails func(description string, run int) bool) *scriptedRunner {
@@ -32,52 +43,94 @@ func newScriptedRunner(fails func(description string, run int) bool) *scriptedRu
 }
 
 func (r *scriptedRunner) Run(ctx context.Context, s chaos.Scenario) (framework.Result, error) {
-	return r.resultOf(ctx, s), nil
+	return r.resultOf(ctx, s)
 }
 
 func (r *scriptedRunner) RunTogether(ctx context.Context, together ...chaos.Scenario) ([]framework.Result, error) {
 	var results []framework.Result
 	for _, s := range together {
-		results = append(results, r.resultOf(ctx, s))
+		result, err := r.resultOf(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result)
 	}
 	return results, nil
 }
 
-func (r *scriptedRunner) resultOf(ctx context.Context, s chaos.Scenario) framework.Result {
+func (r *scriptedRunner) resultOf(ctx context.Context, s chaos.Scenario) (framework.Result, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.runs) >= r.planLimit {
 		r.endBudget()
 	}
 	if ctx.Err() != nil {
-		return framework.Result{Verdict: framework.Inconclusive}
+		return framework.Result{Verdict: framework.Inconclusive}, nil
 	}
 	r.runs[s.Description]++
+	r.ran = append(r.ran, s)
+	record, allProved := r.recordOf(s)
+	result := framework.Result{Verdict: framework.Pass, Folder: fmt.Sprint("run-", len(r.ran))}
 	switch {
 	case s.Description == r.known:
-		return framework.Result{Verdict: framework.Known, Reason: "upstream-bug"}
+		result.Verdict = framework.Known
 	case r.fails(s.Description, r.runs[s.Description]):
-		leak := framework.Violation{Invariant: chaos.NoLeak, Kind: "VM", Reason: "ResourceLeft"}
-		return framework.Result{Verdict: framework.Fail, Violations: []framework.Violation{leak}}
-	default:
-		return framework.Result{Verdict: framework.Pass}
+		result.Verdict = framework.Fail
+		result.Violations = []framework.Violation{{Invariant: chaos.NoLeak, Kind: "VM", Reason: "ResourceLeft"}}
+	case !allProved:
+		result.Verdict = framework.Inconclusive
 	}
+	return result, saveRecord(record, filepath.Join(r.dir, result.Folder))
 }
 
-// explore searches, or goes on with the search in dir, until the runner has seen planLimit plans.
+// recordOf returns that of a healthy lifecycle, with a scenario's injections and their proofs.
+func (r *scriptedRunner) recordOf(s chaos.Scenario) (record *timeline.Timeline, allProved bool) {
+	run := timelinetest.Ready()
+	allProved = true
+	for i, step := range s.Steps {
+		if step.Inject == "" {
+			continue
+		}
+		injected := timeline.Action{Verb: timeline.Injected, Subject: step.Inject, With: step.With, Injection: i + 1}
+		run.Add(timeline.Event{Action: &injected})
+		if r.misses != nil && r.misses(s, step) {
+			allProved = false
+			run.Add(timeline.Event{Problem: &timeline.Problem{Message: "nothing triggered it", Unreached: true}})
+			continue
+		}
+		run.Add(timeline.Event{Action: &timeline.Action{Verb: timeline.Proved, Subject: step.Inject, Injection: i + 1}})
+	}
+	run.Delete(run.AllGone)
+	run.Scan()
+	return run.End(), allProved
+}
+
+// explore searches one fault at a time, or goes on with the search in dir, until the runner has seen planLimit plans.
 func explore(t *testing.T, dir string, runner *scriptedRunner, planLimit int) (*State, report.Report) {
 	t.Helper()
-	state, err := LoadState(dir, "mine", "", nil)
+	return exploreWith(t, &Search{Dir: dir, OneAtATime: true, Parallel: 1}, lifecycle(), runner, planLimit)
+}
+
+func exploreWith(
+	t *testing.T, search *Search, l Lifecycle, runner *scriptedRunner, planLimit int,
+) (*State, report.Report) {
+	t.Helper()
+	state, err := LoadState(search.Dir, "mine", "", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	state.Lifecycle = lifecycle()
+	state.Lifecycle = l
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
+	runner.dir = search.Dir
 	runner.endBudget = cancel
 	runner.planLimit = planLimit
 
-	search := &Search{Runner: runner, State: state, Dir: dir, Seed: 1, Parallel: 1, Progress: func(string) {}}
+	search.Runner = runner
+	search.State = state
+	search.Seed = 1
+	search.Shard = cmp.Or(search.Shard, shard.Shard{Index: 1, Count: 1})
+	search.Progress = func(string) {}
 	results, err := search.Explore(ctx)
 	if err != nil {
 		t.Fatal(err)

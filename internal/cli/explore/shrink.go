@@ -3,10 +3,14 @@ package explore
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
@@ -16,47 +20,72 @@ import (
 // foundDir is where the findings' scenarios go, in the artifacts folder.
 const foundDir = "found"
 
-// confirm runs a failed plan again, and then its subsets, and keeps the smallest that gives the same violation.
+// confirmSuspects takes up the failures that an earlier exploration had no time to run again. Each gets its turn
+// even after the budget has ended. Otherwise the report would leave it out.
+func (s *Search) confirmSuspects(ctx context.Context) error {
+	var running errgroup.Group
+	running.SetLimit(s.Parallel)
+	for _, trial := range slices.Clone(s.Trials) {
+		if trial.Outcome == Suspect && !trial.Packed {
+			running.Go(func() error { return s.confirm(ctx, trial, nil) })
+		}
+	}
+	return running.Wait()
+}
+
+// confirm runs a failed plan again, and then parts of it, and keeps the smallest that gives the same violation.
 // first is the failure, unless an earlier exploration met it.
-func (s *Search) confirm(ctx context.Context, p Plan, violation string, first *framework.Result) error {
-	result, err := s.rerun(ctx, p)
+func (s *Search) confirm(ctx context.Context, trial Trial, first *framework.Result) error {
+	result, err := s.rerun(ctx, trial.Plan)
 	if err != nil {
 		return err
 	}
-	if !failsWith(result, violation) {
-		trial := Trial{Plan: p, Outcome: Unconfirmed, Violation: violation}
-		if result.Verdict == framework.Inconclusive {
-			// The second run proves nothing, so the plan has yet to be run again.
-			trial.Outcome = Suspect
+	if !failsWith(result, trial.Violation) {
+		// If the second run proves nothing, the plan has yet to be run again.
+		if result.Verdict != framework.Inconclusive {
+			trial.Outcome = Unconfirmed
 		}
 		return s.saveTrial(trial, s.unconfirmedResult(trial, first))
 	}
 
-	finding, err := s.shrink(ctx, Finding{Violation: violation, Plan: p, Result: result})
+	finding, err := s.shrink(ctx, Finding{Violation: trial.Violation, Plan: trial.Plan, Result: result})
 	if err != nil {
 		return err
 	}
-	if err := s.addFinding(finding, p); err != nil {
+	if err := s.addFinding(finding, trial.Plan); err != nil {
 		return err
 	}
-	return s.saveTrial(Trial{Plan: p, Outcome: Confirmed, Violation: violation}, finding.Result)
+	trial.Outcome = Confirmed
+	return s.saveTrial(trial, finding.Result)
 }
 
-// shrink cuts a finding to the fewest faults that give its violation, as far as the budget allows.
+// shrink drops faults from a finding for as long as its violation stays, and the budget allows.
 func (s *Search) shrink(ctx context.Context, finding Finding) (Finding, error) {
-	for _, subset := range finding.Plan.subsets() {
-		result, err := s.rerun(ctx, subset)
+	for _, smaller := range finding.Plan.reductions() {
+		result, err := s.rerun(ctx, smaller)
 		if err != nil {
 			return Finding{}, err
 		}
 		if failsWith(result, finding.Violation) {
-			return Finding{Violation: finding.Violation, Plan: subset, Result: result}, nil
+			return s.shrink(ctx, Finding{Violation: finding.Violation, Plan: smaller, Result: result})
 		}
 		if hasEnded(ctx) {
 			break
 		}
 	}
 	return finding, nil
+}
+
+// reductions returns the plan without each half of its faults, then without each quarter, and so on.
+func (p Plan) reductions() []Plan {
+	var smaller []Plan
+	for size := len(p) / 2; size > 0; size /= 2 {
+		for start := 0; start < len(p); start += size {
+			end := min(start+size, len(p))
+			smaller = append(smaller, slices.Concat(p[:start], p[end:]))
+		}
+	}
+	return smaller
 }
 
 // rerun runs a plan, and discards the record if the budget cut the run short.
@@ -73,9 +102,16 @@ func failsWith(result framework.Result, violation string) bool {
 	if result.Verdict != framework.Fail {
 		return false
 	}
-	// An exploration that an earlier release saved names each failure by its very first violation.
-	isFirst := len(result.Violations) > 0 && nameOf(result.Violations[0]) == violation
-	return isFirst || violationOf(result) == violation
+	if violationOf(result) == violation {
+		return true
+	}
+	if len(result.Violations) == 0 {
+		return false
+	}
+	// An exploration that an earlier release saved names each failure by its very first violation, and no expression.
+	first := result.Violations[0]
+	first.That = ""
+	return nameOf(first) == violation
 }
 
 // unconfirmedResult is what the report says of a failure that has not recurred. first is the failure, if this
@@ -122,7 +158,7 @@ func fileFor(violation string) string {
 	const maxLength = 100
 	name := strings.Trim(hyphenate(violation), "-")
 	if len(name) > maxLength {
-		name = name[:maxLength]
+		name = fmt.Sprintf("%s-%.4x", name[:maxLength], sha256.Sum256([]byte(violation)))
 	}
 	return filepath.Join(foundDir, name+".yaml")
 }

@@ -8,11 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/capsize-e2e/capsize/chaos"
-	"github.com/capsize-e2e/capsize/internal/scenarios"
-
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/cli/shard"
+	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
 )
 
@@ -25,6 +26,7 @@ const (
 type Outcome string
 
 // The outcomes. Only Suspect is not final: it is a failure that has yet to be run again.
+// Split is that of a pack for which smaller plans answer.
 const (
 	Held        Outcome = "held"
 	Known       Outcome = "known"
@@ -32,6 +34,7 @@ const (
 	Suspect     Outcome = "suspect"
 	Unconfirmed Outcome = "unconfirmed"
 	Confirmed   Outcome = "confirmed"
+	Split       Outcome = "split"
 )
 
 // A State is the content of explore.json, from which an exploration goes on.
@@ -40,11 +43,23 @@ type State struct {
 	Provider      string `json:"provider"`
 	Defect        string `json:"defect,omitempty"`
 	// Scenario names the one that is searched around, if any. Digest tells whether it has been edited since.
-	Scenario  string    `json:"scenario,omitempty"`
-	Digest    string    `json:"scenarioDigest,omitempty"`
-	Lifecycle Lifecycle `json:"lifecycle"`
-	Trials    []Trial   `json:"trials"`
-	Findings  []Finding `json:"findings"`
+	Scenario string `json:"scenario,omitempty"`
+	Digest   string `json:"scenarioDigest,omitempty"`
+	// Merged marks an exploration that `capsize report` has made from others.
+	Merged bool `json:"merged,omitempty"`
+	// Shards lists those that have been explored, as I/N.
+	Shards []string `json:"shards,omitempty"`
+	// SingleFaults follows from the trials, and is filled in as the state is saved.
+	SingleFaults Coverage  `json:"singleFaults"`
+	Lifecycle    Lifecycle `json:"lifecycle"`
+	Trials       []Trial   `json:"trials"`
+	Findings     []Finding `json:"findings"`
+}
+
+// A Coverage says how many faults have been tried, and proved to take effect, of all that there are.
+type Coverage struct {
+	Tried int `json:"tried"`
+	Of    int `json:"of"`
 }
 
 // A Trial is a plan that has been run. Violation is the one that names it, as "INVARIANT KIND REASON".
@@ -52,10 +67,18 @@ type Trial struct {
 	Plan      Plan    `json:"plan"`
 	Outcome   Outcome `json:"outcome"`
 	Violation string  `json:"violation,omitempty"`
+	// Packed marks a pack, and a single fault that held in one.
+	Packed bool `json:"packed,omitempty"`
+	// Unproved marks a failure that came although a fault had not taken effect.
+	Unproved bool `json:"unproved,omitempty"`
+	// Folder is that of a run whose own verdict may not be the exploration's.
+	Folder string `json:"folder,omitempty"`
 }
 
 // judged reports whether the plan's faults took effect, so that it tells something about the provider.
-func (t Trial) judged() bool { return t.Outcome != Unreached }
+func (t Trial) judged() bool { return t.Outcome != Unreached && t.Outcome != Split && !t.Unproved }
+
+func (t Trial) fails() bool { return t.Outcome == Known || t.Outcome == Confirmed }
 
 // A Finding is a confirmed failure, cut to its fewest faults.
 type Finding struct {
@@ -87,33 +110,59 @@ func LoadState(dir, provider, defect string, base *chaos.Scenario) (*State, erro
 		fresh.Digest = fmt.Sprintf("%.8x", sha256.Sum256(text))
 	}
 	path := filepath.Join(dir, stateFile)
-	data, err := os.ReadFile(path)
+	s, err := readState(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fresh, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", path, err)
-	}
-	var s State
-	if err := json.Unmarshal(data, &s); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", path, err)
-	}
-
-	if s.FormatVersion != formatVersion {
-		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d",
-			path, s.FormatVersion, formatVersion)
+		return nil, err
 	}
 	if s.Provider != provider || s.Defect != defect || s.Scenario != fresh.Scenario {
 		return nil, fmt.Errorf("%s is an exploration of %s; name another folder with --artifacts", path, s.subject())
+	}
+	if s.Merged {
+		return nil, fmt.Errorf("%s was merged from others, and can only be a --baseline; "+
+			"name another folder with --artifacts", path)
 	}
 	if s.Digest != fresh.Digest {
 		return nil, fmt.Errorf("%s has changed since %s was saved; name another folder with --artifacts",
 			s.Scenario, path)
 	}
 	s.Lifecycle.base = base
+	return s, nil
+}
+
+// LoadBaseline reads the earlier exploration in a folder. It returns nil if no folder is named.
+func LoadBaseline(dir, provider string) (*State, error) {
+	if dir == "" {
+		return nil, nil
+	}
+	s, err := readState(filepath.Join(dir, stateFile))
+	if err != nil {
+		return nil, fmt.Errorf("--baseline: %w", err)
+	}
+	if s.Provider != provider {
+		return nil, fmt.Errorf("--baseline: %s holds an exploration of %s", dir, s.subject())
+	}
+	return s, nil
+}
+
+func readState(path string) (*State, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading an exploration: %w", err)
+	}
+	var s State
+	if err := json.Unmarshal(data, &s); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", path, err)
+	}
+	if s.FormatVersion != formatVersion {
+		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d",
+			path, s.FormatVersion, formatVersion)
+	}
 	for _, trial := range s.Trials {
-		if len(trial.Plan) == 0 || len(trial.Plan) > maxFaults {
-			return nil, fmt.Errorf("%s: a trial's plan must have one to three faults", path)
+		if len(trial.Plan) == 0 || len(trial.Plan) > maxPack {
+			return nil, fmt.Errorf("%s: a trial's plan must have 1 to %d faults", path, maxPack)
 		}
 	}
 	return &s, nil
@@ -132,6 +181,7 @@ func (s *State) subject() string {
 }
 
 func (s *State) save(dir string) error {
+	s.SingleFaults = s.coverage()
 	data, err := json.MarshalIndent(s, "", "  ")
 	if err != nil {
 		return fmt.Errorf("saving the exploration: %w", err)
@@ -142,15 +192,29 @@ func (s *State) save(dir string) error {
 	return nil
 }
 
-// trialOf returns nil if the plan has not been tried.
-func (s *State) trialOf(p Plan) *Trial {
-	name := p.String()
-	for i, trial := range s.Trials {
-		if trial.Plan.String() == name {
-			return &s.Trials[i]
+func (s *State) addShard(own shard.Shard) {
+	if !slices.Contains(s.Shards, own.String()) {
+		s.Shards = append(s.Shards, own.String())
+	}
+}
+
+// putTrial puts a trial in place of any earlier one of its plan.
+func (s *State) putTrial(trial Trial) {
+	for i, earlier := range s.Trials {
+		if earlier.Plan.equals(trial.Plan) {
+			s.Trials[i] = trial
+			return
 		}
 	}
-	return nil
+	s.Trials = append(s.Trials, trial)
+}
+
+func (s *State) trialsByName() map[string]Trial {
+	trials := map[string]Trial{}
+	for _, trial := range s.Trials {
+		trials[trial.Plan.String()] = trial
+	}
+	return trials
 }
 
 // findingOf returns nil if the violation has not been found.
@@ -165,11 +229,9 @@ func (s *State) findingOf(violation string) *Finding {
 
 // failsAlready holds if some of a plan's faults are known to fail without the rest, so that it can tell nothing new.
 func (s *State) failsAlready(p Plan) bool {
-	for _, subset := range p.subsets() {
-		trial := s.trialOf(subset)
-		if trial != nil && (trial.Outcome == Known || trial.Outcome == Confirmed) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.fails() && p.includes(t.Plan) })
+}
+
+func (s *State) failsAlone(f Fault) bool {
+	return slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.fails() && t.Plan.equals(Plan{f}) })
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/capsize-e2e/capsize/internal/report"
 )
 
 // Summary says how much has been covered, and what was found.
@@ -26,32 +28,59 @@ func (s *State) Summary() string {
 	return text.String()
 }
 
-func (s *State) writeCoverage(text *strings.Builder) {
-	singles := s.Lifecycle.Singles(0)
-	judged := 0
-	pointsTouched := sets.New[int]()
-	pointsUnfinished := sets.New[int]()
-	for _, single := range singles {
-		point := single[0].Order
-		if trial := s.trialOf(single); trial != nil && trial.judged() {
-			judged++
-			pointsTouched.Insert(point)
+func (s *State) forReport() report.Exploration {
+	covered := s.coverage()
+	return report.Exploration{Subject: s.subject(), Tried: covered.Tried, Of: covered.Of}
+}
+
+// sortSingles returns the single faults that have been tried, and the others.
+func (s *State) sortSingles() (tried, untried []Fault) {
+	trials := s.trialsByName()
+	for _, single := range s.Lifecycle.Singles(0) {
+		if trial, found := trials[single.String()]; found && trial.judged() {
+			tried = append(tried, single[0])
 		} else {
-			pointsUnfinished.Insert(point)
+			untried = append(untried, single[0])
 		}
 	}
+	return tried, untried
+}
+
+func (s *State) coverage() Coverage {
+	tried, untried := s.sortSingles()
+	return Coverage{Tried: len(tried), Of: len(tried) + len(untried)}
+}
+
+func (s *State) writeCoverage(text *strings.Builder) {
+	tried, untried := s.sortSingles()
 	points := len(s.Lifecycle.Points)
 	fmt.Fprintf(text, "%d writes and cloud calls make %d points. ", s.Lifecycle.Observed, points)
 	fmt.Fprintf(text, "Covered: %d of %d points, %d of them with every fault; %d of %d single faults.\n",
-		pointsTouched.Len(), points, points-pointsUnfinished.Len(), judged, len(singles))
+		countPoints(tried), points, points-countPoints(untried), len(tried), len(tried)+len(untried))
+}
+
+func countPoints(faults []Fault) int {
+	points := sets.New[int]()
+	for _, f := range faults {
+		points.Insert(f.Order)
+	}
+	return points.Len()
 }
 
 func (s *State) writeOutcomes(text *strings.Builder) {
 	count := map[Outcome]int{}
+	heldInPacks := 0
 	for _, trial := range s.Trials {
 		count[trial.Outcome]++
+		if trial.Outcome == Held && trial.Packed {
+			heldInPacks++
+		}
 	}
-	fmt.Fprintf(text, "%d plans: %d held, %d met a known issue, ", len(s.Trials), count[Held], count[Known])
+	fmt.Fprintf(text, "%d plans: %d held", len(s.Trials)-count[Split], count[Held])
+	if heldInPacks > 0 {
+		fmt.Fprintf(text, " (%d of them in packs)", heldInPacks)
+	}
+	fmt.Fprintf(text, ", %d met a known issue, ", count[Known])
 	fmt.Fprintf(text, "%d confirmed to fail, %d unconfirmed, %d never reached their point.\n",
 		count[Confirmed], count[Unconfirmed]+count[Suspect], count[Unreached])
 }

@@ -5,42 +5,54 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/check"
 )
 
-// try runs a batch of plans and judges each.
-func (s *Search) try(ctx context.Context, batch []Plan) error {
+// try runs a batch of plans and judges each. It returns what is left to try of the packs among them.
+func (s *Search) try(ctx context.Context, batch []task) ([]task, error) {
 	s.mu.Lock()
-	batch = slices.DeleteFunc(batch, s.failsAlready)
+	batch = slices.DeleteFunc(slices.Clone(batch), func(t task) bool { return !t.isPack && s.failsAlready(t.plan) })
 	s.mu.Unlock()
 	if len(batch) == 0 {
-		return nil
+		return nil, nil
 	}
 	results, err := s.runBatch(ctx, batch)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	var next []task
 	var errs []error
-	for i, result := range results {
-		errs = append(errs, s.judge(ctx, batch[i], result))
+	for i, t := range batch {
+		if !t.isPack {
+			errs = append(errs, s.judge(ctx, t.plan, results[i]))
+			continue
+		}
+		left, err := s.judgePack(ctx, t.plan, results[i])
+		next = append(next, left...)
+		errs = append(errs, err)
 	}
-	return errors.Join(errs...)
+	return next, errors.Join(errs...)
 }
 
-func (s *Search) runBatch(ctx context.Context, batch []Plan) ([]framework.Result, error) {
-	if !batch[0].disturbsManager() {
-		// Such a plan is a batch by itself.
-		result, err := s.Run(ctx, s.Lifecycle.Scenario(batch[0]))
-		return []framework.Result{result}, err
-	}
+func (s *Search) runBatch(ctx context.Context, batch []task) ([]framework.Result, error) {
 	var together []chaos.Scenario
-	for _, plan := range batch {
-		together = append(together, s.Lifecycle.Scenario(plan))
+	for _, t := range batch {
+		if t.isPack {
+			together = append(together, s.Lifecycle.packScenario(t.plan))
+		} else {
+			together = append(together, s.Lifecycle.Scenario(t.plan))
+		}
 	}
-	return s.RunTogether(ctx, together...)
+	if batch[0].plan.disturbsManager() {
+		return s.RunTogether(ctx, together...)
+	}
+	// Any other plan is a batch by itself.
+	result, err := s.Run(ctx, together[0])
+	return []framework.Result{result}, err
 }
 
 // judge turns the result of a plan's first run into a trial, and confirms a failure.
@@ -53,10 +65,12 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 	case framework.Known:
 		return s.saveTrial(Trial{Plan: p, Outcome: Known, Violation: violation}, result)
 	case framework.Fail:
+		_, missed := s.proofsOf(p, result)
+		suspect.Unproved = len(missed) > 0
 		if err := s.saveTrial(suspect); err != nil {
 			return err
 		}
-		return s.confirm(ctx, p, violation, &result)
+		return s.confirm(ctx, suspect, &result)
 	}
 
 	if hasEnded(ctx) {
@@ -68,7 +82,7 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 	}
 	if result.Verdict == framework.Inconclusive && s.judgementOf(result).Unreached {
 		result.Verdict = framework.Skipped
-		return s.saveTrial(Trial{Plan: p, Outcome: Unreached}, result)
+		return s.saveTrial(Trial{Plan: p, Outcome: Unreached, Folder: result.Folder}, result)
 	}
 	return s.saveWithoutTrial(p, result)
 }
@@ -91,7 +105,7 @@ func violationOf(result framework.Result) string {
 }
 
 func nameOf(v framework.Violation) string {
-	return fmt.Sprintf("%s %s %s", v.Invariant, v.Kind, v.Reason)
+	return strings.TrimSpace(fmt.Sprintf("%s %s %s %s", v.Invariant, v.Kind, v.Reason, v.That))
 }
 
 // judgementOf reads a run's record, for what its result does not say. With no record it says nothing.
@@ -116,16 +130,12 @@ func (s *Search) discard(result framework.Result) {
 func (s *Search) saveTrial(trial Trial, results ...framework.Result) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.Progress(fmt.Sprintf("%s: %s", trial.Outcome, trial.Plan))
+	s.Progress(fmt.Sprintf("%s: %s", trial.Outcome, trial.Plan.brief()))
 	s.results = append(s.results, results...)
 	if trial.Outcome == Held {
 		s.passSeconds = append(s.passSeconds, results[0].Seconds)
 	}
-	if earlier := s.trialOf(trial.Plan); earlier != nil {
-		*earlier = trial
-	} else {
-		s.Trials = append(s.Trials, trial)
-	}
+	s.putTrial(trial)
 	return s.save(s.Dir)
 }
 
@@ -134,7 +144,7 @@ func (s *Search) saveTrial(trial Trial, results ...framework.Result) error {
 func (s *Search) saveWithoutTrial(p Plan, result framework.Result) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.Progress(fmt.Sprintf("%s: %s", result.Verdict, p))
+	s.Progress(fmt.Sprintf("%s: %s", result.Verdict, p.brief()))
 	s.results = append(s.results, result)
 	return s.save(s.Dir)
 }

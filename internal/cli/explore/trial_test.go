@@ -40,7 +40,7 @@ func saveRecord(record *timeline.Timeline, dir string) error {
 			return err
 		}
 	}
-	if err := os.Mkdir(dir, 0o700); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, timeline.File), text.Bytes(), 0o600)

@@ -25,8 +25,11 @@ type pendingKill struct {
 
 // kill holds a write until its manager is dead, and publishes it once that is back.
 func (p *Proxy) kill(w *watch, write timeline.Write, sender Manager) {
-	pending := p.joinKill(sender)
+	pending := p.joinKill(w, sender)
 	<-pending.done
+	p.mu.Lock()
+	w.awaitedKills--
+	p.mu.Unlock()
 	if pending.err != nil {
 		write.Error = pending.err.Error()
 	}
@@ -34,9 +37,10 @@ func (p *Proxy) kill(w *watch, write timeline.Write, sender Manager) {
 }
 
 // joinKill returns a manager's pending kill, and starts one if there is none.
-func (p *Proxy) joinKill(m Manager) *pendingKill {
+func (p *Proxy) joinKill(w *watch, m Manager) *pendingKill {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	w.awaitedKills++
 	pending := p.pendingKills[m.Name]
 	if pending == nil {
 		pending = &pendingKill{due: make(chan struct{}, 1), done: make(chan struct{})}
@@ -62,6 +66,9 @@ func (k *pendingKill) stopGathering() {
 // The caller holds p.mu.
 func (p *Proxy) moreKillsExpected() bool {
 	for _, w := range p.watches {
+		if w.awaitedKills > 0 {
+			continue // Its later writes may depend on the one that is held.
+		}
 		for _, r := range w.rules {
 			if hostapi.Kills(r.Fault) && !r.spent {
 				return true

@@ -12,13 +12,15 @@ import (
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
-// A watch is one scenario's interest in its namespace. Proxy.mu guards its cache and its rules.
+// A watch is one scenario's interest in its namespace. Proxy.mu guards its cache, its rules and awaitedKills.
 type watch struct {
 	namespace string
 	ended     <-chan struct{}
 	writes    chan timeline.Write
 	cache     objectCache
 	rules     []*rule
+	// awaitedKills counts its writes that are held for a kill.
+	awaitedKills int
 	// creating is held for reading while a create is on its way.
 	creating sync.RWMutex
 }

@@ -1,0 +1,119 @@
+package explore
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A task is a plan that waits for its first run.
+type task struct {
+	plan Plan
+	// isPack tells a pack from a single fault or a combination.
+	isPack bool
+	stage  stage
+}
+
+// A stage is a place in the queue. Plans that disturb a manager have the management cluster to themselves, so each
+// sort of those comes together.
+type stage int
+
+const (
+	tracingFailure stage = iota
+	quietPacks
+	kills
+	staleWatches
+	// listedFailures wait out their bounds, so they start before the others that run alone.
+	listedFailures
+	theRest
+)
+
+// tasksAsGiven keeps the order of some plans, and runs each in a lifecycle of its own.
+func tasksAsGiven(plans []Plan) []task {
+	var tasks []task
+	for _, plan := range plans {
+		tasks = append(tasks, task{plan: plan})
+	}
+	return tasks
+}
+
+// packedTasks returns the tasks that try some single faults in few lifecycles.
+func (s *Search) packedTasks(singles []Plan) []task {
+	var tasks []task
+	var packable []Fault
+	for _, single := range singles {
+		f := single[0]
+		switch {
+		case s.isBoundToFail(f):
+			tasks = append(tasks, taskOf(single, listedFailures))
+		case f.deletesCluster() && f.priority() == changesFinalizer:
+			tasks = append(tasks, taskOf(single, quietPacks)) // It is too likely a find to leave for later.
+		case f.deletesCluster():
+			tasks = append(tasks, taskOf(single, theRest))
+		default:
+			packable = append(packable, f)
+		}
+	}
+	return enqueue(tasksOf(s.Lifecycle.packs(packable), quietPacks), tasks...)
+}
+
+// isBoundToFail holds for a fault that would only spoil a pack.
+func (s *Search) isBoundToFail(f Fault) bool {
+	return s.Lifecycle.lists(f) || s.Baseline != nil && s.Baseline.failsAlone(f)
+}
+
+// taskOf returns the task of a pack or a single fault. The stage is the one for a plan that disturbs no manager.
+func taskOf(p Plan, quiet stage) task {
+	t := task{plan: p, isPack: !p.isSingle(), stage: quiet}
+	switch {
+	case p.kills():
+		t.stage = kills
+	case p.disturbsManager():
+		t.stage = staleWatches
+	}
+	return t
+}
+
+func tasksOf(plans []Plan, quiet stage) []task {
+	var tasks []task
+	for _, plan := range plans {
+		tasks = append(tasks, taskOf(plan, quiet))
+	}
+	return tasks
+}
+
+// enqueue puts each task at the end of its stage.
+func enqueue(queue []task, tasks ...task) []task {
+	queue = slices.Concat(queue, tasks)
+	slices.SortStableFunc(queue, func(a, b task) int { return cmp.Compare(a.stage, b.stage) })
+	return queue
+}
+
+// nextBatch takes the first task and, if it disturbs a manager, the next ones that can share that.
+func (s *Search) nextBatch(queue []task) (batch, rest []task) {
+	first := queue[0]
+	if !first.plan.disturbsManager() {
+		return queue[:1], queue[1:]
+	}
+	for _, t := range queue {
+		if len(batch) < s.Parallel && canShareBatch(first, t) {
+			batch = append(batch, t)
+		} else {
+			rest = append(rest, t)
+		}
+	}
+	return batch, rest
+}
+
+// canShareBatch reports whether a task may run beside one that disturbs a manager.
+func canShareBatch(first, other task) bool {
+	a, b := first.plan, other.plan
+	switch {
+	case !b.disturbsManager():
+		return false
+	case a.kills() != b.kills():
+		return false // A kill would end a stale watch.
+	case first.stage == kills, first.stage == staleWatches:
+		return true // Among packs, every manager is disturbed anyway.
+	}
+	return a[0].By == b[0].By && a.isSingle() == b.isSingle()
+}
