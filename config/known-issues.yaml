@@ -188,3 +188,19 @@ knownIssues:
       The resync should end the hang, by making a new one. The link is to a fix that was closed unmerged.
     link: https://github.com/kubernetes-sigs/cluster-api/pull/3803
     workaround: Remove the finalizer of the control plane's DevMachine. Its container is already gone.
+
+  - id: capd-endpoint-never-set
+    component: infrastructure-docker
+    versions: ">=v1.14.0 <v1.15.0"
+    scenarios: [explore/refuse-write-patch-devcluster-cluster-spec-controlplaneendpoint]
+    after: [refuse-write patch DevCluster cluster *]
+    violation: {invariant: recovers, kind: Cluster, reason: NotRecovered, cause: EndpointNeverSet}
+    consequences:
+      - {invariant: same-state, kind: Cluster, reason: StateDiffers, cause: EndpointNeverSet}
+    cause: >-
+      If the patch of an in-memory DevCluster's endpoint fails, that of its status still makes it provisioned. ReconcileNormal
+      (test/infrastructure/docker/internal/controllers/backends/inmemory/inmemorycluster_backend.go) then takes the
+      empty host for one that has changed, and waits for a kubeconfig that needs the endpoint.
+      No report was found, so the link is to the code.
+    link: https://github.com/kubernetes-sigs/cluster-api/blob/v1.14.2/test/infrastructure/docker/internal/controllers/backends/inmemory/inmemorycluster_backend.go
+    workaround: Delete the Cluster, and create it again.

@@ -177,6 +177,14 @@ var lookAlikes = map[string]lookAlike{
 			r.tearDown()
 		},
 	},
+	"capd-endpoint-never-set": {
+		steps: func(r *run) {
+			write := map[string]string{faults.WriteParam: "patch DevCluster cluster spec.controlPlaneEndpoint"}
+			r.prove(r.arm(timeline.Action{Subject: hostapi.RefuseWrite, With: write}))
+		},
+		known: func(r *run) { r.staysUnavailable("") },
+		other: func(r *run) { r.staysUnavailable(timelinetest.Address) },
+	},
 	"capd-infra-cluster-goes-first": {
 		steps: func(r *run) { r.delete(chaos.InfraCluster, "infra") },
 		known: func(r *run) {
@@ -195,6 +203,20 @@ var lookAlikes = map[string]lookAlike{
 		known: func(r *run) { r.controlPlaneHangs("failed to update the load balancer") },
 		other: func(r *run) { r.controlPlaneHangs("failed to remove the container") },
 	},
+}
+
+// staysUnavailable has a cluster never recover, though its infrastructure is provisioned with some endpoint.
+func (r *run) staysUnavailable(endpoint string) {
+	r.Change("infra", func(o *timeline.Object) {
+		o.Provisioned = true
+		o.Endpoint = endpoint
+	})
+	r.Change("c", func(o *timeline.Object) {
+		o.Conditions = nil
+		o.Endpoint = endpoint
+	})
+	r.recovers(chaos.Cluster, r.look)
+	r.tearDown()
 }
 
 // refutes has an expression about the MachineSets turn out false.

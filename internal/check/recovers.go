@@ -155,10 +155,19 @@ func causeOfNoRecovery(s *timeline.State, role chaos.Role) string {
 	switch {
 	case infraMachineGone(s, needed):
 		return policy.InfraMachineGone
+	case endpointNeverSet(s):
+		return policy.EndpointNeverSet
 	case lossUnnoticed(s):
 		return policy.LossUnnoticed
 	}
 	return ""
+}
+
+func endpointNeverSet(s *timeline.State) bool {
+	infraClusters := timeline.Present(s.InRole(chaos.InfraCluster))
+	holders := slices.Concat(infraClusters, s.InRole(chaos.Cluster))
+	isProvisioned := slices.ContainsFunc(infraClusters, func(o *timeline.Tracked) bool { return o.Provisioned })
+	return isProvisioned && !slices.ContainsFunc(holders, func(o *timeline.Tracked) bool { return o.Endpoint != "" })
 }
 
 func whyDown(s *timeline.State, role chaos.Role) string {

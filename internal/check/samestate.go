@@ -82,6 +82,8 @@ func stateDiffers(s *timeline.State, w timeline.Window, bound time.Duration) fin
 			v.Cause = policy.ControlPlaneOrphans
 		case got < want && infraMachineGone(s, chaos.Machine):
 			v.Cause = policy.InfraMachineGone
+		case got < want && endpointNeverSet(s):
+			v.Cause = policy.EndpointNeverSet
 		}
 		violations = append(violations, v)
 	}

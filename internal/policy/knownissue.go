@@ -61,6 +61,8 @@ const (
 	InfraMachineGone = "InfraMachineGone"
 	// LossUnnoticed: the endpoint does not answer, and the infrastructure cluster says that it is ready.
 	LossUnnoticed = "LossUnnoticed"
+	// EndpointNeverSet: the infrastructure cluster is provisioned, and neither it nor the Cluster has an endpoint.
+	EndpointNeverSet = "EndpointNeverSet"
 	// ControlPlaneOrphans: the surplus is exactly the parts that the control plane made for no Machine.
 	ControlPlaneOrphans = "ControlPlaneOrphans"
 	// NeverFinalized: the Cluster went before core had given it a finalizer.

@@ -100,7 +100,8 @@ func validCause(cause string) error {
 	if cause == "" {
 		return nil
 	}
-	err := yamlfile.OneOf("cause", cause, InfraMachineGone, LossUnnoticed, ControlPlaneOrphans, NeverFinalized)
+	err := yamlfile.OneOf("cause", cause,
+		InfraMachineGone, LossUnnoticed, EndpointNeverSet, ControlPlaneOrphans, NeverFinalized)
 	return yamlfile.At(err, "cause")
 }
 

@@ -2,7 +2,6 @@ package explore
 
 import (
 	"cmp"
-	"math"
 	"slices"
 )
 
@@ -68,12 +67,6 @@ func (l Lifecycle) distance(from, to Point) int {
 		}
 	}
 	return count
-}
-
-// split cuts a pack into as many parts as each has faults, so that two rounds of runs lead to one fault.
-func (p Plan) split() []Plan {
-	size := max(1, int(math.Sqrt(float64(len(p)))))
-	return slices.Collect(slices.Chunk(p, size))
 }
 
 // eachAlone returns a plan for each fault.

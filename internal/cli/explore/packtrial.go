@@ -25,29 +25,27 @@ func (s *Search) judgePack(ctx context.Context, pack Plan, result framework.Resu
 		if err := s.saveHeld(proved, setAside(result)); err != nil {
 			return nil, err
 		}
-		return tasksOf(missed.eachAlone(), theRest), s.saveTrial(split)
+		return tasksOf(missed.eachAlone(), quietSingles), s.saveTrial(split)
 	}
 
 	sawViolation := len(result.Violations) > 0 && !judgement.Listed && result.Verdict != framework.Known
 	if result.Verdict == framework.Fail || sawViolation {
-		return tasksOf(parts(proved, missed), tracingFailure), s.saveFailedPack(pack, proved, result)
+		return tasksOf(parts(proved, missed), likelyFailures), s.saveFailedPack(pack, proved, result)
 	}
 	if hasEnded(ctx) && result.Verdict == framework.Inconclusive {
 		s.discard(result)
 		return nil, nil
 	}
-	return tasksOf(parts(proved, missed), listedFailures), s.saveTrial(split, setAside(result))
+	return tasksOf(parts(proved, missed), likelyFailures), s.saveTrial(split, setAside(result))
 }
 
-// parts returns smaller plans for the faults of a pack that did not hold. Those that it missed cannot be the cause.
+// parts returns smaller plans for the faults of a pack that did not hold. Those that it missed cannot be the cause,
+// and stay together. The others run alone at once: halving would take fewer runs, but wait out a bound at each level.
 func parts(proved, missed Plan) []Plan {
-	if len(proved) == 0 {
-		return missed.split()
+	if len(proved) == 0 || len(missed) == 0 {
+		return slices.Concat(proved, missed).eachAlone()
 	}
-	if len(missed) == 0 {
-		return proved.split()
-	}
-	return append(proved.split(), missed)
+	return append(proved.eachAlone(), missed)
 }
 
 // proofsOf sorts a pack's faults by whether its record has their proof.

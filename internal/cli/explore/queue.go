@@ -13,18 +13,16 @@ type task struct {
 	stage  stage
 }
 
-// A stage is a place in the queue. Plans that disturb a manager have the management cluster to themselves, so each
-// sort of those comes together.
+// A stage is a place in the queue. A plan that fails waits out a bound, so those that are likely to come first.
+// Plans that disturb a manager come last, since they must wait for all others to end.
 type stage int
 
 const (
-	tracingFailure stage = iota
+	likelyFailures stage = iota
 	quietPacks
+	quietSingles
 	kills
 	staleWatches
-	// listedFailures wait out their bounds, so they start before the others that run alone.
-	listedFailures
-	theRest
 )
 
 // tasksAsGiven keeps the order of some plans, and runs each in a lifecycle of its own.
@@ -44,11 +42,9 @@ func (s *Search) packedTasks(singles []Plan) []task {
 		f := single[0]
 		switch {
 		case s.isBoundToFail(f):
-			tasks = append(tasks, taskOf(single, listedFailures))
-		case f.deletesCluster() && f.priority() == changesFinalizer:
-			tasks = append(tasks, taskOf(single, quietPacks)) // It is too likely a find to leave for later.
+			tasks = append(tasks, taskOf(single, likelyFailures))
 		case f.deletesCluster():
-			tasks = append(tasks, taskOf(single, theRest))
+			tasks = append(tasks, taskOf(single, quietSingles))
 		default:
 			packable = append(packable, f)
 		}
