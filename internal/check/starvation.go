@@ -29,6 +29,9 @@ func starved(t *timeline.Timeline, w timeline.Window) string {
 		return rules.starved(t, w)
 	}
 	end := w.Deadline()
+	if kind := withheldDuring(t, end-w.Bound, end); kind != "" {
+		return "another scenario's stale watch held the news of a " + kind
+	}
 	lastBound := loadDuring(t, end-w.Bound, end)
 	moved := max(lastProgress(t, w), w.From)
 	sinceMoved := loadDuring(t, moved, end)
@@ -45,6 +48,16 @@ func starved(t *timeline.Timeline, w timeline.Window) string {
 	}
 	if why := rules.hiddenProgress(t.Replay(end, nil), w); why != "" {
 		return lastBound.String() + ", and " + why
+	}
+	return ""
+}
+
+// withheldDuring returns a kind whose news was kept from a manager by a fault that is not this scenario's.
+func withheldDuring(t *timeline.Timeline, from, to time.Duration) string {
+	for _, e := range t.Events {
+		if e.Withheld != "" && from <= e.At && e.At <= to {
+			return e.Withheld
+		}
 	}
 	return ""
 }

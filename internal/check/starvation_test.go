@@ -79,3 +79,20 @@ func TestLoadEarnsTheSameClusterMoreTime(t *testing.T) {
 		}},
 	})
 }
+
+func TestAnotherScenariosStaleWatchEarnsMoreTimeAndExcusesNoHang(t *testing.T) {
+	withheld := timeline.Event{Withheld: "Machine"}
+	judgeAll(t, map[string]trial{
+		"it then goes": {want: "pass", says: "terminates was given 1m0s more", play: func(r *run) {
+			r.deleteCluster(func() {
+				r.Add(withheld)
+				r.under(idle, timelinetest.Bound*3/2, false)
+				r.allGone()
+			})
+			r.search()
+		}},
+		"it stays": {want: "fail, Cluster FinalizerHeld", says: "after 2m0s", play: func(r *run) {
+			r.deleteCluster(func() { r.Add(withheld) })
+		}},
+	})
+}

@@ -40,6 +40,10 @@ func (r *run) recordWrites(ctx context.Context, decoder *json.Decoder) {
 			r.recordProblem(ctx, fmt.Errorf("watching the controllers' writes: %w", err))
 			return
 		}
+		if write.Foreign {
+			r.recorder.Record(timeline.Event{Withheld: write.Kind})
+			continue
+		}
 		if write.Error != "" {
 			r.recordFatal(ctx, fmt.Errorf("the fault %s: %s", write.Fault, write.Error))
 		}

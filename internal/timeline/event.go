@@ -33,6 +33,8 @@ type Event struct {
 	Unseen string `json:"unseen,omitempty"`
 	// Call is the method of a call to the cloud.
 	Call string `json:"call,omitempty"`
+	// Withheld is a kind whose news another scenario's stale watch has kept from a manager.
+	Withheld string `json:"withheld,omitempty"`
 	// End closes the record. Clean-up comes after it and is not judged.
 	End bool `json:"end,omitempty"`
 }

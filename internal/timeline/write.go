@@ -25,6 +25,8 @@ type Write struct {
 	Fault string `json:"fault,omitempty"`
 	// Injection numbers the injection that did it.
 	Injection int `json:"injection,omitempty"`
+	// Foreign marks another scenario's write, whose fault keeps back news of this one's objects too.
+	Foreign bool `json:"foreign,omitempty"`
 	// Error says why that fault could not be carried out.
 	Error string `json:"error,omitempty"`
 }

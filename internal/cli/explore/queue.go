@@ -49,7 +49,7 @@ func (s *Search) packedTasks(singles []Plan) []task {
 			packable = append(packable, f)
 		}
 	}
-	return enqueue(tasksOf(s.Lifecycle.packs(packable), quietPacks), tasks...)
+	return enqueue(tasks, tasksOf(s.Lifecycle.packs(packable), quietPacks)...)
 }
 
 // isBoundToFail holds for a fault that would only spoil a pack.

@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"iter"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/internal/hostapi"
 	"github.com/capsize-e2e/capsize/internal/kube"
+	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 const machinesPath = "/apis/cluster.x-k8s.io/v1beta2/machines"
@@ -127,5 +130,19 @@ func TestAStaleWatchIsProvedByThisClustersNewsAndDeliversItInOrder(t *testing.T)
 	got := strings.Join([]string{<-received, <-received, <-received}, ", ")
 	if got != "bookmark, second of mine, third of mine" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAScenarioIsToldWhenAnothersStaleWatchHoldsItsNews(t *testing.T) {
+	proxy, send, _ := watchThrough(t)
+	next, stop := iter.Pull(proxy.Watch(t.Context(), "neighbour"))
+	defer stop()
+	go proxy.tellIfHeld(t.Context(), proxy.watchesBut(nil)[0], timeline.Write{Kind: "Machine", By: "core"}, machines)
+	for len(proxy.disruptionsOf("core", hostapi.HoldWatch)) == 0 {
+		runtime.Gosched()
+	}
+	send <- "news of neighbour"
+	if write, _ := next(); !write.Foreign || write.Kind != "Machine" {
+		t.Errorf("got %+v", write)
 	}
 }

@@ -122,6 +122,9 @@ func (p *Proxy) sendUnseen(
 		Resource:  sent.resource,
 	})
 	lasting, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), staleTime)
+	for _, other := range p.watchesBut(watch) {
+		go p.tellIfHeld(lasting, other, write, sent.resource)
+	}
 	reply := p.send(r, watch, sent, write)
 	if !succeeded(reply) {
 		cancel()
@@ -144,4 +147,20 @@ func (p *Proxy) sendUnseen(
 		}
 	}()
 	copyReply(w, reply)
+}
+
+// tellIfHeld tells another scenario if a write's stale watch keeps back its news too, so that it can allow for the
+// delay. Its news cannot be let through alone, since managers rely on the order of a watch.
+func (p *Proxy) tellIfHeld(lasting context.Context, other *watch, write timeline.Write, resource schema.GroupResource) {
+	held := p.Disrupt(hostapi.ManagerFault{
+		Action:    hostapi.HoldWatch,
+		Manager:   write.By,
+		Namespace: other.namespace,
+		Resource:  resource,
+	})
+	wasHeld := held.AwaitProof(lasting) == nil
+	_ = held.Lift(lasting) // The proxy's own faults are always lifted.
+	if wasHeld {
+		other.publish(timeline.Write{Kind: write.Kind, By: write.By, Foreign: true})
+	}
 }

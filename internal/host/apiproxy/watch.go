@@ -80,6 +80,12 @@ func (w *watch) awaitCreates() {
 	w.creating.Unlock() //nolint:staticcheck // It only waits.
 }
 
+func (p *Proxy) watchesBut(own *watch) []*watch {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(p.watches)), func(w *watch) bool { return w == own })
+}
+
 func (p *Proxy) watching() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
