@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -50,7 +49,7 @@ func (c *reportCommand) run(cmd *cobra.Command, dirs []string) error {
 
 	summaries, err := explorations.Write()
 	if err != nil {
-		merged.Error = strings.TrimSpace(merged.Error + "\n" + err.Error())
+		merged.AddError(err.Error())
 	}
 	merged.Invocation = invoked(nil)
 	merged.Comparison = baseline.Compare(merged)

@@ -167,7 +167,7 @@ func (m *merger) carryOver(dir string, judged []framework.Result) error {
 // addRunFacts adds what a report says of its run as a whole.
 func (m *merger) addRunFacts(path string, own *Report) {
 	if own.Error != "" {
-		m.report.Error = strings.TrimSpace(m.report.Error + "\n" + path + ": " + own.Error)
+		m.report.AddError(path + ": " + own.Error)
 	}
 	m.report.Defect = cmp.Or(m.report.Defect, own.Defect)
 	if own.Command != "" {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/capsize-e2e/capsize/framework"
@@ -73,6 +74,9 @@ type Invocation struct {
 	// Capsize is the version of this program.
 	Capsize string `json:"capsize,omitempty"`
 }
+
+// AddError adds a reason why the run as a whole fell short.
+func (r *Report) AddError(reason string) { r.Error = strings.TrimSpace(r.Error + "\n" + reason) }
 
 // Count returns how many results have a verdict.
 func (r Report) Count(verdict framework.Verdict) int {

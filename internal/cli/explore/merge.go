@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -23,7 +22,11 @@ type Merged struct {
 }
 
 // A whole is one exploration. Until it is written, its findings' files and its runs' folders are absolute paths.
-type whole struct{ State }
+type whole struct {
+	State
+	// runs has the trial that each folder belongs to. Two explorations may have tried one plan.
+	runs map[string]Trial
+}
 
 // Merge reads the explorations under some folders. There may be none.
 func Merge(out string, dirs ...string) (*Merged, error) {
@@ -96,7 +99,7 @@ func (m *Merged) wholeOf(part *State) *whole {
 			return w
 		}
 	}
-	w := &whole{*part}
+	w := &whole{State: *part, runs: map[string]Trial{}}
 	w.Merged = true
 	w.Shards = nil
 	w.Trials = []Trial{}
@@ -113,12 +116,15 @@ func (w *whole) add(part *State) {
 	// A write that only one shard saw is a point all the same, or its faults would be missed and not counted.
 	for _, point := range part.Lifecycle.Points {
 		if w.Lifecycle.lacks(point) {
-			point.Order = len(w.Lifecycle.Points)
 			w.Lifecycle.Points = append(w.Lifecycle.Points, point)
 		}
 	}
+	for i := range w.Lifecycle.Points {
+		w.Lifecycle.Points[i].Order = i
+	}
 	trials := w.trialsByName()
 	for _, trial := range part.Trials {
+		w.runs[trial.Folder] = trial
 		earlier, found := trials[trial.Plan.String()]
 		if !found || gravity(trial.Outcome) > gravity(earlier.Outcome) {
 			w.putTrial(trial)
@@ -150,57 +156,46 @@ func (w *whole) addFinding(finding Finding) {
 	}
 }
 
-// missingShard names a shard that no folder had, unless the shards of some N are all there.
+// missingShard names one that no folder had, or returns "".
 func (w *whole) missingShard() string {
-	missing := ""
 	for _, text := range w.Shards {
 		present, err := shard.Parse(text)
 		if err != nil {
 			return text
 		}
-		next := shard.Shard{Index: 1, Count: present.Count}
-		for slices.Contains(w.Shards, next.String()) && next.Index <= next.Count {
-			next.Index++
+		for index := 1; index <= present.Count; index++ {
+			wanted := shard.Shard{Index: index, Count: present.Count}
+			if !slices.Contains(w.Shards, wanted.String()) {
+				return wanted.String()
+			}
 		}
-		if next.Index > next.Count {
-			return ""
-		}
-		missing = cmp.Or(missing, next.String())
 	}
-	return missing
+	return ""
+}
+
+func (w *whole) hasFailures() bool {
+	return slices.ContainsFunc(w.Trials, func(t Trial) bool { return gravity(t.Outcome) > gravity(Known) })
 }
 
 // Amend gives a merged report what only the explorations know: their coverage, and which runs they set aside.
 func (m *Merged) Amend(r *report.Report) {
-	trials := map[string]Trial{}
 	for _, w := range m.wholes {
 		r.Explorations = append(r.Explorations, w.forReport())
+		for i, result := range r.Results {
+			if trial, found := w.runs[filepath.Join(m.out, result.Folder)]; found {
+				r.Results[i] = w.reconsider(trial, result)
+			}
+		}
+	}
+	showsNoFailure := r.Count(framework.Fail)+r.Count(framework.Inconclusive) == 0
+	for _, w := range m.wholes {
 		if missing := w.missingShard(); missing != "" {
-			message := fmt.Sprintf("the exploration of %s lacks the shard %s", w.subject(), missing)
-			r.Error = strings.TrimSpace(r.Error + "\n" + message)
+			r.AddError(fmt.Sprintf("the exploration of %s lacks the shard %s", w.subject(), missing))
 		}
-		for _, trial := range w.Trials {
-			trials[trial.Folder] = trial
-		}
-	}
-	for i, result := range r.Results {
-		if trial, found := trials[filepath.Join(m.out, result.Folder)]; found {
-			r.Results[i] = trial.reconsider(result)
+		if showsNoFailure && w.hasFailures() {
+			r.AddError(fmt.Sprintf("the exploration of %s has a failure that no saved run shows", w.subject()))
 		}
 	}
-}
-
-// reconsider returns the result of a trial's run as the exploration has it. A violation that only judging it
-// again has brought out still counts.
-func (t Trial) reconsider(result framework.Result) framework.Result {
-	asItWas := result.Verdict == framework.Inconclusive || failsWith(result, t.Violation)
-	switch {
-	case asItWas && t.Outcome == Split:
-		return setAside(result)
-	case asItWas && t.Outcome == Unreached:
-		result.Verdict = framework.Skipped
-	}
-	return result
 }
 
 // Write saves each exploration with the scenarios of its findings, and returns their summaries.

@@ -30,13 +30,14 @@ func exploreShards(t *testing.T, indexes ...int) string {
 	return dir
 }
 
-func merge(t *testing.T, out string, dirs ...string) report.Report {
+// merge amends a report that has one result.
+func merge(t *testing.T, verdict framework.Verdict, out string, dirs ...string) report.Report {
 	t.Helper()
 	merged, err := Merge(out, dirs...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var r report.Report
+	r := report.Report{Results: []framework.Result{{Verdict: verdict}}}
 	merged.Amend(&r)
 	if _, err := merged.Write(); err != nil {
 		t.Fatal(err)
@@ -47,8 +48,8 @@ func merge(t *testing.T, out string, dirs ...string) report.Report {
 func TestShardsMergeIntoOneExploration(t *testing.T) {
 	dir := exploreShards(t, 1, 2, 3)
 	out := filepath.Join(dir, "merged")
-	merge(t, out, dir)
-	r := merge(t, out, dir, filepath.Join(dir, "2"))
+	merge(t, framework.Fail, out, dir)
+	r := merge(t, framework.Fail, out, dir, filepath.Join(dir, "2"))
 	want := report.Exploration{Subject: "mine", Tried: singlesOfLong, Of: singlesOfLong}
 	if r.Error != "" || len(r.Explorations) != 1 || r.Explorations[0] != want {
 		t.Errorf("got %+v", r)
@@ -69,8 +70,16 @@ func TestShardsMergeIntoOneExploration(t *testing.T) {
 }
 
 func TestAMergeThatLacksAShardIsNoPass(t *testing.T) {
-	r := merge(t, t.TempDir(), exploreShards(t, 1, 3))
+	unsharded := t.TempDir()
+	exploreWith(t, &Search{Dir: unsharded, Parallel: 1}, longLifecycle(), newScriptedRunner(neverFails), 1)
+	r := merge(t, framework.Fail, t.TempDir(), exploreShards(t, 1, 3), unsharded)
 	if !strings.Contains(r.Error, "lacks the shard 2/3") || r.Explorations[0].Tried == singlesOfLong {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAFindingWhoseRunsAreLostIsNoPass(t *testing.T) {
+	if r := merge(t, framework.Pass, t.TempDir(), exploreShards(t, 1, 2, 3)); r.ExitStatus() == report.ExitPass {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -98,11 +107,12 @@ func TestOnlyWhatTheExplorationSetAsideIsSkipped(t *testing.T) {
 		{Trial{Outcome: Split, Violation: nameOf(leak)}, failed, framework.Skipped},
 		{Trial{Outcome: Split}, inconclusive, framework.Skipped},
 		{Trial{Outcome: Unreached}, inconclusive, framework.Skipped},
+		{Trial{Outcome: Split, Plan: packsOfLong()[0]}, inconclusive, framework.Inconclusive},
 		{Trial{Outcome: Split}, failed, framework.Fail},
 		{Trial{Outcome: Unreached}, failed, framework.Fail},
 		{Trial{Outcome: Suspect, Violation: nameOf(leak)}, failed, framework.Fail},
 	} {
-		if got := test.trial.reconsider(test.result).Verdict; got != test.want {
+		if got := (&State{}).reconsider(test.trial, test.result).Verdict; got != test.want {
 			t.Errorf("a %s in a trial that is %s became %s", test.result.Verdict, test.trial.Outcome, got)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
 	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
+	"github.com/capsize-e2e/capsize/internal/timeline/timelinetest"
 )
 
 // longLifecycle has two managers create twelve objects in turn, and delete them. It has 132 single faults.
@@ -218,4 +219,37 @@ func TestPointsThatTheBaselineLacksComeFirst(t *testing.T) {
 		}
 	}
 	expectInSummary(t, state, "132 of 132 single faults")
+}
+
+func TestAKnownIssueOfOneFaultDoesNotExcuseThePacksOtherViolation(t *testing.T) {
+	pair := packsOfLong()[0][:2]
+	runner := newScriptedRunner(func(description string, _ int) bool {
+		return strings.Contains(description, pair[:1].String()) && strings.Contains(description, pair[1:].String())
+	})
+	runner.known = pair[:1].String() + "."
+	state, _ := exploreInPacks(t, &Search{}, runner)
+	if len(state.Findings) != 1 || !state.Findings[0].Plan.equals(pair) {
+		t.Errorf("want %s:\n%s", pair, state.Summary())
+	}
+}
+
+func TestAFailedPackIsNotMadeAgainWhenTheExplorationGoesOn(t *testing.T) {
+	pack := packsOfLong()[0]
+	search := &Search{State: &State{Lifecycle: longLifecycle()}}
+	search.Trials = []Trial{{Plan: pack, Outcome: Suspect, Packed: true}}
+	if tasks := search.packedTasks(pack.eachAlone()); len(tasks) != len(pack) {
+		t.Errorf("got %+v", tasks)
+	}
+}
+
+func TestALaterFaultOfAPackBuysAnEarlierOneNoTime(t *testing.T) {
+	run := timelinetest.Ready()
+	early := run.Now
+	run.Now += timelinetest.Bound
+	late := run.Now
+	run.Delete(run.AllGone)
+	record := run.End()
+	if recoveredInTime(record, early) || !recoveredInTime(record, late) {
+		t.Error("each fault's bound must run from its own proof")
+	}
 }

@@ -6,37 +6,34 @@ import (
 	"slices"
 
 	"github.com/capsize-e2e/capsize/framework"
-	"github.com/capsize-e2e/capsize/internal/timeline"
 )
 
 // judgePack credits the faults that a pack's run has shown to hold, and returns the tasks that try the others.
 func (s *Search) judgePack(ctx context.Context, pack Plan, result framework.Result) ([]task, error) {
-	if result.Verdict == framework.Pass {
-		return nil, s.saveHeld(pack, result)
-	}
 	if result.Verdict == framework.Skipped {
 		return nil, s.saveWithoutTrial(pack, result)
 	}
-
 	judgement := s.judgementOf(result)
-	proved, missed := s.proofsOf(pack, result)
-	split := Trial{Plan: pack, Outcome: Split, Packed: true, Folder: result.Folder}
-	if judgement.Unreached && judgement.Whole {
-		if err := s.saveHeld(proved, setAside(result)); err != nil {
-			return nil, err
-		}
-		return tasksOf(missed.eachAlone(), quietSingles), s.saveTrial(split)
+	onlyMissedSome := judgement.Unreached && judgement.Whole && result.Verdict == framework.Inconclusive
+	if result.Verdict == framework.Pass || onlyMissedSome {
+		held, open := s.creditsOf(pack, result)
+		return tasksOf(open.eachAlone(), quietSingles), s.saveHeld(pack, held, result)
 	}
 
+	proved, missed := s.proofsOf(pack, result)
+	next := tasksOf(parts(proved, missed), likelyFailures)
 	sawViolation := len(result.Violations) > 0 && !judgement.Listed && result.Verdict != framework.Known
 	if result.Verdict == framework.Fail || sawViolation {
-		return tasksOf(parts(proved, missed), likelyFailures), s.saveFailedPack(pack, proved, result)
+		if len(proved) > 1 {
+			pack = proved
+		}
+		return next, s.saveOpenPack(Trial{Plan: pack, Outcome: Suspect, Violation: violationOf(result)}, result)
 	}
 	if hasEnded(ctx) && result.Verdict == framework.Inconclusive {
 		s.discard(result)
 		return nil, nil
 	}
-	return tasksOf(parts(proved, missed), likelyFailures), s.saveTrial(split, setAside(result))
+	return next, s.saveOpenPack(Trial{Plan: pack, Outcome: Split}, result)
 }
 
 // parts returns smaller plans for the faults of a pack that did not hold. Those that it missed cannot be the cause,
@@ -48,109 +45,68 @@ func parts(proved, missed Plan) []Plan {
 	return append(proved.eachAlone(), missed)
 }
 
-// proofsOf sorts a pack's faults by whether its record has their proof.
-func (s *Search) proofsOf(pack Plan, result framework.Result) (proved, missed Plan) {
-	record, err := s.readRecord(result)
-	if err != nil {
-		return nil, pack
-	}
-	injections := record.Replay(record.Duration(), nil).Injections
-	for _, f := range pack {
-		if f.isProvedIn(injections) {
-			proved = append(proved, f)
-		} else {
-			missed = append(missed, f)
-		}
-	}
-	return proved, missed
-}
-
-// isProvedIn asks for the proof of every such injection, since a scenario that is searched around may have one too.
-func (f Fault) isProvedIn(injections []*timeline.Injection) bool {
-	step := f.injection()
-	found := false
-	for _, in := range injections {
-		if in.Subject != step.Inject || !hasParams(in.With, step.With) {
-			continue
-		}
-		if in.Proved == 0 {
-			return false
-		}
-		found = true
-	}
-	return found
-}
-
-func hasParams(with, wanted map[string]string) bool {
-	for name, value := range wanted {
-		if with[name] != value {
-			return false
-		}
-	}
-	return true
-}
-
-// setAside turns the result of a pack into a skip, where other runs have the word on its faults.
-func setAside(result framework.Result) framework.Result {
-	if result.Verdict == framework.Known {
-		return result
-	}
-	result.Verdict = framework.Skipped
-	result.Reason = "split into smaller plans: " + result.Reason
-	return result
-}
-
-// saveHeld saves a trial for each of the faults that held in one run.
-func (s *Search) saveHeld(faults Plan, result framework.Result) error {
+// saveHeld saves a trial for each of a pack's faults that held.
+func (s *Search) saveHeld(pack, held Plan, result framework.Result) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.Progress(fmt.Sprintf("%s: %s", Held, faults.brief()))
+	s.Progress(fmt.Sprintf("%s %d of a pack: %s", Held, len(held), pack.brief()))
+	if result.Verdict != framework.Pass {
+		s.putTrial(Trial{Plan: pack, Outcome: Unreached, Packed: true, Folder: result.Folder})
+		result.Verdict = framework.Skipped
+	}
 	s.results = append(s.results, result)
 	s.passSeconds = append(s.passSeconds, result.Seconds)
-	for _, single := range faults.eachAlone() {
+	for _, single := range held.eachAlone() {
 		s.putTrial(Trial{Plan: single, Outcome: Held, Packed: true})
 	}
 	return s.save(s.Dir)
 }
 
-// saveFailedPack keeps a pack's violation on record until settlePacks has traced it.
-func (s *Search) saveFailedPack(pack, proved Plan, result framework.Result) error {
-	if len(proved) > 1 {
-		pack = proved
-	}
+// saveOpenPack keeps the result of a pack out of the report, until settlePacks knows what its faults do apart.
+func (s *Search) saveOpenPack(trial Trial, result framework.Result) error {
+	trial.Packed = true
+	trial.Folder = result.Folder
 	s.mu.Lock()
-	s.failedPacks[pack.String()] = result
+	s.openPacks[result.Folder] = result
 	s.mu.Unlock()
-	violation := violationOf(result)
-	return s.saveTrial(Trial{Plan: pack, Outcome: Suspect, Packed: true, Violation: violation, Folder: result.Folder})
+	return s.saveTrial(trial)
 }
 
-// settlePacks traces the failure of each pack, once its faults have been tried apart. The smallest come first, since
-// they can account for those that they were cut from.
+// settlePacks has the last word on each pack that did not hold. The smallest come first, since they can account for
+// those that they were cut from.
 func (s *Search) settlePacks(ctx context.Context) error {
-	packs := slices.DeleteFunc(slices.Clone(s.Trials), func(t Trial) bool { return t.Outcome != Suspect || !t.Packed })
+	packs := slices.DeleteFunc(slices.Clone(s.Trials), func(t Trial) bool { return !t.isPack() })
 	slices.SortStableFunc(packs, func(a, b Trial) int { return len(a.Plan) - len(b.Plan) })
 	for _, pack := range packs {
-		if err := s.settlePack(ctx, pack); err != nil {
-			return err
+		if pack.Outcome == Suspect {
+			if err := s.traceFailure(ctx, pack); err != nil {
+				return err
+			}
+		}
+	}
+	for _, trial := range s.Trials {
+		if result, metNow := s.openPacks[trial.Folder]; metNow && trial.Outcome == Split {
+			s.results = append(s.results, s.reconsider(trial, result))
 		}
 	}
 	return nil
 }
 
-func (s *Search) settlePack(ctx context.Context, pack Trial) error {
+// traceFailure finds the smaller plan that accounts for a pack's violation, or else confirms the pack itself.
+func (s *Search) traceFailure(ctx context.Context, pack Trial) error {
 	var first *framework.Result
-	var asSplit []framework.Result
-	if result, metNow := s.failedPacks[pack.Plan.String()]; metNow {
+	if result, metNow := s.openPacks[pack.Folder]; metNow {
 		first = &result
-		asSplit = append(asSplit, setAside(result))
+	}
+	if !s.hasTriedEach(pack.Plan) {
+		return s.saveTrial(pack, s.unconfirmedResult(pack, first))
 	}
 	split := pack
 	split.Outcome = Split
 
-	rest := slices.DeleteFunc(slices.Clone(pack.Plan), s.failsAlone)
+	rest := slices.DeleteFunc(slices.Clone(pack.Plan), s.failsAnyPack)
 	if s.hasPartFailing(pack) || len(rest) == 0 {
-		return s.saveTrial(split, asSplit...)
+		return s.saveTrial(split)
 	}
 	if len(rest) == len(pack.Plan) {
 		return s.confirm(ctx, pack, first)
@@ -167,12 +123,44 @@ func (s *Search) settlePack(ctx context.Context, pack Trial) error {
 	if err := s.judge(ctx, rest, result); err != nil {
 		return err
 	}
-	return s.saveTrial(split, asSplit...)
+	return s.saveTrial(split)
+}
+
+// failsAnyPack holds for a fault that fails alone, in a way that no known issue would excuse in a pack.
+func (s *State) failsAnyPack(f Fault) bool {
+	return slices.ContainsFunc(s.Trials, func(t Trial) bool {
+		return (t.Outcome == Confirmed || t.KnownByName) && t.Plan.equals(Plan{f})
+	})
 }
 
 // hasPartFailing reports whether some of a pack's faults have given its violation without the rest.
+// A known issue does not count: had it been all that was wrong, the pack would not have failed.
 func (s *State) hasPartFailing(pack Trial) bool {
 	return slices.ContainsFunc(s.Trials, func(t Trial) bool {
-		return t.Violation == pack.Violation && pack.Plan.includes(t.Plan)
+		return t.Outcome != Known && t.Violation == pack.Violation && pack.Plan.includes(t.Plan)
+	})
+}
+
+// reconsider returns the result of a trial's run as a skip, if the exploration has other runs that answer for it.
+// A violation that only a later judgement has brought out still counts.
+func (s *State) reconsider(t Trial, result framework.Result) framework.Result {
+	if result.Verdict != framework.Inconclusive && !failsWith(result, t.Violation) {
+		return result
+	}
+	switch {
+	case t.Outcome == Unreached:
+		result.Verdict = framework.Skipped
+	case t.Outcome == Split && s.hasTriedEach(t.Plan):
+		result.Verdict = framework.Skipped
+		result.Reason = "split into smaller plans: " + result.Reason
+	}
+	return result
+}
+
+func (s *State) hasTriedEach(pack Plan) bool {
+	trials := s.trialsByName()
+	return !slices.ContainsFunc(pack, func(f Fault) bool {
+		_, tried := trials[Plan{f}.String()]
+		return !tried
 	})
 }

@@ -41,7 +41,7 @@ func (s *Search) packedTasks(singles []Plan) []task {
 	for _, single := range singles {
 		f := single[0]
 		switch {
-		case s.isBoundToFail(f):
+		case s.mustRunAlone(f):
 			tasks = append(tasks, taskOf(single, likelyFailures))
 		case f.deletesCluster():
 			tasks = append(tasks, taskOf(single, quietSingles))
@@ -52,9 +52,11 @@ func (s *Search) packedTasks(singles []Plan) []task {
 	return enqueue(tasks, tasksOf(s.Lifecycle.packs(packable), quietPacks)...)
 }
 
-// isBoundToFail holds for a fault that would only spoil a pack.
-func (s *Search) isBoundToFail(f Fault) bool {
-	return s.Lifecycle.lists(f) || s.Baseline != nil && s.Baseline.failsAlone(f)
+// mustRunAlone holds for a fault that would only spoil a pack, or that has been in one which did not hold.
+func (s *Search) mustRunAlone(f Fault) bool {
+	wasInPack := slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.isPack() && t.Plan.includes(Plan{f}) })
+	failedBefore := s.Baseline != nil && s.Baseline.failsAlone(f)
+	return wasInPack || failedBefore || s.Lifecycle.lists(f)
 }
 
 // taskOf returns the task of a pack or a single fault. The stage is the one for a plan that disturbs no manager.

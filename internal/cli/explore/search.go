@@ -48,15 +48,15 @@ type Search struct {
 	results []framework.Result
 	// cutShort lists the folders of the runs that the end of the budget interrupted.
 	cutShort []string
-	// failedPacks has the result of each pack that failed, by its name, until the failure has been traced.
-	failedPacks map[string]framework.Result
+	// openPacks has the result of each pack that did not hold, by its folder.
+	openPacks map[string]framework.Result
 	// passSeconds is how long each run that passed took. It tells whether another would end in time.
 	passSeconds []float64
 }
 
 // Explore returns a result for each plan that was judged, and for each earlier finding.
 func (s *Search) Explore(ctx context.Context) ([]framework.Result, error) {
-	s.failedPacks = map[string]framework.Result{}
+	s.openPacks = map[string]framework.Result{}
 	for _, finding := range s.Findings {
 		s.results = append(s.results, finding.Result)
 	}

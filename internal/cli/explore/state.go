@@ -71,12 +71,16 @@ type Trial struct {
 	Packed bool `json:"packed,omitempty"`
 	// Unproved marks a failure that came although a fault had not taken effect.
 	Unproved bool `json:"unproved,omitempty"`
+	// KnownByName marks a known issue that applies only to the plans that it names, and so to no pack.
+	KnownByName bool `json:"knownByName,omitempty"`
 	// Folder is that of a run whose own verdict may not be the exploration's.
 	Folder string `json:"folder,omitempty"`
 }
 
 // judged reports whether the plan's faults took effect, so that it tells something about the provider.
 func (t Trial) judged() bool { return t.Outcome != Unreached && t.Outcome != Split && !t.Unproved }
+
+func (t Trial) isPack() bool { return t.Packed && !t.Plan.isSingle() }
 
 func (t Trial) fails() bool { return t.Outcome == Known || t.Outcome == Confirmed }
 
@@ -193,6 +197,9 @@ func (s *State) save(dir string) error {
 }
 
 func (s *State) addShard(own shard.Shard) {
+	if own.Count == 1 {
+		s.Shards = nil // The whole takes up what any shard has left.
+	}
 	if !slices.Contains(s.Shards, own.String()) {
 		s.Shards = append(s.Shards, own.String())
 	}

@@ -69,14 +69,18 @@ func countPoints(faults []Fault) int {
 
 func (s *State) writeOutcomes(text *strings.Builder) {
 	count := map[Outcome]int{}
-	heldInPacks := 0
+	plans, heldInPacks := 0, 0
 	for _, trial := range s.Trials {
+		if trial.isPack() && !trial.judged() {
+			continue // Its faults have trials of their own.
+		}
+		plans++
 		count[trial.Outcome]++
 		if trial.Outcome == Held && trial.Packed {
 			heldInPacks++
 		}
 	}
-	fmt.Fprintf(text, "%d plans: %d held", len(s.Trials)-count[Split], count[Held])
+	fmt.Fprintf(text, "%d plans: %d held", plans, count[Held])
 	if heldInPacks > 0 {
 		fmt.Fprintf(text, " (%d of them in packs)", heldInPacks)
 	}

@@ -58,15 +58,16 @@ func (s *Search) runBatch(ctx context.Context, batch []task) ([]framework.Result
 // judge turns the result of a plan's first run into a trial, and confirms a failure.
 func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) error {
 	violation := violationOf(result)
-	suspect := Trial{Plan: p, Outcome: Suspect, Violation: violation}
+	_, missed := s.proofsOf(p, result)
+	suspect := Trial{Plan: p, Outcome: Suspect, Violation: violation, Unproved: len(missed) > 0}
 	switch result.Verdict {
 	case framework.Pass:
 		return s.saveTrial(Trial{Plan: p, Outcome: Held}, result)
 	case framework.Known:
-		return s.saveTrial(Trial{Plan: p, Outcome: Known, Violation: violation}, result)
+		issue := s.judgementOf(result).KnownIssue
+		byName := issue != nil && len(issue.After) == 0
+		return s.saveTrial(Trial{Plan: p, Outcome: Known, Violation: violation, KnownByName: byName}, result)
 	case framework.Fail:
-		_, missed := s.proofsOf(p, result)
-		suspect.Unproved = len(missed) > 0
 		if err := s.saveTrial(suspect); err != nil {
 			return err
 		}

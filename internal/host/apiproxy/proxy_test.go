@@ -250,3 +250,20 @@ func TestWritesAreCountedOnlyWhereSomeoneAsked(t *testing.T) {
 		t.Errorf("got %v for a namespace that nobody had asked about", theirs)
 	}
 }
+
+func TestAKillDoesNotWaitForTheNextOneOfTheSameCluster(t *testing.T) {
+	r := newRig(t)
+	r.arm(t, "mine", hostapi.KillBeforeWrite)
+	later := hostapi.Rule{Fault: hostapi.KillAfterWrite, Write: "delete Machine cluster"}
+	if err := r.Intercept("mine", later, true); err != nil {
+		t.Fatal(err)
+	}
+	r.watches["mine"].awaitedKills = 1
+	if r.moreKillsExpected() {
+		t.Error("a cluster that is held for a kill is waited for")
+	}
+	r.watches["mine"].awaitedKills = 0
+	if !r.moreKillsExpected() {
+		t.Error("a cluster that has yet to reach its write is not waited for")
+	}
+}
