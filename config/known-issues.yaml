@@ -171,7 +171,8 @@ knownIssues:
       Nothing watches the load balancer's container, so ReconcileNormal
       (test/infrastructure/docker/internal/controllers/backends/docker/dockercluster_backend.go) runs again
       only at the resync, every 10 minutes by default. Until then the DevCluster stays Ready, and a teardown meets
-      capd-delete-needs-load-balancer. The resync makes a new container, and keeps the old endpoint's host.
+      capd-delete-needs-load-balancer. The resync, or a restart of the manager, makes a new container. That is not
+      configured until a control plane machine next needs it to be, and the old endpoint's host is kept.
       The link is to the same symptom in the old CAPD. In cluster-api#4398 the maintainers chose not to repair it.
     link: https://github.com/kubernetes-retired/cluster-api-provider-docker/issues/52
     workaround: None restores the endpoint for certain, since a new container may get another address.

@@ -3,6 +3,7 @@ package leakscan
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,7 +41,16 @@ func entries(o *unstructured.Unstructured) []entry {
 			all = appendEntries(all, "", name, value)
 		}
 	}
+	if o.GetAPIVersion() == "v1" && o.GetKind() == "Pod" {
+		return slices.DeleteFunc(all, entry.quotesLog)
+	}
 	return all
+}
+
+// quotesLog holds for the field in which the kubelet keeps the last lines of a container that has ended.
+// Those of a manager that was killed name the clusters that it was working on.
+func (e entry) quotesLog() bool {
+	return strings.HasPrefix(e.key, "status.") && strings.HasSuffix(e.key, ".terminated.message")
 }
 
 func decodeValues(data any) map[string]any {

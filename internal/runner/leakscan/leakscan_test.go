@@ -133,3 +133,16 @@ func TestSinceFindsWhatWasAddedWhateverItsName(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLastLogLinesOfAKilledManagerAreNoLeftover(t *testing.T) {
+	const status = "status: {containerStatuses: [{lastState: {terminated: {message: Reconciling c-mine}}}]}"
+	for text, want := range map[string]int{
+		object("v1", "Pod", "metadata: {name: manager}, "+status):                             0,
+		object("v1", "Pod", "metadata: {name: manager, annotations: {for: c-mine}}, "+status): 1,
+		widget(status): 1,
+	} {
+		if got := snapshot(t, text).Leftovers(mine, "ns-mine"); len(got) != want {
+			t.Errorf("%s: got %+v", text, got)
+		}
+	}
+}
