@@ -21,9 +21,6 @@ import (
 	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
-// unrun marks a scenario that applies but whose verdict has not been established.
-const unrun framework.Verdict = "unrun"
-
 // expectations is config/expected-verdicts.yaml.
 type expectations struct {
 	yamlfile.Header `yaml:",inline"`
@@ -73,7 +70,7 @@ func (e expectations) verdict(options framework.Options, c framework.Case) (fram
 	}
 	version := "v" + strings.TrimPrefix(options.CAPIVersion, "v")
 	if options.CAPIVersion == "" || version == assets.ClusterAPIVersion {
-		return row[column], row[column] != unrun
+		return row[column], true
 	}
 	if c.Skip != "" {
 		return framework.Skipped, true
@@ -120,7 +117,7 @@ func TestExpectedVerdictsCoverEveryScenario(t *testing.T) {
 		for _, c := range cases {
 			want, _ := table.verdict(options, c)
 			cell := c.Scenario.Name + " in " + r.Column + " " + r.Version
-			g.Expect(want).To(BeElementOf(framework.Pass, framework.Known, framework.Skipped, unrun), "%s", cell)
+			g.Expect(want).To(BeElementOf(framework.Pass, framework.Known, framework.Skipped), "%s", cell)
 			g.Expect(want == framework.Skipped).To(Equal(c.Skip != ""), "%s: %s", cell, c.Skip)
 		}
 	}

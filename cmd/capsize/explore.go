@@ -53,7 +53,8 @@ Exit status: 0 nothing failed; 1 a failure is confirmed; 2 bad input;
 	flags.Uint64Var(&c.seed, "seed", 1, "orders the plans that are alike, and picks the combinations")
 	flags.StringVar(&c.only, "only", "", `try only the points whose names match this glob, such as "create Machine *"`)
 	flags.StringVar(&c.shard, "shard", "1/1", "try only share `I/N` of the plans")
-	flags.StringVar(&c.baseline, "baseline", "", "the `folder` of an earlier exploration; points that it lacks come first")
+	flags.StringVar(&c.baseline, "baseline", "",
+		"the `folder` of an earlier exploration; points that it lacks come first")
 	flags.BoolVar(&c.oneAtATime, "one-at-a-time", false, "give each single fault a lifecycle of its own")
 	flags.BoolVar(&c.singlesOnly, "singles-only", false, "end once every single fault has been tried")
 	flags.IntVar(&c.parallel, "parallel", suite.Parallelism(),

@@ -38,7 +38,8 @@ func (l Lifecycle) packs(faults []Fault) []Plan {
 }
 
 func (l Lifecycle) hasRoom(pack Plan, f Fault) bool {
-	return len(pack) < maxPack && !slices.ContainsFunc(pack, func(earlier Fault) bool { return l.couldMask(earlier, f) })
+	couldMask := func(earlier Fault) bool { return l.couldMask(earlier, f) }
+	return len(pack) < maxPack && !slices.ContainsFunc(pack, couldMask)
 }
 
 // couldMask reports whether either of two faults could hide what the other does.
