@@ -70,8 +70,8 @@ jobs:
         include:
           - {version: v1.10.10, provider: capd-inmemory}
           - {version: v1.11.10, provider: vsphere-sim}
-          - {version: v1.12.5, provider: capd-inmemory}
-          - {version: v1.13.4, provider: capd-inmemory}
+          - {version: v1.12.10, provider: vsphere-sim}
+          - {version: v1.13.6, provider: vsphere-sim}
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup
