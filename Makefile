@@ -13,12 +13,14 @@ CAPI_VERSION ?=
 SEALED ?=
 PROVIDERS ?= $(if $(filter kind,$(BACKEND)),capd-docker,capd-inmemory),vsphere-sim
 ALL ?=
+EXTRA_CLUSTERS ?=
+STORAGE_VERSIONS_ONLY ?=
 BASELINE ?=
 V ?=
 GINKGO_FOCUS ?=
 GINKGO_SKIP ?=
 GINKGO_LABEL_FILTER ?=
-GINKGO_NODES ?= $$(bin/capsize internal-parallelism)
+GINKGO_NODES ?= $$(($$(bin/capsize internal-parallelism) + $(or $(EXTRA_CLUSTERS),0)))
 GINKGO_TIMEOUT ?= 2h
 GINKGO_ARGS ?=
 SHARD ?= 1/1
@@ -34,6 +36,8 @@ verbose = $(filter 1 true,$(V))$(filter -v -vv --v --vv,$(GINKGO_ARGS))
 follow = bin/capsize internal-follow $(call absolute,$(ARTIFACTS)/ginkgo.log)
 baseline = $(if $(BASELINE),--baseline=$(call quote,$(BASELINE)))
 quote = '$(subst ','\'',$(1))'
+extra-clusters = extra-clusters=$(call quote,$(or $(EXTRA_CLUSTERS),0))
+storage-versions-only = storage-versions-only=$(if $(filter 1 true,$(STORAGE_VERSIONS_ONLY)),true,false)
 release = --capi-version=$(call quote,$(CAPI_VERSION))
 absolute = $(call quote,$(if $(filter /%,$(firstword $(1))),$(1),$(CURDIR)/$(1)))
 
@@ -96,6 +100,7 @@ e2e: build bin/ginkgo $(if $(sealed),offline-images) ## Break real Cluster API a
 		-e2e.skip-resource-cleanup=$(SKIP_RESOURCE_CLEANUP) -e2e.use-existing-cluster=$(USE_EXISTING_CLUSTER) \
 		$(if $(E2E_KUBECONFIG),-e2e.kubeconfig=$(call absolute,$(E2E_KUBECONFIG))) \
 		$(if $(BASELINE),-e2e.baseline=$(call absolute,$(BASELINE))) \
+		-e2e.$(extra-clusters) -e2e.$(storage-versions-only) \
 		-e2e.capi-version=$(call quote,$(CAPI_VERSION)) -e2e.backend=$(call quote,$(BACKEND)) -e2e.providers=$(call quote,$(PROVIDERS)) -e2e.all=$(if $(filter 1 true,$(ALL)),true,false)
 
 test-e2e: e2e ## The same as e2e
@@ -136,7 +141,7 @@ e2e-explore: build ## Have explore find the two defects that no scenario catches
 explore: build ## Explore each provider for EXPLORE_BUDGET, by default with the date as the seed
 	@status=0; for provider in $(subst $(comma), ,$(PROVIDERS)); do \
 		bin/capsize explore $(release) --provider="$$provider" --budget=$(EXPLORE_BUDGET) --seed=$(EXPLORE_SEED) \
-			--shard=$(call quote,$(SHARD)) $(EXPLORE_ARGS) \
+			--shard=$(call quote,$(SHARD)) --$(storage-versions-only) $(EXPLORE_ARGS) \
 			--artifacts=$(call quote,$(ARTIFACTS))/explore-"$$(basename "$$provider" .yaml)" || status=$$?; \
 	done; exit $$status
 
@@ -146,7 +151,7 @@ bench: build ## Time Capsize against Cluster API's helpers, and an exploration a
 
 shard: build $(if $(sealed),offline-images) ## Run share SHARD of the scenarios with the command
 	$(if $(sealed),scripts/sealed.sh) bin/capsize run $(release) $(if $(verbose),-v) --backend=$(call quote,$(BACKEND)) --shard=$(call quote,$(SHARD)) --artifacts=$(call quote,$(ARTIFACTS)) \
-		$(foreach provider,$(subst $(comma), ,$(PROVIDERS)),--provider=$(call quote,$(provider)))
+		--$(extra-clusters) --$(storage-versions-only) $(foreach provider,$(subst $(comma), ,$(PROVIDERS)),--provider=$(call quote,$(provider)))
 
 summary: build ## Merge the runs under ARTIFACTS into one report, in _report
 	bin/capsize report $(baseline) $(if $(verbose),-v) $(call quote,$(ARTIFACTS))

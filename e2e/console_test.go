@@ -51,12 +51,14 @@ func invocation() report.Invocation {
 	suite, _ := GinkgoConfiguration()
 	command := []string{"make", "e2e"}
 	variables := map[string]string{
-		"e2e.backend":              "BACKEND",
-		"e2e.providers":            "PROVIDERS",
-		"e2e.capi-version":         "CAPI_VERSION",
-		"e2e.all":                  "ALL",
-		"e2e.use-existing-cluster": "USE_EXISTING_CLUSTER",
-		"e2e.kubeconfig":           "E2E_KUBECONFIG",
+		"e2e.backend":               "BACKEND",
+		"e2e.providers":             "PROVIDERS",
+		"e2e.capi-version":          "CAPI_VERSION",
+		"e2e.all":                   "ALL",
+		"e2e.use-existing-cluster":  "USE_EXISTING_CLUSTER",
+		"e2e.kubeconfig":            "E2E_KUBECONFIG",
+		"e2e.extra-clusters":        "EXTRA_CLUSTERS",
+		"e2e.storage-versions-only": "STORAGE_VERSIONS_ONLY",
 	}
 	flag.Visit(func(f *flag.Flag) {
 		if variables[f.Name] != "" && f.Value.String() != f.DefValue {

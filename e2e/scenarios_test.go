@@ -11,29 +11,41 @@ import (
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/cli/console"
+	"github.com/capsize-e2e/capsize/internal/cli/suite"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
 
 // The body of a top-level container runs once the flags have been read.
 var _ = Describe("Capsize", func() {
-	for _, c := range cases {
-		group, _, _ := strings.Cut(c.Scenario.Name, "/")
-		args := []any{Label(c.Provider.Name, group)}
-		if c.Serial && c.Skip == "" {
-			args = append(args, Serial)
+	queues := make([][]framework.Case, options.ExtraClusters)
+	queued := 0
+	for place, c := range suite.LongestFirst(cases) {
+		switch {
+		case !suite.RunsAlone(c):
+			addSpec(c, SpecPriority(-place))
+		case len(queues) == 0:
+			addSpec(c, Serial, SpecPriority(-place))
+		default:
+			next := queued % len(queues)
+			queues[next] = append(queues[next], c)
+			queued++
 		}
-		args = append(args, func(ctx context.Context) { runCase(ctx, c) })
-		name := fmt.Sprintf("%s [%s] [%s]", c.Scenario.Name, c.Provider.Name, group)
-		isShort := strings.HasPrefix(c.Scenario.Name, "teardown/while-provisioning/")
-		if !isShort {
-			It(name, args...)
-			continue
-		}
-		// Ginkgo orders a container's specs by their lines, so these run last. The suite would else end on a long
-		// scenario, while its other processes were idle.
-		It(name, args...)
+	}
+	// An ordered container keeps to one process, so no more of them wait for an extra cluster than there are.
+	for _, queue := range queues {
+		Context("", Ordered, ContinueOnFailure, SpecPriority(1), func() {
+			for _, c := range queue {
+				addSpec(c)
+			}
+		})
 	}
 })
+
+func addSpec(c framework.Case, decorators ...any) {
+	group, _, _ := strings.Cut(c.Scenario.Name, "/")
+	name := fmt.Sprintf("%s [%s] [%s]", c.Scenario.Name, c.Provider.Name, group)
+	It(name, decorators, Label(c.Provider.Name, group), func(ctx context.Context) { runCase(ctx, c) })
+}
 
 func runCase(ctx context.Context, c framework.Case) {
 	result, err := env.Run(ctx, c.Provider, c.Scenario)

@@ -21,6 +21,7 @@ import (
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/cli/console"
+	"github.com/capsize-e2e/capsize/internal/cli/suite"
 	"github.com/capsize-e2e/capsize/internal/providers/profile"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
@@ -36,8 +37,12 @@ var (
 		"where the management cluster comes from")
 	providerList = flag.String("e2e.providers", "capd-inmemory,vsphere-sim",
 		"built-in providers or profile files, with commas between")
-	capiVersion = flag.String("e2e.capi-version", "", "the release of Cluster API to run in place of the pinned one")
-	all         = flag.Bool("e2e.all", false, "run the slow scenarios too; a focus or a label filter implies it")
+	capiVersion   = flag.String("e2e.capi-version", "", "the release of Cluster API to run in place of the pinned one")
+	all           = flag.Bool("e2e.all", false, "run the slow scenarios too; a focus or a label filter implies it")
+	extraClusters = flag.Int("e2e.extra-clusters", 0,
+		"how many more management clusters to start, for the scenarios that must be alone")
+	storageVersionsOnly = flag.Bool("e2e.storage-versions-only", false,
+		"serve Cluster API's own kinds in one version each")
 	baselineDir = flag.String("e2e.baseline", "", "the folder of an earlier report, to compare with")
 	executable  = flag.String("e2e.capsize", "../bin/capsize", "the capsize binary; make build writes it")
 )
@@ -64,7 +69,9 @@ func TestE2E(t *testing.T) {
 	}
 	go exitWithParent()
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "capsize")
+	suiteConfig, _ := GinkgoConfiguration()
+	suiteConfig.RandomizeAllSpecs = true // Ginkgo heeds the priorities only of what it may shuffle.
+	RunSpecs(t, "capsize", suiteConfig)
 }
 
 // plan refuses bad input before anything starts.
@@ -84,6 +91,9 @@ func plan() error {
 		Executable:   *executable,
 		Progress:     progress,
 		StepProgress: stepProgress,
+
+		ExtraClusters:       *extraClusters,
+		StorageVersionsOnly: *storageVersionsOnly,
 	}
 	if *useExisting {
 		options.Backend = framework.Existing
@@ -107,13 +117,14 @@ func plan() error {
 	if err != nil {
 		return err
 	}
-	suite, _ := GinkgoConfiguration()
-	isNarrowed := strings.Join(suite.FocusStrings, "") != "" || suite.LabelFilter != ""
+	suiteConfig, _ := GinkgoConfiguration()
+	isNarrowed := strings.Join(suiteConfig.FocusStrings, "") != "" || suiteConfig.LabelFilter != ""
 	if !*all && !isNarrowed {
 		total := len(cases)
 		cases = slices.DeleteFunc(cases, expected.isSlow)
 		leftOut = total - len(cases)
 	}
+	options.ExtraClusters = suite.ExtraClustersFor(cases, 1, options.ExtraClusters)
 	return nil
 }
 
@@ -140,7 +151,7 @@ var _ = SynchronizedAfterSuite(func() {}, finishSuite)
 
 // startEnvironment runs in the first process only.
 func startEnvironment(ctx context.Context) []byte {
-	outcome.Backend = options.Backend
+	outcome = report.New(options)
 	outcome.Invocation = invocation()
 	started := time.Now()
 	var err error

@@ -65,7 +65,8 @@ func (e *Environment) readAttempts() ([]attempt, error) {
 		if json.Unmarshal(file.Data, &a) != nil {
 			continue // Ours were written whole, so this is from some other run.
 		}
-		if a.RunID == e.handle.RunID || file.Written.After(e.baseline.Taken) {
+		madeIt := func(each *Environment) bool { return each.handle.RunID == a.RunID }
+		if slices.ContainsFunc(e.all(), madeIt) || file.Written.After(e.baseline.Taken) {
 			attempts = append(attempts, a)
 		}
 	}

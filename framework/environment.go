@@ -34,8 +34,13 @@ type Environment struct {
 	// alive ends, with the cause, when the management cluster dies.
 	alive  context.Context
 	detach context.CancelCauseFunc
+	// extras take the scenarios that must run alone.
+	extras []*Environment
 
 	// The rest is set only in the process that called Start.
+
+	// hostDir is the folder under which the host writes its logs.
+	hostDir    artifacts.Dir
 	host       *hostapi.Child
 	logsLock   *flock.Flock
 	bystanders []bystander.Cluster
@@ -46,23 +51,33 @@ type Environment struct {
 type handle struct {
 	RunID      string
 	Kubeconfig string
+	Extras     []handle `json:",omitempty"`
 }
 
 // newEnvironment begins a new run, which has yet to connect.
 func newEnvironment(options Options) *Environment {
-	return &Environment{options: options, handle: handle{RunID: uniqueID(), Kubeconfig: options.Kubeconfig}}
+	return &Environment{
+		options: options,
+		handle:  handle{RunID: uniqueID(), Kubeconfig: options.Kubeconfig},
+		hostDir: artifacts.Dir(options.Artifacts),
+	}
 }
 
 // Attach joins an environment that another process started with the same options.
-func Attach(ctx context.Context, handle []byte, options Options) (*Environment, error) {
+func Attach(ctx context.Context, data []byte, options Options) (*Environment, error) {
 	options, err := options.complete()
 	if err != nil {
 		return nil, err
 	}
-	e := &Environment{options: options}
-	if err := json.Unmarshal(handle, &e.handle); err != nil {
+	var h handle
+	if err := json.Unmarshal(data, &h); err != nil {
 		return nil, fmt.Errorf("reading the environment's handle: %w", err)
 	}
+	return attach(ctx, h, options)
+}
+
+func attach(ctx context.Context, h handle, options Options) (*Environment, error) {
+	e := &Environment{options: options, handle: h}
 	if err := e.connect(ctx); err != nil {
 		return nil, err
 	}
@@ -71,6 +86,9 @@ func Attach(ctx context.Context, handle []byte, options Options) (*Environment, 
 		return nil, fmt.Errorf("listing what the management cluster holds: %w", err)
 	}
 	e.runner.SetBaseline(objects)
+	if err := e.attachExtras(ctx); err != nil {
+		return nil, errors.Join(err, e.Close(ctx))
+	}
 	return e, nil
 }
 
@@ -80,7 +98,7 @@ func (e *Environment) Handle() []byte {
 	return data
 }
 
-// Kubeconfig returns the path of the management cluster's kubeconfig.
+// Kubeconfig returns the path of the first management cluster's kubeconfig.
 func (e *Environment) Kubeconfig() string { return e.handle.Kubeconfig }
 
 // Wait blocks until ctx ends, or until the management cluster dies, and then says why it did.
@@ -95,6 +113,15 @@ func (e *Environment) Wait(ctx context.Context) error {
 
 // Close removes what Start made. After Attach it only disconnects.
 func (e *Environment) Close(ctx context.Context) error {
+	// The first goes first, or it would take the end of an extra one for a death.
+	var errs []error
+	for _, each := range e.all() {
+		errs = append(errs, each.closeOwn(ctx))
+	}
+	return errors.Join(errs...)
+}
+
+func (e *Environment) closeOwn(ctx context.Context) error {
 	var errs []error
 	for _, cluster := range e.bystanders {
 		if e.died() {

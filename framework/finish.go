@@ -3,6 +3,8 @@ package framework
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 
 	"github.com/capsize-e2e/capsize/internal/runner/suitecheck"
 )
@@ -21,6 +23,29 @@ func (e *Environment) Finish(ctx context.Context) ([]Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	all := e.all()
+	results := make([][]Result, len(all))
+	errs := make([]error, len(all))
+	var finishing sync.WaitGroup
+	for i, each := range all {
+		own := e.attemptsOn(each, attempts)
+		finishing.Go(func() { results[i], errs[i] = each.finishOwn(ctx, own) })
+	}
+	finishing.Wait()
+	return slices.Concat(results...), errors.Join(errs...)
+}
+
+// attemptsOn leaves out those that the run's other management clusters made. What one of them stranded or saw crash
+// must excuse nothing here.
+func (e *Environment) attemptsOn(one *Environment, attempts []attempt) []attempt {
+	return slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool {
+		madeIt := func(other *Environment) bool { return other != one && other.handle.RunID == a.RunID }
+		return slices.ContainsFunc(e.all(), madeIt)
+	})
+}
+
+// finishOwn is Finish for one management cluster.
+func (e *Environment) finishOwn(ctx context.Context, attempts []attempt) ([]Result, error) {
 	suiteResults, err := e.checkSuite(ctx, attempts)
 	errs := []error{err}
 

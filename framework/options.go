@@ -50,6 +50,12 @@ type Options struct {
 	// RealCloud gives the Local backend's managers this machine's network, and lets a cluster's endpoint be
 	// anywhere. Their webhooks then listen on every interface.
 	RealCloud bool
+	// ExtraClusters is how many more management clusters the Local backend starts. They take the scenarios that
+	// must run alone, which then need not wait for the others. The providers' clouds must be simulated.
+	ExtraClusters int
+	// StorageVersionsOnly has the Local backend serve Cluster API's own kinds in one version each, which spares
+	// the conversion of every write. It suits no provider or template that uses an older version.
+	StorageVersionsOnly bool
 	// Defect switches on a bug in the provider vsphere-sim, to show that a scenario catches it.
 	// It can name several, separated by commas.
 	Defect string
@@ -93,6 +99,9 @@ func (o Options) withDefaults() (Options, error) {
 	if err != nil {
 		return o, err
 	}
+	if err := o.validateExtraClusters(); err != nil {
+		return o, err
+	}
 	o.Defect, err = o.canonicalDefect()
 	if err != nil {
 		return o, err
@@ -130,6 +139,8 @@ func (o Options) validateBackend() error {
 		return fmt.Errorf("a kubeconfig goes with the existing backend, not with %s", o.Backend)
 	case o.RealCloud && o.Backend != Local:
 		return fmt.Errorf("--real-cloud goes with the local backend; the managers of %s have a route out", o.Backend)
+	case o.StorageVersionsOnly && o.Backend != Local:
+		return fmt.Errorf("--storage-versions-only goes with the local backend, not with %s", o.Backend)
 	case o.Backend == Existing && o.Binaries != "":
 		return fmt.Errorf("the existing backend starts no program, so nothing in %s would be used: "+
 			"drop --binaries, or unset CAPSIZE_BINARIES", o.Binaries)

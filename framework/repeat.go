@@ -71,6 +71,9 @@ func (o Options) flags() []string {
 	if o.RealCloud {
 		args = append(args, "--real-cloud")
 	}
+	if o.StorageVersionsOnly {
+		args = append(args, "--storage-versions-only")
+	}
 	if o.AllowSharedFaults {
 		args = append(args, "--allow-shared-faults")
 	}

@@ -31,11 +31,15 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 	if err != nil {
 		return Result{}, err
 	}
+	alone := job.Provider.Serial(scenario)
+	if alone && len(e.extras) > 0 && e.skipReason(p, job) == "" {
+		extra, release := e.claimExtra(ctx)
+		defer release()
+		return extra.Run(ctx, provider, scenario)
+	}
 	ctx, stop := e.whileAlive(ctx, p)
 	defer stop()
-	acquire := func() (func(), error) {
-		return e.acquireLock(ctx, p, job.Provider.Serial(scenario))
-	}
+	acquire := func() (func(), error) { return e.acquireLock(ctx, p, alone) }
 	return e.runAndSave(ctx, p, job, acquire)
 }
 
@@ -159,7 +163,7 @@ func (e *Environment) runAndSave(
 	if err != nil {
 		return a.Result, err
 	}
-	if reason := e.options.selectionRules(p, job.Provider).SkipReason(job.Scenario); reason != "" {
+	if reason := e.skipReason(p, job); reason != "" {
 		a.Result.Verdict = Skipped
 		a.Result.Reason = reason
 		return a.Result, e.save(folder, a)
@@ -186,6 +190,10 @@ func (e *Environment) runAndSave(
 	}
 	a.account(job, outcome)
 	return a.Result, e.save(folder, a)
+}
+
+func (e *Environment) skipReason(p *profile.Profile, job runner.Job) string {
+	return e.options.selectionRules(p, job.Provider).SkipReason(job.Scenario)
 }
 
 // runJob runs a job, with its timeline in a folder.

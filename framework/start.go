@@ -53,13 +53,13 @@ func (e *Environment) start(ctx context.Context) error {
 			return fmt.Errorf("creating the bystander cluster: %w", err)
 		}
 	}
-	return nil
+	return e.startExtras(ctx)
 }
 
 // launchHost starts the process that holds the management cluster.
 func (e *Environment) launchHost(ctx context.Context) error {
 	// Only a host writes logs. A suite's specs can each start a run on an existing cluster, in the same folder.
-	logsLock, err := e.artifacts().LockLogs()
+	logsLock, err := e.hostDir.LockLogs()
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (e *Environment) hostSpec() (hostapi.Spec, error) {
 		Protocol:    hostapi.Protocol,
 		Backend:     string(e.options.Backend),
 		RunID:       e.handle.RunID,
-		Artifacts:   e.options.Artifacts,
+		Artifacts:   string(e.hostDir),
 		Defect:      e.options.Defect,
 		Binaries:    e.options.Binaries,
 		CAPIVersion: e.options.CAPIVersion,
@@ -96,6 +96,8 @@ func (e *Environment) hostSpec() (hostapi.Spec, error) {
 		ConfigPath:  e.options.Config.path,
 		RealCloud:   e.options.RealCloud,
 		Keep:        e.options.keepsManagementCluster(),
+
+		StorageVersionsOnly: e.options.StorageVersionsOnly,
 	}
 	for _, p := range e.options.activeProfiles() {
 		prepared, err := e.prepare(p)

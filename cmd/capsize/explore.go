@@ -138,7 +138,7 @@ func (c *exploreCommand) loadExploration(options framework.Options) (*explore.St
 
 // explorationSoFar returns the saved exploration, and a report of its findings.
 func (c *exploreCommand) explorationSoFar(options framework.Options) (*explore.State, report.Report) {
-	r := report.Report{Backend: options.Backend, Defect: options.Defect}
+	r := report.New(options)
 	state, err := c.loadExploration(options)
 	if err != nil {
 		r.Error = err.Error()

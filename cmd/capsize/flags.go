@@ -45,6 +45,8 @@ func (f *environmentFlags) register(cmd *cobra.Command) {
 		"with your own provider, run scenarios that may leave real machines behind")
 	flags.BoolVar(&f.options.RealCloud, "real-cloud", false,
 		"on the local backend, give the managers a route out, and let endpoints be off loopback")
+	flags.BoolVar(&f.options.StorageVersionsOnly, "storage-versions-only", false,
+		"on the local backend, save time by serving Cluster API's own kinds in one version each")
 	flags.StringVar(&f.options.Defect, "defect", "",
 		"switch on the bug with this `name` in vsphere-sim; separate several with commas")
 	flags.StringVar(&f.options.CAPIVersion, "capi-version", "", capiVersionUsage)

@@ -35,6 +35,8 @@ Exit status: 0 all pass or are known issues; 1 any fails; 2 bad input, or nothin
 	flags := cmd.Flags()
 	flags.IntVar(&c.parallel, "parallel", suite.Parallelism(),
 		"how many scenarios run at once; the default follows the machine's size")
+	flags.IntVar(&c.options.ExtraClusters, "extra-clusters", 0,
+		"how many more management clusters to start, so that scenarios that must be alone overlap with the others")
 	flags.IntVar(&c.repeat, "repeat", 1, "how many times to run each scenario")
 	flags.StringVar(&c.shard, "shard", "1/1", "run only share `I/N` of the scenarios")
 	flags.BoolVar(&c.options.SkipCleanup, "skip-cleanup", false,
@@ -93,7 +95,8 @@ func (c *runCommand) checkInput(cmd *cobra.Command, selectors []string) (framewo
 // runSoFar is the report of the scenarios that have been saved.
 func runSoFar(options framework.Options, folder *report.Folder) report.Report {
 	results, err := folder.SoFar()
-	r := report.Report{Backend: options.Backend, Defect: options.Defect, Results: results}
+	r := report.New(options)
+	r.Results = results
 	if err != nil {
 		r.Error = err.Error()
 	}

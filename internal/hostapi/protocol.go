@@ -11,7 +11,7 @@ import (
 const HostCommand = "internal-host"
 
 // Protocol guards against a capsize binary that is older than the library which starts it.
-const Protocol = 6
+const Protocol = 7
 
 // A Spec is the first line on the host's standard input. The host stops when that input closes.
 type Spec struct {
@@ -38,6 +38,8 @@ type Spec struct {
 	ConfigPath string
 	// RealCloud runs the local backend on the machine's own network.
 	RealCloud bool
+	// StorageVersionsOnly serves each of Cluster API's own kinds in one version.
+	StorageVersionsOnly bool
 	// Keep leaves a kind cluster, and its containers, for `capsize clean`.
 	Keep bool
 }

@@ -22,7 +22,8 @@ import (
 // signatures match how the files of a report start, which tells them from a user's of the same names.
 var signatures = map[string]*regexp.Regexp{
 	jsonFile: regexp.MustCompile(
-		`^\{\n  "schemaVersion": \d+,\n  "(backend|defect|command|startSeconds|managers|merged|error|results)"`),
+		`^\{\n  "schemaVersion": \d+,\n  ` +
+			`"(backend|defect|extraClusters|storageVersionsOnly|command|startSeconds|managers|merged|error|results)"`),
 	htmlFile:     regexp.MustCompile(`<title>Capsize: `),
 	markdownFile: regexp.MustCompile(`^## Capsize: `),
 	junitFile:    regexp.MustCompile(`<testsuite name="capsize"`),

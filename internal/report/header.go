@@ -30,6 +30,13 @@ func (r Report) header() []fact {
 		add("Manager", describeManager(manager))
 	}
 	add("Defect", r.Defect)
+	if r.ExtraClusters > 0 {
+		const format = "--extra-clusters=%d: scenarios that must be alone shared the machine with others"
+		add("Option", fmt.Sprintf(format, r.ExtraClusters))
+	}
+	if r.StorageVersionsOnly {
+		add("Option", "--storage-versions-only: Cluster API's older versions were not served")
+	}
 	for _, e := range r.Explorations {
 		add("Tried", fmt.Sprintf("%d of %d single faults of %s", e.Tried, e.Of, e.Subject))
 	}

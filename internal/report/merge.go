@@ -170,6 +170,8 @@ func (m *merger) addRunFacts(path string, own *Report) {
 		m.report.AddError(path + ": " + own.Error)
 	}
 	m.report.Defect = cmp.Or(m.report.Defect, own.Defect)
+	m.report.ExtraClusters = max(m.report.ExtraClusters, own.ExtraClusters)
+	m.report.StorageVersionsOnly = m.report.StorageVersionsOnly || own.StorageVersionsOnly
 	if own.Command != "" {
 		m.report.Runs = append(m.report.Runs, own.Invocation)
 	}

@@ -37,6 +37,9 @@ type Report struct {
 	SchemaVersion int               `json:"schemaVersion"`
 	Backend       framework.Backend `json:"backend,omitempty"`
 	Defect        string            `json:"defect,omitempty"`
+	// ExtraClusters and StorageVersionsOnly are the options that save time, and that the controllers can notice.
+	ExtraClusters       int  `json:"extraClusters,omitempty"`
+	StorageVersionsOnly bool `json:"storageVersionsOnly,omitempty"`
 	Invocation
 	// StartSeconds is how long the management cluster took to be ready, builds included.
 	StartSeconds float64 `json:"startSeconds,omitempty"`
@@ -73,6 +76,16 @@ type Invocation struct {
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// Capsize is the version of this program.
 	Capsize string `json:"capsize,omitempty"`
+}
+
+// New returns the report of a run that has no results yet.
+func New(options framework.Options) Report {
+	return Report{
+		Backend:             options.Backend,
+		Defect:              options.Defect,
+		ExtraClusters:       options.ExtraClusters,
+		StorageVersionsOnly: options.StorageVersionsOnly,
+	}
 }
 
 // AddError adds a reason why the run as a whole fell short.

@@ -72,7 +72,7 @@ func selectOne(options framework.Options, selector string) (*chaos.Scenario, err
 
 // Start starts an environment and searches it. The budget runs from when the management cluster is ready.
 func (s *Search) Start(ctx context.Context, options framework.Options, budget time.Duration) report.Report {
-	r := report.Report{Backend: options.Backend, Defect: options.Defect}
+	r := report.New(options)
 	s.Progress = options.Progress
 	options.StepProgress = func(_, _, _ string) {} // Only a plan's outcome is news.
 

@@ -16,15 +16,25 @@ import (
 type queue struct {
 	cases            []framework.Case
 	repeat, parallel int
+	// extraClusters is how many serial cases can run beside those.
+	extraClusters int
 }
 
 // run begins nothing once ctx has ended, so that a long queue ends as soon as a short one.
 // It returns the cases that never began, and an error if any run was left out.
 func (q queue) run(ctx context.Context, do func(framework.Case) error) (neverBegun []framework.Case, err error) {
-	// Serial cases wait until all the others have ended.
 	begun := make([]int, len(q.cases))
-	errs := q.runPhase(ctx, q.indexes(false), begun, do)
-	errs = append(errs, q.runPhase(ctx, q.indexes(true), begun, do)...)
+	var errs, serialErrs []error
+	var serial sync.WaitGroup
+	if q.extraClusters > 0 {
+		serial.Go(func() { serialErrs = q.runPhase(ctx, q.indexes(true), q.extraClusters, begun, do) })
+	}
+	errs = q.runPhase(ctx, q.indexes(false), q.parallel, begun, do)
+	if q.extraClusters == 0 {
+		serialErrs = q.runPhase(ctx, q.indexes(true), q.parallel, begun, do)
+	}
+	serial.Wait()
+	errs = append(errs, serialErrs...)
 
 	runs := 0
 	for i, count := range begun {
@@ -39,11 +49,11 @@ func (q queue) run(ctx context.Context, do func(framework.Case) error) (neverBeg
 	return neverBegun, errors.Join(errs...)
 }
 
-// indexes lists the cases that are serial, or those that are not.
+// indexes lists the cases that run alone, or the others.
 func (q queue) indexes(serial bool) []int {
 	var indexes []int
 	for i, c := range q.cases {
-		if c.Serial == serial {
+		if RunsAlone(c) == serial {
 			indexes = append(indexes, i)
 		}
 	}
@@ -51,14 +61,16 @@ func (q queue) indexes(serial bool) []int {
 }
 
 // runPhase goes round some of the cases repeat times, and waits for them. It counts each one's runs in begun.
-func (q queue) runPhase(ctx context.Context, indexes, begun []int, do func(framework.Case) error) []error {
+func (q queue) runPhase(
+	ctx context.Context, indexes []int, width int, begun []int, do func(framework.Case) error,
+) []error {
 	var (
 		running sync.WaitGroup
 		mu      sync.Mutex
 		errs    []error
 	)
 	// errgroup's limit will not do. Its wait cannot be cancelled, so one more run would begin after an interruption.
-	slots := semaphore.NewWeighted(int64(q.parallel))
+	slots := semaphore.NewWeighted(int64(width))
 	for i := range repeated(indexes, q.repeat) {
 		if slots.Acquire(ctx, 1) != nil {
 			break

@@ -23,8 +23,9 @@ func Run(
 ) report.Report {
 	options.Progress = progress.Say
 	options.StepProgress = progress.Step
+	options.ExtraClusters = ExtraClustersFor(cases, repeat, options.ExtraClusters)
 	progress.Plan(len(cases) * repeat)
-	r := report.Report{Backend: options.Backend, Defect: options.Defect}
+	r := report.New(options)
 	anyApplies := slices.ContainsFunc(cases, func(c framework.Case) bool { return c.Skip == "" })
 	if !anyApplies {
 		r.Results = notRun(cases, "")
@@ -49,7 +50,7 @@ func Run(
 		died := env.Wait(ctx)
 		stopQueue(cmp.Or(died, errInterrupted))
 	}()
-	q := queue{cases: cases, repeat: repeat, parallel: parallel}
+	q := queue{cases: LongestFirst(cases), repeat: repeat, parallel: parallel, extraClusters: options.ExtraClusters}
 	neverBegun, runErr := q.run(queueCtx, func(c framework.Case) error {
 		result, err := env.Run(ctx, c.Provider, c.Scenario)
 		if err != nil {

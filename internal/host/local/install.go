@@ -116,6 +116,9 @@ func (c *cluster) adapt(
 		case o.GetKind() == "Namespace":
 			namespaces = append(namespaces, o)
 		default:
+			if c.layout.StorageVersionsOnly && p.Own == nil {
+				install.ServeStorageVersionOnly(o)
+			}
 			c.redirectWebhooks(o, webhookAddress)
 			others = append(others, o)
 		}

@@ -33,8 +33,16 @@ func (d Dir) Dumps() string {
 	return d.Join("clusters", "bootstrap", "resources")
 }
 
+// Extra returns the folder under which an extra management cluster has its logs.
+func (d Dir) Extra(n int) Dir {
+	return Dir(d.Join("extra-" + strconv.Itoa(n)))
+}
+
 // LockLogs keeps two management clusters from writing the same logs.
 func (d Dir) LockLogs() (*flock.Flock, error) {
+	if err := os.MkdirAll(string(d), 0o755); err != nil {
+		return nil, fmt.Errorf("making the artifacts folder: %w", err)
+	}
 	lock := flock.New(d.Join(".logs.lock"))
 	locked, err := lock.TryLock()
 	if err != nil {

@@ -25,6 +25,8 @@ const (
 	queueFile = "door"
 	// runningFile is held by all that run: exclusively by one that runs alone, and otherwise shared.
 	runningFile = "room"
+	// claimFile is held by the one that has chosen this management cluster from among several.
+	claimFile = "claim"
 )
 
 // A Set holds the locks of one management cluster.
@@ -66,6 +68,25 @@ func (s Set) Acquire(ctx context.Context, request Request) (release func(), err 
 		_ = running.Close()
 		releaseCores()
 	}, nil
+}
+
+// ClaimAny waits until one of several management clusters is unclaimed, and returns its index.
+func ClaimAny(ctx context.Context, sets []Set) (index int, release func(), err error) {
+	var claim *flock.Flock
+	err = kube.Poll(ctx, pollInterval, func(context.Context) error {
+		for i, s := range sets {
+			claim = s.file(claimFile)
+			if taken, _ := claim.TryLock(); taken {
+				index = i
+				return nil
+			}
+		}
+		return errors.New("every management cluster is in use")
+	})
+	if err != nil {
+		return 0, nil, fmt.Errorf("waiting for a turn: %w", err)
+	}
+	return index, func() { _ = claim.Close() }, nil
 }
 
 func (s Set) acquireRunning(ctx context.Context, alone bool) (*flock.Flock, error) {
