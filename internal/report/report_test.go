@@ -62,3 +62,17 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 		t.Errorf("the details are not escaped:\n%s", details)
 	}
 }
+
+func TestOptionsThatControllersCanNoticeAreNamedEvenAfterAMerge(t *testing.T) {
+	dir := t.TempDir()
+	r := report.New(framework.Options{Backend: framework.Local, ExtraClusters: 2, StorageVersionsOnly: true})
+	r.Results = []framework.Result{{Scenario: "a/b", Provider: "c", Verdict: framework.Skipped}}
+	must(t, r.Write(dir))
+	merged, err := report.Merge(t.TempDir(), dir)
+	must(t, err)
+	for _, option := range []string{"--extra-clusters=2", "--storage-versions-only"} {
+		if summary := merged.Summary(report.Style{}); !strings.Contains(summary, option) {
+			t.Errorf("%s is not in:\n%s", option, summary)
+		}
+	}
+}

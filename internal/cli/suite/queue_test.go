@@ -2,9 +2,12 @@ package suite
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
@@ -53,5 +56,28 @@ func TestNothingBeginsAfterAnInterruption(t *testing.T) {
 	}
 	if err == nil || !strings.Contains(err.Error(), "only 3 of 300000 runs began") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestSerialCasesOverlapWithTheOthersOnExtraClusters(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		started := time.Now()
+		q := queue{cases: someCases(), repeat: 4, parallel: 4, extraClusters: 2}
+		_, err := q.run(t.Context(), func(framework.Case) error {
+			time.Sleep(time.Minute)
+			return nil
+		})
+		if took := time.Since(started); err != nil || took != 2*time.Minute {
+			t.Errorf("12 runs, 6 at a time, took %s: %v", took, err)
+		}
+	})
+}
+
+func TestNoExtraClusterStartsWithoutWork(t *testing.T) {
+	cases := append(someCases(), framework.Case{Serial: true, Skip: "it does not apply"})
+	for repeat, want := range map[int]int{1: 1, 2: 2, math.MaxInt: 3} {
+		if got := ExtraClustersFor(cases, repeat, 3); got != want {
+			t.Errorf("%d times: got %d, want %d", repeat, got, want)
+		}
 	}
 }

@@ -117,7 +117,7 @@ func (c *cluster) adapt(
 			namespaces = append(namespaces, o)
 		default:
 			if c.layout.StorageVersionsOnly && p.Own == nil {
-				install.ServeStorageVersionOnly(o)
+				install.KeepStorageVersionOnly(o)
 			}
 			c.redirectWebhooks(o, webhookAddress)
 			others = append(others, o)

@@ -75,3 +75,29 @@ func TestNewcomersWaitBehindOneThatWaitsToBeAlone(t *testing.T) {
 		}
 	})
 }
+
+func TestEachManagementClusterHasOneClaimAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sets := []lock.Set{lock.InDir(t.TempDir()), lock.InDir(t.TempDir())}
+		claim := func() (index int, release func()) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			index, release, err := lock.ClaimAny(ctx, sets)
+			if err != nil {
+				return -1, nil
+			}
+			t.Cleanup(release)
+			return index, release
+		}
+		first, _ := claim()
+		second, release := claim()
+		third, _ := claim()
+		if first != 0 || second != 1 || third != -1 {
+			t.Fatalf("the claims got %d, %d and %d", first, second, third)
+		}
+		release()
+		if next, _ := claim(); next != second {
+			t.Errorf("after a release, the claim got %d", next)
+		}
+	})
+}
