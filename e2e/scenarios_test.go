@@ -5,6 +5,7 @@ package e2e_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -19,12 +20,12 @@ import (
 var _ = Describe("Capsize", func() {
 	queues := make([][]framework.Case, options.ExtraClusters)
 	queued := 0
-	for place, c := range suite.LongestFirst(cases) {
+	for _, c := range suite.LongestFirst(cases) {
 		switch {
 		case !suite.RunsAlone(c):
-			addSpec(c, SpecPriority(-place))
+			addSpec(c, SpecPriority(suite.GuessSeconds(c)))
 		case len(queues) == 0:
-			addSpec(c, Serial, SpecPriority(-place))
+			addSpec(c, Serial, SpecPriority(suite.GuessSeconds(c)))
 		default:
 			next := queued % len(queues)
 			queues[next] = append(queues[next], c)
@@ -33,9 +34,9 @@ var _ = Describe("Capsize", func() {
 	}
 	// An ordered container keeps to one process, so no more of them wait for an extra cluster than there are.
 	for _, queue := range queues {
-		Context("", Ordered, ContinueOnFailure, SpecPriority(1), func() {
+		Context("", Ordered, ContinueOnFailure, SpecPriority(math.MaxInt32), func() {
 			for _, c := range queue {
-				addSpec(c)
+				addSpec(c, Label("Serial")) // It has the same name and labels with no extra cluster.
 			}
 		})
 	}
@@ -44,7 +45,7 @@ var _ = Describe("Capsize", func() {
 func addSpec(c framework.Case, decorators ...any) {
 	group, _, _ := strings.Cut(c.Scenario.Name, "/")
 	name := fmt.Sprintf("%s [%s] [%s]", c.Scenario.Name, c.Provider.Name, group)
-	It(name, decorators, Label(c.Provider.Name, group), func(ctx context.Context) { runCase(ctx, c) })
+	It(name, Label(c.Provider.Name, group), decorators, func(ctx context.Context) { runCase(ctx, c) })
 }
 
 func runCase(ctx context.Context, c framework.Case) {

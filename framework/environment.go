@@ -34,13 +34,11 @@ type Environment struct {
 	// alive ends, with the cause, when the management cluster dies.
 	alive  context.Context
 	detach context.CancelCauseFunc
-	// extras take the scenarios that must run alone.
+	// extras take the scenarios that must run alone. Each has a number, from 1.
 	extras []*Environment
+	number int
 
 	// The rest is set only in the process that called Start.
-
-	// hostDir is the folder under which the host writes its logs.
-	hostDir    artifacts.Dir
 	host       *hostapi.Child
 	logsLock   *flock.Flock
 	bystanders []bystander.Cluster
@@ -56,11 +54,7 @@ type handle struct {
 
 // newEnvironment begins a new run, which has yet to connect.
 func newEnvironment(options Options) *Environment {
-	return &Environment{
-		options: options,
-		handle:  handle{RunID: uniqueID(), Kubeconfig: options.Kubeconfig},
-		hostDir: artifacts.Dir(options.Artifacts),
-	}
+	return &Environment{options: options, handle: handle{RunID: uniqueID(), Kubeconfig: options.Kubeconfig}}
 }
 
 // Attach joins an environment that another process started with the same options.
@@ -113,15 +107,18 @@ func (e *Environment) Wait(ctx context.Context) error {
 
 // Close removes what Start made. After Attach it only disconnects.
 func (e *Environment) Close(ctx context.Context) error {
-	// The first goes first, or it would take the end of an extra one for a death.
 	var errs []error
 	for _, each := range e.all() {
-		errs = append(errs, each.closeOwn(ctx))
+		errs = append(errs, each.removeBystanders(ctx))
+	}
+	// These come last, since the end of one management cluster counts as the death of all.
+	for _, each := range e.all() {
+		errs = append(errs, each.stop())
 	}
 	return errors.Join(errs...)
 }
 
-func (e *Environment) closeOwn(ctx context.Context) error {
+func (e *Environment) removeBystanders(ctx context.Context) error {
 	var errs []error
 	for _, cluster := range e.bystanders {
 		if e.died() {
@@ -131,6 +128,11 @@ func (e *Environment) closeOwn(ctx context.Context) error {
 		}
 	}
 	e.bystanders = nil
+	return errors.Join(errs...)
+}
+
+func (e *Environment) stop() error {
+	var errs []error
 	if e.baseline != nil {
 		errs = append(errs, e.artifacts().MarkFinished(e.handle.RunID))
 		for _, p := range e.options.activeProfiles() {

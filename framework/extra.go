@@ -7,14 +7,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/capsize-e2e/capsize/internal/runner/artifacts"
 	"github.com/capsize-e2e/capsize/internal/runner/lock"
+	"github.com/capsize-e2e/capsize/internal/sys/process"
 )
 
 // This file holds the extra management clusters. Each is a whole environment, with its own managers, cloud and
 // bystanders, that runs one scenario at a time. They share only the artifacts folder.
 
-// maxExtraClusters keeps a slip of the finger from exhausting the machine, since each takes about 1 GiB.
-const maxExtraClusters = 8
+const (
+	// maxExtraClusters keeps a slip of the finger from exhausting the machine.
+	maxExtraClusters = 8
+	extraClusterMiB  = 1024
+)
 
 func (o Options) validateExtraClusters() error {
 	switch {
@@ -32,6 +37,12 @@ func (o Options) validateExtraClusters() error {
 			const format = "--extra-clusters needs a cloud for each management cluster, and that of %s is not simulated"
 			return fmt.Errorf(format, p.Name)
 		}
+		for _, helper := range p.settings.Helpers {
+			if helper.Port != 0 {
+				const format = "--extra-clusters starts the helper %s more than once, so it cannot have a fixed port"
+				return fmt.Errorf(format, helper.Name)
+			}
+		}
 	}
 	return nil
 }
@@ -39,24 +50,29 @@ func (o Options) validateExtraClusters() error {
 func (e *Environment) extraOptions() Options {
 	options := e.options
 	options.ExtraClusters = 0
-	options.Progress = discard // The first management cluster has said all that another would.
+	options.Progress = discard // Its start would only repeat the lines of the first.
 	options.StepProgress = e.options.reportStep
 	return options
 }
 
 // startExtras comes after the first management cluster has started, and so has built the programs.
 func (e *Environment) startExtras(ctx context.Context) error {
-	if e.options.ExtraClusters > 0 {
-		e.options.Progress("starting the extra management clusters")
+	if e.options.ExtraClusters == 0 {
+		return nil
+	}
+	e.options.Progress("starting the extra management clusters")
+	needed := e.options.ExtraClusters * extraClusterMiB
+	if free := process.AvailableMiB(); 0 < free && free < needed {
+		e.options.Progress(fmt.Sprintf("warning: they may take %d MiB, and %d MiB are free", needed, free))
 	}
 	var starting errgroup.Group
 	for n := 1; n <= e.options.ExtraClusters; n++ {
 		extra := newEnvironment(e.extraOptions())
-		extra.hostDir = e.artifacts().Extra(n)
+		extra.number = n
 		e.extras = append(e.extras, extra)
 		starting.Go(func() error {
 			if err := extra.start(ctx); err != nil {
-				return fmt.Errorf("the extra management cluster %d: %w", n, err)
+				return extra.named(err)
 			}
 			return nil
 		})
@@ -72,38 +88,58 @@ func (e *Environment) startExtras(ctx context.Context) error {
 }
 
 func (e *Environment) attachExtras(ctx context.Context) error {
-	for _, h := range e.handle.Extras {
+	for i, h := range e.handle.Extras {
 		extra, err := attach(ctx, h, e.extraOptions())
 		if err != nil {
 			return err
 		}
+		extra.number = i + 1
 		e.extras = append(e.extras, extra)
 	}
 	e.dieWithExtras()
 	return nil
 }
 
-// dieWithExtras ends the run when any management cluster dies.
+// dieWithExtras ends the run on every management cluster when any of them dies.
 func (e *Environment) dieWithExtras() {
-	for i, extra := range e.extras {
-		context.AfterFunc(extra.alive, func() {
-			e.detach(fmt.Errorf("the extra management cluster %d: %w", i+1, context.Cause(extra.alive)))
-		})
+	for _, extra := range e.extras {
+		context.AfterFunc(extra.alive, func() { e.detach(extra.named(context.Cause(extra.alive))) })
+		context.AfterFunc(e.alive, func() { extra.detach(context.Cause(e.alive)) })
 	}
 }
 
-// claimExtra waits until an extra management cluster is free. If the wait is cut short it returns the first,
-// whose own locks then keep the scenario waiting, or say why it never ran.
-func (e *Environment) claimExtra(ctx context.Context) (extra *Environment, release func()) {
+func (e *Environment) named(err error) error {
+	return fmt.Errorf("the extra management cluster %d: %w", e.number, err)
+}
+
+// claimExtra waits until an extra management cluster is free.
+func (e *Environment) claimExtra(ctx context.Context) (extra *Environment, release func(), err error) {
 	var sets []lock.Set
 	for _, extra := range e.extras {
 		sets = append(sets, extra.locks())
 	}
 	i, release, err := lock.ClaimAny(ctx, sets)
 	if err != nil {
-		return e.extras[0], releaseNothing
+		return nil, nil, err
 	}
-	return e.extras[i], release
+	return e.extras[i], release, nil
+}
+
+// noteWhere tells the reader of a result that needs looking into where its logs are.
+func (e *Environment) noteWhere(result Result) Result {
+	if e.number > 0 && (result.Verdict == Fail || result.Verdict == Inconclusive) {
+		note := fmt.Sprintf("on the extra management cluster %d, whose logs are under %s", e.number, e.logsDir())
+		result.Notes = append(result.Notes, note)
+	}
+	return result
+}
+
+// logsDir is the folder under which the host writes its logs.
+func (e *Environment) logsDir() artifacts.Dir {
+	if e.number == 0 {
+		return e.artifacts()
+	}
+	return e.artifacts().Extra(e.number)
 }
 
 // all returns the first management cluster's environment, and then the extra ones.

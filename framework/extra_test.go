@@ -19,6 +19,11 @@ func TestExtraClustersAreRefusedWhereTheyWouldShareSomething(t *testing.T) {
 		t.Fatal(err)
 	}
 	realCloud.settings.SimulatedMachines = nil
+	fixedPort, err := LoadProvider("../examples/shoebox/capsize.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	fixedPort.settings.Helpers[0].Port = 8080
 	hook := func(context.Context, string) error { return nil }
 	for want, options := range map[string]Options{
 		"from 0 to 8":      {ExtraClusters: 9},
@@ -26,6 +31,7 @@ func TestExtraClustersAreRefusedWhereTheyWouldShareSomething(t *testing.T) {
 		"local backend":    {ExtraClusters: 1, Backend: Kind},
 		"--real-cloud":     {ExtraClusters: 1, RealCloud: true},
 		"NamespaceCreated": {ExtraClusters: 1, NamespaceCreated: hook},
+		"a fixed port":     {ExtraClusters: 1, Providers: []*Provider{fixedPort}},
 		"is not simulated": {ExtraClusters: 1, Providers: []*Provider{realCloud}},
 	} {
 		options.Providers = append(options.Providers, builtin)

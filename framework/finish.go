@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/capsize-e2e/capsize/internal/check"
+	"github.com/capsize-e2e/capsize/internal/runner"
 	"github.com/capsize-e2e/capsize/internal/runner/suitecheck"
 )
 
@@ -58,12 +61,13 @@ func (e *Environment) finishOwn(ctx context.Context, attempts []attempt) ([]Resu
 			a.Result = a.Result.withLate(a.Late)
 			errs = append(errs, e.save(a.Result.Folder, a))
 		}
-		results = append(results, a.Result)
+		results = append(results, e.noteWhere(a.Result))
 	}
 	for _, result := range suiteResults {
 		if result.Verdict == Pass && len(result.Notes) == 0 {
 			continue
 		}
+		result = e.noteWhere(result)
 		results = append(results, result)
 		errs = append(errs, e.saveSuiteResult(result))
 	}
@@ -91,12 +95,20 @@ func (e *Environment) checkSuite(ctx context.Context, attempts []attempt) ([]Res
 	}
 
 	var results []Result
-	if ctx.Err() == nil && !e.died() {
+	died := e.died()
+	if ctx.Err() == nil && !died {
 		judgement, late := suite.JudgeLeftovers(ctx)
 		results = append(results, suiteResultOf(suitecheck.LeftoversName, judgement))
 		for i, violations := range late {
 			attempts[i].Late = violationsOf(violations)
 		}
+	}
+	if died && !slices.ContainsFunc(attempts, e.wasAborted) {
+		// It died while it had no scenario, so nothing else says that this search is missing.
+		results = append(results, suiteResultOf(suitecheck.LeftoversName, check.Judgement{
+			Verdict: check.Inconclusive,
+			Reason:  context.Cause(e.alive).Error(),
+		}))
 	}
 	// This runs even if the management cluster has died, since a crash may be what ended it.
 	if ctx.Err() == nil {
@@ -104,6 +116,12 @@ func (e *Environment) checkSuite(ctx context.Context, attempts []attempt) ([]Res
 		results = append([]Result{crashes}, results...)
 	}
 	return results, nil
+}
+
+// wasAborted holds for an attempt of this environment's whose result says that the management cluster died.
+func (e *Environment) wasAborted(a attempt) bool {
+	isOwn := a.RunID == e.handle.RunID
+	return isOwn && a.Result.Verdict == Inconclusive && strings.HasPrefix(a.Result.Reason, runner.ErrAborted.Error())
 }
 
 func (e *Environment) saveSuiteResult(result Result) error {

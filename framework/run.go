@@ -31,16 +31,19 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 	if err != nil {
 		return Result{}, err
 	}
-	alone := job.Provider.Serial(scenario)
-	if alone && len(e.extras) > 0 && e.skipReason(p, job) == "" {
-		extra, release := e.claimExtra(ctx)
-		defer release()
-		return extra.Run(ctx, provider, scenario)
-	}
-	ctx, stop := e.whileAlive(ctx, p)
+	running, stop := e.whileAlive(ctx, p)
 	defer stop()
-	acquire := func() (func(), error) { return e.acquireLock(ctx, p, alone) }
-	return e.runAndSave(ctx, p, job, acquire)
+	alone := job.Provider.Serial(scenario)
+	acquire := func() (func(), error) { return e.acquireLock(running, p, alone) }
+	if alone && len(e.extras) > 0 && e.skipReason(p, job) == "" {
+		extra, release, claimErr := e.claimExtra(running)
+		if claimErr == nil {
+			defer release()
+			return extra.Run(ctx, provider, scenario)
+		}
+		acquire = func() (func(), error) { return nil, claimErr }
+	}
+	return e.runAndSave(running, p, job, acquire)
 }
 
 // RunTogether runs scenarios all at once and with no other, even those that Run would keep apart, so that

@@ -59,7 +59,7 @@ func (e *Environment) start(ctx context.Context) error {
 // launchHost starts the process that holds the management cluster.
 func (e *Environment) launchHost(ctx context.Context) error {
 	// Only a host writes logs. A suite's specs can each start a run on an existing cluster, in the same folder.
-	logsLock, err := e.hostDir.LockLogs()
+	logsLock, err := e.logsDir().LockLogs()
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (e *Environment) hostSpec() (hostapi.Spec, error) {
 		Protocol:    hostapi.Protocol,
 		Backend:     string(e.options.Backend),
 		RunID:       e.handle.RunID,
-		Artifacts:   string(e.hostDir),
+		Artifacts:   string(e.logsDir()),
 		Defect:      e.options.Defect,
 		Binaries:    e.options.Binaries,
 		CAPIVersion: e.options.CAPIVersion,

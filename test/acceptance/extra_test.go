@@ -3,8 +3,10 @@
 package acceptance
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,7 +52,7 @@ func TestADeadExtraClusterEndsTheRun(t *testing.T) {
 	r := prepare(t, files, "run", "--extra-clusters=1", "alone.yaml", "teardown/clean/plain").start()
 	r.awaitOutput("created Manifest")
 	processes := r.descendants()
-	check(t, syscall.Kill(startedLast(t, processes, "etcd"), syscall.SIGKILL))
+	check(t, syscall.Kill(byStart(t, processes, "etcd")[1].PID, syscall.SIGKILL))
 	r.expectExit(3)
 	r.expectGone(processes)
 	for _, result := range r.report().Results {
@@ -60,8 +62,18 @@ func TestADeadExtraClusterEndsTheRun(t *testing.T) {
 	}
 }
 
-func startedLast(t *testing.T, processes map[int]string, program string) int {
-	var last procfs.ProcStat
+func TestAnIdleClustersDeathIsReported(t *testing.T) {
+	files := map[string]string{"alone.yaml": aloneScenario}
+	r := prepare(t, files, "run", "--extra-clusters=1", "alone.yaml").start()
+	r.awaitOutput("created Manifest")
+	check(t, syscall.Kill(byStart(t, r.descendants(), "etcd")[0].PID, syscall.SIGKILL))
+	r.expectExit(3)
+	r.expectVerdicts(map[string]string{"test/alone": "inconclusive", "suite/leftovers": "inconclusive etcd died"})
+}
+
+// byStart returns the processes of a program, the oldest first.
+func byStart(t *testing.T, processes map[int]string, program string) []procfs.ProcStat {
+	var stats []procfs.ProcStat
 	for pid, name := range processes {
 		if name != program {
 			continue
@@ -70,14 +82,10 @@ func startedLast(t *testing.T, processes map[int]string, program string) int {
 		check(t, err)
 		stat, err := process.Stat()
 		check(t, err)
-		if stat.Starttime > last.Starttime {
-			last = stat
-		}
+		stats = append(stats, stat)
 	}
-	if last.PID == 0 {
-		t.Fatalf("%s is not running", program)
-	}
-	return last.PID
+	slices.SortFunc(stats, func(a, b procfs.ProcStat) int { return cmp.Compare(a.Starttime, b.Starttime) })
+	return stats
 }
 
 func TestStorageVersionsOnlyIsOptIn(t *testing.T) {

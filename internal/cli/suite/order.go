@@ -3,6 +3,7 @@ package suite
 import (
 	"slices"
 
+	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 )
 
@@ -23,8 +24,30 @@ func ExtraClustersFor(cases []framework.Case, repeat, wanted int) int {
 // LongestFirst orders cases so that a run does not end on a long one, with the machine otherwise idle.
 func LongestFirst(cases []framework.Case) []framework.Case {
 	cases = slices.Clone(cases)
-	slices.SortStableFunc(cases, func(a, b framework.Case) int { return guessSeconds(b) - guessSeconds(a) })
+	slices.SortStableFunc(cases, func(a, b framework.Case) int { return GuessSeconds(b) - GuessSeconds(a) })
 	return cases
 }
 
-func guessSeconds(c framework.Case) int { return len(c.Scenario.Steps) }
+// GuessSeconds says roughly how long a case takes with simulated machines. It decides only the order.
+func GuessSeconds(c framework.Case) int {
+	const creation, upgrade, scaleOrMove, otherStep = 60, 90, 45, 10
+	seconds := 0
+	if slices.ContainsFunc(c.Scenario.Steps, waitsForReady) {
+		seconds += creation
+	}
+	for _, step := range c.Scenario.Steps {
+		switch {
+		case step.Upgrade != "":
+			seconds += upgrade
+		case step.Scale != "", step.Move != "":
+			seconds += scaleOrMove
+		default:
+			seconds += otherStep
+		}
+	}
+	return seconds
+}
+
+func waitsForReady(step chaos.Step) bool {
+	return step.When == chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready} || step.Expect == chaos.Recovers
+}

@@ -16,7 +16,7 @@ import (
 type queue struct {
 	cases            []framework.Case
 	repeat, parallel int
-	// extraClusters is how many serial cases can run beside those.
+	// extraClusters is how many of those may be serial cases, which else wait until all the others have ended.
 	extraClusters int
 }
 
@@ -24,14 +24,17 @@ type queue struct {
 // It returns the cases that never began, and an error if any run was left out.
 func (q queue) run(ctx context.Context, do func(framework.Case) error) (neverBegun []framework.Case, err error) {
 	begun := make([]int, len(q.cases))
+	// errgroup's limit will not do. Its wait cannot be cancelled, so one more run would begin after an interruption.
+	slots := semaphore.NewWeighted(int64(q.parallel))
 	var errs, serialErrs []error
 	var serial sync.WaitGroup
 	if q.extraClusters > 0 {
-		serial.Go(func() { serialErrs = q.runPhase(ctx, q.indexes(true), q.extraClusters, begun, do) })
+		extras := semaphore.NewWeighted(int64(q.extraClusters))
+		serial.Go(func() { serialErrs = q.runPhase(ctx, q.indexes(true), begun, do, limits{extras, slots}) })
 	}
-	errs = q.runPhase(ctx, q.indexes(false), q.parallel, begun, do)
+	errs = q.runPhase(ctx, q.indexes(false), begun, do, limits{slots})
 	if q.extraClusters == 0 {
-		serialErrs = q.runPhase(ctx, q.indexes(true), q.parallel, begun, do)
+		serialErrs = q.runPhase(ctx, q.indexes(true), begun, do, limits{slots})
 	}
 	serial.Wait()
 	errs = append(errs, serialErrs...)
@@ -62,22 +65,20 @@ func (q queue) indexes(serial bool) []int {
 
 // runPhase goes round some of the cases repeat times, and waits for them. It counts each one's runs in begun.
 func (q queue) runPhase(
-	ctx context.Context, indexes []int, width int, begun []int, do func(framework.Case) error,
+	ctx context.Context, indexes, begun []int, do func(framework.Case) error, room limits,
 ) []error {
 	var (
 		running sync.WaitGroup
 		mu      sync.Mutex
 		errs    []error
 	)
-	// errgroup's limit will not do. Its wait cannot be cancelled, so one more run would begin after an interruption.
-	slots := semaphore.NewWeighted(int64(width))
 	for i := range repeated(indexes, q.repeat) {
-		if slots.Acquire(ctx, 1) != nil {
+		if !room.acquire(ctx) {
 			break
 		}
 		begun[i]++
 		running.Go(func() {
-			defer slots.Release(1)
+			defer room.release()
 			err := do(q.cases[i])
 			mu.Lock()
 			defer mu.Unlock()
@@ -86,6 +87,25 @@ func (q queue) runPhase(
 	}
 	running.Wait()
 	return errs
+}
+
+// limits are those under each of which a run needs a place.
+type limits []*semaphore.Weighted
+
+// acquire reports false once ctx has ended. What it holds by then is of no use to anyone.
+func (l limits) acquire(ctx context.Context) bool {
+	for _, limit := range l {
+		if limit.Acquire(ctx, 1) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (l limits) release() {
+	for _, limit := range l {
+		limit.Release(1)
+	}
 }
 
 // repeated is slices.Repeat without the memory, which a large --repeat would exhaust.

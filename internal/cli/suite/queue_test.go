@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -61,16 +62,47 @@ func TestNothingBeginsAfterAnInterruption(t *testing.T) {
 
 func TestSerialCasesOverlapWithTheOthersOnExtraClusters(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		started := time.Now()
-		q := queue{cases: someCases(), repeat: 4, parallel: 4, extraClusters: 2}
-		_, err := q.run(t.Context(), func(framework.Case) error {
+		var mu sync.Mutex
+		running := map[bool]int{}
+		mostSerial, most, overlapped := 0, 0, false
+		count := func(c framework.Case, change int) {
+			mu.Lock()
+			defer mu.Unlock()
+			running[c.Serial] += change
+			mostSerial = max(mostSerial, running[true])
+			most = max(most, running[true]+running[false])
+			overlapped = overlapped || (running[true] > 0 && running[false] > 0)
+		}
+		q := queue{cases: someCases(), repeat: 20, parallel: 4, extraClusters: 2}
+		_, err := q.run(t.Context(), func(c framework.Case) error {
+			count(c, 1)
+			defer count(c, -1)
 			time.Sleep(time.Minute)
 			return nil
 		})
-		if took := time.Since(started); err != nil || took != 2*time.Minute {
-			t.Errorf("12 runs, 6 at a time, took %s: %v", took, err)
+		if err != nil || !overlapped || most != 4 || mostSerial > 2 {
+			t.Errorf("overlapped: %t; %d ran at once, and %d serial ones: %v", overlapped, most, mostSerial, err)
 		}
 	})
+}
+
+func TestTheLongestComeFirst(t *testing.T) {
+	provider, err := framework.LoadProvider("vsphere-sim")
+	if err != nil {
+		t.Fatal(err)
+	}
+	shortestFirst := []string{"teardown/while-provisioning/accepted", "order/infra-first", "upgrade/clean/plain"}
+	cases, err := framework.Select(framework.Options{Providers: []*framework.Provider{provider}}, shortestFirst...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, c := range slices.Backward(LongestFirst(cases)) {
+		names = append(names, c.Scenario.Name)
+	}
+	if !slices.Equal(names, shortestFirst) {
+		t.Errorf("from the last: %v", names)
+	}
 }
 
 func TestNoExtraClusterStartsWithoutWork(t *testing.T) {

@@ -29,6 +29,9 @@ func LoadConfig(path string) (*e2econfig.Config, error) {
 
 // ValidateIntervals checks intervals against the default ones and the built-in scenarios.
 func ValidateIntervals(intervals e2econfig.Intervals) error {
+	if len(intervals) == 0 {
+		return nil // This spares parsing every scenario.
+	}
 	defaults, err := e2econfig.Defaults()
 	if err != nil {
 		return err

@@ -72,21 +72,23 @@ func (s Set) Acquire(ctx context.Context, request Request) (release func(), err 
 
 // ClaimAny waits until one of several management clusters is unclaimed, and returns its index.
 func ClaimAny(ctx context.Context, sets []Set) (index int, release func(), err error) {
-	var claim *flock.Flock
-	err = kube.Poll(ctx, pollInterval, func(context.Context) error {
+	for {
 		for i, s := range sets {
-			claim = s.file(claimFile)
-			if taken, _ := claim.TryLock(); taken {
-				index = i
-				return nil
+			claim := s.file(claimFile)
+			taken, err := claim.TryLock()
+			if err != nil {
+				return 0, nil, fmt.Errorf("waiting for a turn: %w", err)
+			}
+			if taken {
+				return i, func() { _ = claim.Close() }, nil
 			}
 		}
-		return errors.New("every management cluster is in use")
-	})
-	if err != nil {
-		return 0, nil, fmt.Errorf("waiting for a turn: %w", err)
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+			return 0, nil, fmt.Errorf("waiting for a turn: %w", context.Cause(ctx))
+		}
 	}
-	return index, func() { _ = claim.Close() }, nil
 }
 
 func (s Set) acquireRunning(ctx context.Context, alone bool) (*flock.Flock, error) {
