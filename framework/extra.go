@@ -50,8 +50,6 @@ func (o Options) validateExtraClusters() error {
 func (e *Environment) extraOptions() Options {
 	options := e.options
 	options.ExtraClusters = 0
-	options.Progress = discard // Its start would only repeat the lines of the first.
-	options.StepProgress = e.options.reportStep
 	return options
 }
 

@@ -70,7 +70,11 @@ func (e *Environment) launchHost(ctx context.Context) error {
 		return err
 	}
 	cmd := exec.Command(e.options.Executable, hostapi.HostCommand) //nolint:noctx // It stops when its input closes.
-	host, kubeconfig, err := hostapi.Launch(ctx, cmd, spec, e.options.Progress)
+	progress := e.options.Progress
+	if e.number > 0 {
+		progress = discard // It would only repeat the lines of the first.
+	}
+	host, kubeconfig, err := hostapi.Launch(ctx, cmd, spec, progress)
 	if err != nil {
 		return fmt.Errorf("starting the management cluster: %w", redact.New(spec.Credentials...).Error(err))
 	}

@@ -19,6 +19,15 @@ func TestValidateTellsKindsApart(t *testing.T) {
 			file: profile + "inventory: {command: [bin/list]}\nfaults: {destroy-machine: {command: [./destroy]}}\n",
 			want: "a valid profile\n  warning: absent files, which may be generated: ./destroy, bin/list\n",
 		},
+		{
+			file: profile + "workloadManifests: [cni.yaml]\nhooks: {claim: {command: [claim], undo: [./release]}}\n",
+			want: "a valid profile\n  warning: absent files, which may be generated: ./release, cni.yaml\n",
+		},
+		{
+			file: profile + `knownIssues: [{id: a, component: clusterapi, scenarios: ["*"], workaround: none,
+  link: "https://example.com", violation: {invariant: terminates, kind: Machine, reason: Stuck}}]`,
+			want: `warning: the known issue a names the component "clusterapi"`,
+		},
 		{file: "\ufeffvariables: {COUNT: 3}\r\n", want: "a valid fragment of an e2e config"},
 		{
 			file: "providers: [{name: a, files: [{sourcePath: made.yaml}]}]",

@@ -142,6 +142,9 @@ func clustersLeftovers(s *timeline.State) []timeline.Leftover {
 			}
 			continue
 		}
+		if s.RanHooks && leftover.OnlyByKubectl() {
+			continue // Another cluster's claim can name this one's address, as a list of free ones does.
+		}
 		before, _ := prepared(s, leftover)
 		if added := before.KeysAddedIn(leftover.Keys); len(added) > 0 {
 			leftover.Keys = added
@@ -154,6 +157,9 @@ func clustersLeftovers(s *timeline.State) []timeline.Leftover {
 // prepared returns what an object held before any cluster was made.
 // It goes by name, since a move gives it a new UID.
 func prepared(s *timeline.State, leftover timeline.Leftover) (before timeline.Leftover, found bool) {
+	if leftover.ByControllers {
+		return timeline.Leftover{}, false // They made it while the hooks ran, and it had to go with the namespace.
+	}
 	for _, candidate := range s.Prepared {
 		if candidate.Group == leftover.Group && describeLeftover(candidate) == describeLeftover(leftover) {
 			return candidate, true
@@ -171,7 +177,7 @@ func usersOwn(s *timeline.State, leftover timeline.Leftover, visiting map[string
 	if _, found := prepared(s, leftover); found {
 		return true
 	}
-	if len(leftover.Owners) == 0 && s.RanCommand && onlyByKubectl(leftover) {
+	if len(leftover.Owners) == 0 && s.RanCommand && leftover.OnlyByKubectl() {
 		return true
 	}
 	if len(leftover.Owners) == 0 {
@@ -182,11 +188,6 @@ func usersOwn(s *timeline.State, leftover timeline.Leftover, visiting map[string
 	return slices.ContainsFunc(s.Leftovers, func(owner timeline.Leftover) bool {
 		return slices.Contains(leftover.Owners, owner.UID) && usersOwn(s, owner, visiting)
 	})
-}
-
-func onlyByKubectl(leftover timeline.Leftover) bool {
-	isOther := func(manager string) bool { return !strings.HasPrefix(manager, "kubectl") }
-	return len(leftover.By) > 0 && !slices.ContainsFunc(leftover.By, isOther)
 }
 
 func partOfCluster(s *timeline.State, uid string) bool {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
@@ -95,7 +96,11 @@ func (c Command) Run(ctx context.Context, dir string, args []string, values map[
 	if !c.Quiet {
 		cmd.Stderr = os.Stderr
 	}
-	if err := cmd.Run(); err != nil {
+	err = cmd.Run()
+	if errors.Is(err, exec.ErrWaitDelay) {
+		err = errors.New("it ended, but left a process running that holds its standard output; redirect that")
+	}
+	if err != nil {
 		return cmp.Or(context.Cause(ctx), fmt.Errorf("%s: %w", program, err))
 	}
 	return nil

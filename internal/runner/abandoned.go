@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 
@@ -23,7 +22,7 @@ func (e *Env) CleanUpAfter(
 ) Cleanup {
 	entries := workload.Entries()
 	r, observing, stop := e.begin(ctx, Job{
-		Provider:     provider.forCleanUp(entries.Bound),
+		Provider:     provider.forCleanUp(entries),
 		Token:        entries.Token,
 		Namespace:    entries.Namespace,
 		ClusterNames: entries.Clusters,
@@ -47,12 +46,15 @@ func (e *Env) CleanUpAfter(
 	return cleanup
 }
 
-// forCleanUp returns a copy that waits as long as the first run would have, and needs no inventory.
-func (p *Provider) forCleanUp(bound time.Duration) *Provider {
+// forCleanUp returns a copy that waits as long as the first run would have. It needs the inventory only to
+// learn whether a claim may be released.
+func (p *Provider) forCleanUp(entries journal.WorkloadEntries) *Provider {
 	copied := *p
-	copied.Inventory = nil
+	if len(entries.Claimed) == 0 {
+		copied.Inventory = nil
+	}
 	copied.Intervals = maps.Clone(p.Intervals)
-	copied.Intervals["default/"+e2econfig.WaitDeleteCluster] = []string{bound.String()}
+	copied.Intervals["default/"+e2econfig.WaitDeleteCluster] = []string{entries.Bound.String()}
 	return &copied
 }
 

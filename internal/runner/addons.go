@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -29,6 +30,7 @@ func (r *run) keepAddingOn(ctx context.Context, namespace, name string) {
 			isBystander := namespace == r.Bystander
 			if s.Moving || (isBystander && s.Rest(namespace) != nil) {
 				served = cluster.UID
+				r.addedOn.store(name, true)
 			}
 			return cluster.UID
 		})
@@ -40,8 +42,29 @@ func (r *run) keepAddingOn(ctx context.Context, namespace, name string) {
 			return
 		}
 		r.addOnErrors.remove(name)
+		r.addedOn.store(name, true)
 		served = waiting
 	})
+}
+
+// awaitAddOns keeps a cluster that is ready without its workload manifests from being judged as if it had them.
+func (r *run) awaitAddOns(ctx context.Context) error {
+	if len(r.Provider.WorkloadManifests) == 0 {
+		return nil
+	}
+	ctx, cancel := r.Within(ctx, e2econfig.WaitFault)
+	defer cancel()
+	for _, name := range r.ClusterNames {
+		err := r.Await(ctx, func() bool {
+			added, _ := r.addedOn.load(name)
+			return added
+		})
+		if err != nil {
+			cause, _ := r.addOnErrors.load(name)
+			return fmt.Errorf("the workload manifests are not in place in %s: %w", name, cmp.Or(cause, err))
+		}
+	}
+	return nil
 }
 
 // addOn goes on from where an earlier try stopped, as one does before a CRD in the manifests is served.

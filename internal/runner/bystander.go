@@ -44,6 +44,9 @@ func (e *Env) DeleteBystander(ctx context.Context, job Job) error {
 	if r.Journal != nil {
 		r.claimed = r.Journal.Entries().Claimed
 	}
+	if len(r.claimed) > 0 && r.mayHaveStranded(ctx) {
+		return nil // Its clean-up says so.
+	}
 	return r.redactor.Error(r.releaseClaims(ctx))
 }
 

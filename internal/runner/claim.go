@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,7 @@ func (r *run) claimFor(ctx context.Context, cluster string) (values map[string]s
 	for _, name := range r.Provider.Claim.Variables {
 		if _, given := values[name]; !given {
 			gave := strings.Join(slices.Sorted(maps.Keys(values)), ", ")
-			return nil, fmt.Errorf("it gave no value for %s, but only for [%s]", name, gave)
+			return nil, fmt.Errorf("it gave no value for %s; it gave %s", name, cmp.Or(gave, "none at all"))
 		}
 	}
 	return values, nil
@@ -124,7 +125,7 @@ func (r *run) settleClaims(ctx context.Context) (notes []string, settled bool) {
 		return []string{note}, r.noteClaimed(nil) == nil
 	}
 	if err := r.releaseClaims(ctx); err != nil {
-		return []string{err.Error()}, false
+		return []string{err.Error() + "; `capsize clean` tries again"}, false
 	}
 	return nil, true
 }
@@ -134,10 +135,14 @@ func (r *run) mayHaveStranded(ctx context.Context) bool {
 		return true
 	}
 	r.SampleInventory(ctx)
-	return r.stateIs(func(s *timeline.State) bool {
+	// A cloud can go on listing for a while what it has deleted.
+	ctx, cancel := r.Within(ctx, e2econfig.WaitNoLeak)
+	defer cancel()
+	err := r.AwaitState(ctx, func(s *timeline.State) bool {
 		leaks, _ := check.Leftovers(nil, s.OwnResources(), s.Policy.AllowedLeftovers)
-		return len(leaks) > 0
+		return len(leaks) == 0
 	})
+	return err != nil
 }
 
 func (r *run) noteClaimed(clusters []string) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -157,4 +158,62 @@ func TestCleanReleasesWhatARunCouldNot(t *testing.T) {
 			t.Errorf("the claims left are %v: %+v", p.held, cleanup)
 		}
 	})
+}
+
+func TestTheBystandersAddressIsNotReleasedBesideItsLeakedMachine(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		p := newPool(m)
+		m.Job.Journal = openJournal(t)
+		m.Job.Keep = true
+		m.Run(ready).Expect(t, check.Pass, "")
+		// A bystander is cleaned up from its journal, as this cluster now is.
+		m.Cloud.Add(chaos.Resource{Kind: runnertest.VM, ID: "left", Cluster: runnertest.Cluster})
+		cleanup := m.Env.CleanUpAfter(t.Context(), m.Job.Provider, m.Job.Journal, false, m.Job.Progress)
+		if _, held := p.held[runnertest.Cluster]; !held || !strings.Contains(fmt.Sprint(cleanup.Notes), "not released") {
+			t.Errorf("the claims left are %v: %+v", p.held, cleanup)
+		}
+	})
+}
+
+func writtenBy(o *unstructured.Unstructured, manager, subresource string) *unstructured.Unstructured {
+	o.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: manager, Subresource: subresource}})
+	return o
+}
+
+func TestWhatAControllerMakesWhileAHookRunsMustGoWithTheNamespace(t *testing.T) {
+	for _, test := range []struct{ namespace, manager, verdict, words string }{
+		{"system", "my-tool", check.Pass, ""},
+		{runnertest.Namespace, "provider", check.Pass, ""},
+		{"system", "provider", check.Fail, "identity-of-"},
+	} {
+		runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+			m.Job.Bystander = ""
+			m.Job.Provider.PrepareNamespace = func(_ context.Context, namespace string) error {
+				o := runnertest.NewObject("v1", "ConfigMap", test.namespace, "identity-of-"+namespace)
+				m.Create(writtenBy(o, test.manager, ""))
+				return nil
+			}
+			m.Reconcile = func() {
+				for _, machine := range m.List("Machine", "") {
+					m.Edit(machine, func(o *unstructured.Unstructured) { writtenBy(o, "provider", "status") })
+				}
+			}
+			m.Run(ready).Expect(t, test.verdict, test.words)
+		})
+	}
+}
+
+func TestAnotherClustersClaimMayNameThisOne(t *testing.T) {
+	for manager, verdict := range map[string]string{"kubectl-create": check.Pass, "provider": check.Fail} {
+		runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+			newPool(m)
+			m.Blocks = func(*unstructured.Unstructured) bool {
+				claim := runnertest.NewObject("v1", "ConfigMap", "pool", "claim-of-another")
+				claim.Object["data"] = map[string]any{"beside": runnertest.Cluster}
+				m.Create(writtenBy(claim, manager, ""))
+				return false
+			}
+			m.Run(ready).Expect(t, verdict, "")
+		})
+	}
 }

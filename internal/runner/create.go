@@ -70,7 +70,7 @@ func (r *run) createNamespace(ctx context.Context) error {
 	if err := r.Management().Create(ctx, r.newNamespace()); err != nil {
 		return fmt.Errorf("creating the namespace %s: %w", r.Namespace, err)
 	}
-	if r.NamespaceCreated == nil && r.Provider.PrepareNamespace == nil && r.Provider.Claim == nil {
+	if r.NamespaceCreated == nil && !r.Provider.HasHooks() {
 		return nil
 	}
 	for _, hook := range []func(context.Context, string) error{r.Provider.PrepareNamespace, r.NamespaceCreated} {

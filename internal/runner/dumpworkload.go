@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -99,8 +100,11 @@ func (r *run) dumpKubeletLog(ctx context.Context, machine *unstructured.Unstruct
 	cluster := types.NamespacedName{Namespace: r.Namespace, Name: machine.GetLabels()[kube.ClusterNameLabel]}
 	node := kube.String(machine, "status", "nodeRef", "name")
 	log, readErr := r.Provider.KubeletLog(ctx, cluster, machine.GetName(), node)
+	if readErr != nil {
+		log = fmt.Appendf(log, "\ncapsize could not read all of this log: %s\n", readErr)
+	}
 	if len(log) == 0 {
-		return readErr
+		return nil
 	}
 	path := r.workloadDumpPath(cluster.Name, "kubelet", machine.GetName()+".log")
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

@@ -95,6 +95,9 @@ func (p *Provider) Uses(component string) bool {
 	return p.Component == "" || p.Component == component
 }
 
+// HasHooks reports whether it prepares each namespace, or makes a claim.
+func (p *Provider) HasHooks() bool { return p.PrepareNamespace != nil || p.Claim != nil }
+
 // Credentials returns the values that must reach no artifact.
 func (p *Provider) Credentials() []string {
 	values := redact.Credentials(p.Variables)

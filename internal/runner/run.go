@@ -44,9 +44,11 @@ type run struct {
 	othersRan atomic.Bool
 	// addOnErrors holds why the workload manifests are not yet in a cluster.
 	addOnErrors syncMap[error]
-	endpoints   endpoints
-	inventory   inventorySampler
-	load        loadMeter
+	// addedOn holds the clusters that have had them.
+	addedOn   syncMap[bool]
+	endpoints endpoints
+	inventory inventorySampler
+	load      loadMeter
 	// sites says which management cluster holds the clusters. Env stays the first, which holds the bystander.
 	sites sites
 	// spawn starts an observer.

@@ -20,6 +20,9 @@ func (r *run) awaitNoLeak(ctx context.Context, of chaos.Role) (clean bool, err e
 			return err
 		}
 		leftovers := r.markPlatforms(r.leftoversIn(snapshot), snapshot)
+		if r.Holds(namespaceGone) {
+			r.markControllers(leftovers)
+		}
 		r.recorder.Record(timeline.Event{Scan: &timeline.Scan{Leftovers: leftovers}})
 		if !r.satisfied(timeline.Window{Invariant: chaos.NoLeak, Of: of}) {
 			r.createEmptyNamespace(ctx, leftovers)
@@ -36,6 +39,20 @@ func (r *run) awaitNoLeak(ctx context.Context, of chaos.Role) (clean bool, err e
 		r.SampleInventory(ctx)
 		return nil
 	})
+}
+
+// markControllers tells what controllers made while the hooks ran from what the hooks made.
+func (r *run) markControllers(leftovers []timeline.Leftover) {
+	var watched leakscan.Snapshot
+	for _, part := range r.partsOfClusters(r.Namespace) {
+		if o := r.object(part.UID); o != nil {
+			watched = append(watched, o)
+		}
+	}
+	controllers := watched.Controllers()
+	for i, leftover := range leftovers {
+		leftovers[i].ByControllers = leftover.WrittenOnlyBy(func(manager string) bool { return controllers[manager] })
+	}
 }
 
 // lookUntilClean gives the garbage collector and the cloud time to catch up, and records the window.

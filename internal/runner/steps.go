@@ -107,6 +107,9 @@ func (r *run) awaitTrigger(ctx context.Context, step chaos.Step) error {
 	if trigger == clusterReady {
 		r.dump()
 		if step.Before == noTrigger {
+			if err := r.awaitAddOns(ctx); err != nil {
+				return err
+			}
 			r.awaitCalmBystander(ctx)
 		}
 	}

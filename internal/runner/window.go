@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/check"
 	"github.com/capsize-e2e/capsize/internal/timeline"
 )
@@ -27,6 +28,10 @@ func (r *run) AwaitWindow(ctx context.Context, w timeline.Window) error {
 		r.Progress(fmt.Sprintf("%s: the bound of %s ran out", w.Invariant, bound))
 		r.dump()
 		r.collectDiagnostics(ctx)
+	}
+	// This window ends early when it fails, so its bound never runs out.
+	if w.Invariant == chaos.Always && r.stateIs(func(s *timeline.State) bool { return s.Value.Refuted() }) {
+		r.dumpWorkloads(ctx)
 	}
 	return nil
 }

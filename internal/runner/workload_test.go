@@ -3,6 +3,7 @@ package runner_test
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -123,6 +124,31 @@ func TestAFailureSavesTheNodesAndTheKubeletsLogs(t *testing.T) {
 			if !strings.Contains(string(text), want) || strings.Contains(string(text), "swordfish") {
 				t.Errorf("%s has %q: %v", name, text, err)
 			}
+		}
+	})
+}
+
+func TestAClusterThatIsReadyWithoutItsManifestsCannotPass(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		const typo = `{apiVersion: example.com/v1, kind: Typo, metadata: {name: cni}}`
+		m.Job.Provider.WorkloadManifests = [][]byte{[]byte(typo)}
+		m.Run(ready).Expect(t, check.Inconclusive, "creating Typo cni")
+	})
+}
+
+func TestAFailedAlwaysSavesEvenALogThatIsCutShort(t *testing.T) {
+	runnertest.Test(t, func(t *testing.T, m *runnertest.Management) {
+		m.Job.DumpDir = t.TempDir()
+		m.Job.Provider.KubeletLog = func(context.Context, types.NamespacedName, string, string) ([]byte, error) {
+			return []byte("the first line"), errors.New("ssh: exit status 255")
+		}
+		const never = "- {expect: always, of: Machine, that: size(objects) == 0, within: wait-hold}"
+		m.Run(ready+never).Expect(t, check.Fail, "always")
+
+		dir := filepath.Join(m.Job.DumpDir, runnertest.Namespace, "workload", runnertest.Cluster)
+		text, err := os.ReadFile(filepath.Join(dir, "kubelet", runnertest.Worker+".log"))
+		if !strings.Contains(string(text), "the first line") || !strings.Contains(string(text), "exit status 255") {
+			t.Errorf("the log has %q: %v", text, err)
 		}
 	})
 }

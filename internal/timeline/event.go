@@ -2,9 +2,12 @@ package timeline
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
+	"github.com/capsize-e2e/capsize/internal/kube"
 )
 
 // An Event has a time since the start and one other field.
@@ -128,6 +131,19 @@ type Leftover struct {
 	Platform bool `json:"platform,omitempty"`
 	// By names the field managers that wrote it.
 	By []string `json:"by,omitempty"`
+	// ByControllers means that only controllers wrote it. It is set once the namespace has gone.
+	ByControllers bool `json:"byControllers,omitempty"`
+}
+
+// WrittenOnlyBy reports whether someone besides Kubernetes has written it, and each of them passes a test.
+func (l Leftover) WrittenOnlyBy(test func(manager string) bool) bool {
+	writers := slices.DeleteFunc(slices.Clone(l.By), kube.IsKubernetes)
+	return len(writers) > 0 && !slices.ContainsFunc(writers, func(manager string) bool { return !test(manager) })
+}
+
+// OnlyByKubectl holds for what a user's command has written, and no controller.
+func (l Leftover) OnlyByKubectl() bool {
+	return l.WrittenOnlyBy(func(manager string) bool { return strings.HasPrefix(manager, "kubectl") })
 }
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)

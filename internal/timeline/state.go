@@ -39,6 +39,8 @@ type State struct {
 	Censuses map[string]Census
 	// RanCommand means that a step has run a program, which may have done anything.
 	RanCommand bool
+	// RanHooks means that the profile's hooks have prepared the namespace.
+	RanHooks bool
 	requests
 	move
 
@@ -123,6 +125,7 @@ func (s *State) Apply(e Event) {
 		s.ListingFailed = s.Revision >= 3
 	case e.Scan != nil && e.Scan.Prepared:
 		s.Prepared = e.Scan.Leftovers
+		s.RanHooks = true
 	case e.Scan != nil && !e.Scan.Bystander:
 		s.Leftovers = e.Scan.Leftovers
 	case e.Watch != nil && e.Watch.Error != "":

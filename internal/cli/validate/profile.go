@@ -45,6 +45,7 @@ func (f Files) checkProfile(path string) (Finding, error) {
 // absentFilesOf lists the files that the profile at a path names and that do not exist, as it names them.
 func absentFilesOf(path string, written profile.Written) []string {
 	names := slices.Collect(maps.Values(written.Templates))
+	names = append(names, written.AddOns...)
 	for _, m := range written.Managers {
 		names = append(names, m.Binary, m.Manifests)
 	}

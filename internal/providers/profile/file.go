@@ -99,7 +99,13 @@ func (f *File) profile(from origin) (*Profile, error) {
 		return nil, err
 	}
 	f.addSettings(p)
-	p.Written = Written{Variables: f.Variables, Templates: f.Templates, Managers: f.Managers, Commands: f.commands()}
+	p.Written = Written{
+		Variables: f.Variables,
+		Templates: f.Templates,
+		Managers:  f.Managers,
+		Commands:  f.commands(),
+		AddOns:    slices.Concat(slices.Collect(maps.Values(f.ResourceFiles)), f.WorkloadManifests),
+	}
 	return p, nil
 }
 
@@ -113,6 +119,9 @@ func (f *File) commands() [][]string {
 	}
 	for _, fault := range f.Faults {
 		commands = append(commands, fault.Command)
+		if len(fault.Undo) > 0 {
+			commands = append(commands, fault.Undo)
+		}
 	}
 	return append(commands, f.Hooks.commands()...)
 }

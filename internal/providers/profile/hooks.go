@@ -75,6 +75,9 @@ func (h Hooks) commands() [][]string {
 	if h.Claim != nil {
 		commands = append(commands, h.Claim.Command.Command)
 	}
+	if h.Claim != nil && len(h.Claim.Undo) > 0 {
+		commands = append(commands, h.Claim.Undo)
+	}
 	return commands
 }
 
@@ -118,7 +121,7 @@ func (c hookCaller) claim(hook ClaimHook) *runner.Claim {
 			return nil, err
 		}
 		var values map[string]string
-		if json.Unmarshal(out, &values) != nil {
+		if json.Unmarshal(out, &values) != nil || values == nil {
 			// The cause is left out, since it could quote a credential.
 			const format = `%s must print one JSON object of strings, such as {"NAME": "value"}`
 			return nil, fmt.Errorf(format, hook.Command.Command[0])

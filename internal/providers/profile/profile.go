@@ -76,8 +76,10 @@ type Written struct {
 	// Templates maps flavors to paths.
 	Templates map[string]string
 	Managers  []hostapi.Manager
-	// Commands are those of the helpers, the inventory and the faults.
+	// Commands are those of the helpers, the inventory, the faults and the hooks.
 	Commands [][]string
+	// AddOns are the paths of the resource files and the workload manifests.
+	AddOns []string
 }
 
 // A Backend is where the management cluster comes from, as in framework.Backend.

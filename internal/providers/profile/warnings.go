@@ -15,7 +15,8 @@ import (
 // OwnClusterScenario is the name under which the teardown of a caller's own cluster is judged.
 const OwnClusterScenario = "teardown/own-cluster"
 
-// Warnings describes the waivers and known issues that name no scenario among the built-in ones and own.
+// Warnings describes the waivers and known issues that name no scenario among the built-in ones and own,
+// and the known issues that name no component.
 func (p *Profile) Warnings(own ...chaos.Scenario) ([]string, error) {
 	builtin, err := scenarios.Builtin(nil)
 	if err != nil {
@@ -34,8 +35,19 @@ func (p *Profile) Warnings(own ...chaos.Scenario) ([]string, error) {
 	}
 	for _, issue := range p.Policy.KnownIssues {
 		warnings = append(warnings, unmatched("the known issue "+issue.ID, issue.Scenarios, names)...)
+		if !isComponent(issue.Component) {
+			const format = "the known issue %s names the component %q; want clusterctl's name, such as cluster-api"
+			warnings = append(warnings, fmt.Sprintf(format, issue.ID, issue.Component))
+		}
 	}
 	return warnings, nil
+}
+
+// isComponent holds for a name of the form that clusterctl gives. No other has a version to hold against a range.
+func isComponent(name string) bool {
+	prefixes := []string{"infrastructure-", "bootstrap-", "control-plane-", "ipam-", "addon-", "runtime-extension-"}
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	return name == "cluster-api" || slices.ContainsFunc(prefixes, hasPrefix)
 }
 
 // unmatched returns a warning for each of an entry's patterns that selects none of the names.

@@ -68,7 +68,7 @@ func (c Cluster) CleanUp(ctx context.Context, force bool) error {
 	case !outcome.Removed:
 		err = fmt.Errorf("removing the bystander cluster %s: %s", c.Name, notes)
 	case notes != "":
-		c.Progress(notes)
+		c.Progress("the bystander cluster: " + notes)
 	}
 	return errors.Join(err, c.Journal.Close(outcome.Complete))
 }

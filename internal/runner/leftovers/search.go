@@ -51,6 +51,8 @@ type Search struct {
 	Allowances       []policy.Allowance
 	// Shared means that other people use the management cluster and the cloud too.
 	Shared bool
+	// HasHooks means that some provider's profile has hooks.
+	HasHooks bool
 	// Bound is how long leftovers are given to go.
 	Bound time.Duration
 

@@ -224,3 +224,14 @@ func TestWhatAHookMadeIsNoLeak(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestWhatKubectlAloneWroteIsAHooksIfThereAreHooks(t *testing.T) {
+	for hasHooks, want := range map[bool]int{true: 1, false: 2} {
+		s := suite{left: []string{configMap("pool", "kubectl-create"), configMap("firewall", "provider")}}
+		s.search.HasHooks = hasHooks
+		found, err := s.run(t)
+		if got := describe(found); len(found.Violations) != want || !strings.Contains(got, "firewall") {
+			t.Errorf("with hooks %t, got %q, %v", hasHooks, got, err)
+		}
+	}
+}

@@ -115,7 +115,11 @@ func (s Search) newObjects(now Listing, excused []leakscan.Marks) []suspect {
 }
 
 // madeByHooks holds for an object that a run's hooks made, and for as many entries as the hooks of all runs did.
+// What has no run's marks is known for a hook's only if kubectl alone wrote it.
 func (s Search) madeByHooks(a leakscan.Addition) bool {
+	if s.HasHooks && a.OnlyByKubectl() {
+		return true
+	}
 	var keys []string
 	for _, run := range s.Runs {
 		for _, prepared := range run.Prepared {

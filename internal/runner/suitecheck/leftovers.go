@@ -26,6 +26,7 @@ func (s Suite) JudgeLeftovers(ctx context.Context) (check.Judgement, map[int][]c
 		Runs:             s.runs(),
 		Allowances:       rules.AllowedLeftovers,
 		Shared:           s.Shared,
+		HasHooks:         slices.ContainsFunc(s.Providers, (*runner.Provider).HasHooks),
 		Bound:            s.leakTimeout(),
 	}
 	found, err := search.Run(ctx)
