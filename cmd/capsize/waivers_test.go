@@ -10,7 +10,7 @@ func waiverFor(scenarios string) string {
 }
 
 func issueFor(scenarios string) string {
-	return "knownIssues:\n  - {id: bug-1, component: a, link: b, workaround: c, scenarios: " + scenarios +
+	return "knownIssues:\n  - {id: bug-1, component: cluster-api, link: b, workaround: c, scenarios: " + scenarios +
 		", violation: {invariant: order, kind: Cluster, reason: D}}\n"
 }
 

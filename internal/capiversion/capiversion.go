@@ -20,7 +20,8 @@ const (
 func Parse(text string) (string, error) {
 	version, err := semver.Parse(strings.TrimPrefix(strings.TrimSpace(text), "v"))
 	if err != nil || len(version.Build) > 0 {
-		return "", fmt.Errorf("%q is not a release of Cluster API; write all three numbers after a v, as in v1.11.5", text)
+		const format = "%q is not a release of Cluster API; write all three numbers after a v, as in v1.11.5"
+		return "", fmt.Errorf(format, text)
 	}
 	if version.Major != 1 || version.Minor < oldestMinor {
 		const format = "v%s of Cluster API cannot be built: Capsize builds v1.%d and later minors of v1; " +
