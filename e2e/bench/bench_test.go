@@ -26,8 +26,8 @@ var (
 	serialShare = flag.Int("bench.serial", 4,
 		"how many the serial baseline runs, or 0 for all; its time is scaled up")
 	widths    = flag.String("bench.parallel", "24", "the parallelisms to try for the helpers")
-	ownWidths = flag.String("bench.capsize", "12",
-		"those for Capsize, whose bounds cannot be judged on a machine that is starved")
+	ownWidths = flag.String("bench.capsize", "12,24",
+		"those for Capsize; one at which the machine is too starved to judge the bounds does not count")
 	growth = flag.String("bench.growth", "", "numbers of scenarios whose costs to compare, such as 10,100")
 )
 
@@ -62,9 +62,12 @@ var _ = It("runs the same lifecycles three ways", func(ctx context.Context) {
 	}
 	for _, width := range numbers(*ownWidths) {
 		used := withCapsize(ctx, *lifecycles, width)
-		ours = append(ours, used.took)
 		fmt.Printf("Capsize, %d at once: %s\n", width, used)
+		if !used.inconclusive {
+			ours = append(ours, used.took)
+		}
 	}
+	Expect(ours).NotTo(BeEmpty(), "every run of Capsize was inconclusive")
 	best := slices.Min(ours).Seconds()
 	fmt.Printf("Capsize is %.1f times as fast as the serial baseline, and %.2f times as fast as the parallel one\n",
 		serial.Seconds()/best, slices.Min(parallel).Seconds()/best)

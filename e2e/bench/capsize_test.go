@@ -22,11 +22,15 @@ import (
 type usage struct {
 	took time.Duration
 	// runner is the CPU time of the command's own process, and all includes what it started.
-	runner, all time.Duration
-	peakMiB     int
+	runner, all  time.Duration
+	peakMiB      int
+	inconclusive bool
 }
 
 func (u usage) String() string {
+	if u.inconclusive {
+		return "inconclusive"
+	}
 	share := 100 * u.runner.Seconds() / u.all.Seconds()
 	const format = "%.0fs; the runner had %.1f%% of %.0f CPU-seconds, and at most %d MiB"
 	return fmt.Sprintf(format, u.took.Seconds(), share, u.all.Seconds(), u.peakMiB)
@@ -49,7 +53,10 @@ func withCapsize(ctx context.Context, count, width int) usage {
 		case <-time.After(200 * time.Millisecond):
 			u.sample(cmd.Process.Pid)
 		case err := <-exited:
-			Expect(err).NotTo(HaveOccurred())
+			u.inconclusive = cmd.ProcessState.ExitCode() == report.ExitInconclusive
+			if !u.inconclusive {
+				Expect(err).NotTo(HaveOccurred())
+			}
 			u.took = time.Since(started) - startTime(dir)
 			u.all = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			return u

@@ -53,7 +53,8 @@ func expectEveryReplay(t *testing.T, want framework.Verdict, file string, flags 
 
 func TestExploreIsNeededForTheHiddenDefects(t *testing.T) {
 	for defect := range hiddenDefects {
-		prepare(t, nil, "run", "--provider=vsphere-sim", "--defect="+string(defect)).start().expectExit(0)
+		withDefect := "--defect=" + string(defect)
+		prepare(t, nil, "run", "--provider=vsphere-sim", "--extra-clusters=2", withDefect).start().expectExit(0)
 	}
 }
 
