@@ -24,6 +24,9 @@ type Policy struct {
 	KnownIssues      []KnownIssue `yaml:"knownIssues" json:"knownIssues,omitempty"`
 	// Unmeasured is filled in by For. These excuse nothing, and only put a likely name to a failure.
 	Unmeasured []Unmeasured `yaml:"-" json:"unmeasured,omitempty"`
+	// KnownElsewhere is filled in by For too. It has the scenarios of the issues that apply only in others.
+	// An exploration learns from it which faults to keep out of larger plans.
+	KnownElsewhere []string `yaml:"-" json:"knownElsewhere,omitempty"`
 }
 
 // A Waiver sets an invariant aside, in the scenarios listed or, if the list is nil, in all.
@@ -85,9 +88,12 @@ func (p Policy) For(scenario string, versions map[string]string) Policy {
 	}
 	var issues []KnownIssue
 	for _, issue := range p.KnownIssues {
+		if issue.spares(versions) {
+			continue
+		}
 		named := selectsAny(issue.Scenarios, scenario)
-		canOccur := named || len(issue.After) > 0
-		if !canOccur || issue.spares(versions) {
+		if !named && len(issue.After) == 0 {
+			p.KnownElsewhere = slices.Concat(p.KnownElsewhere, issue.Scenarios)
 			continue
 		}
 		if !issue.affects(versions) {

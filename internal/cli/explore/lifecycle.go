@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capsize-e2e/capsize/internal/policy"
-	"github.com/capsize-e2e/capsize/internal/yamlfile"
-
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/internal/e2econfig"
 	"github.com/capsize-e2e/capsize/internal/faults"
+	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/timeline"
+	"github.com/capsize-e2e/capsize/internal/yamlfile"
 )
 
 // A Lifecycle is what fault-free runs have in common.
@@ -65,19 +64,14 @@ func Common(base *chaos.Scenario, records ...*timeline.Timeline) Lifecycle {
 }
 
 func listedPlans(p policy.Policy) []string {
-	issues := slices.Clone(p.KnownIssues)
+	names := slices.Clone(p.KnownElsewhere)
+	for _, issue := range p.KnownIssues {
+		names = append(names, issue.Scenarios...)
+	}
 	for _, unmeasured := range p.Unmeasured {
-		issues = append(issues, unmeasured.KnownIssue)
+		names = append(names, unmeasured.Scenarios...)
 	}
-	var names []string
-	for _, issue := range issues {
-		for _, name := range issue.Scenarios {
-			if strings.HasPrefix(name, namePrefix) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, namePrefix) })
 }
 
 // lists reports whether a known issue names a fault. Around a scenario, the plan's name goes on with its step.

@@ -137,10 +137,11 @@ func falseFirst(a, b bool) int {
 }
 
 // Combinations returns up to limit plans of two or three faults, which the seed picks.
+// A fault that is known to fail is in none, since the shard that meets a combination may not have tried its parts.
 func (l Lifecycle) Combinations(seed uint64, limit int) []Plan {
 	var candidates []Fault
 	for _, single := range l.Singles(0) {
-		if single[0].priority() != reportsProgress {
+		if single[0].priority() != reportsProgress && !l.lists(single[0]) {
 			candidates = append(candidates, single[0])
 		}
 	}

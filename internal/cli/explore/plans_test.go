@@ -3,11 +3,13 @@ package explore
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/policy"
 	"github.com/capsize-e2e/capsize/internal/providers/vspheresim"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/timeline"
@@ -90,5 +92,22 @@ func TestOnlyWritesThatReplayBecomePoints(t *testing.T) {
 	}
 	if got := common.Counts["Machine"]; got != 2 {
 		t.Errorf("got %d Machines, want 2", got)
+	}
+}
+
+func TestAFaultThatAKnownIssueNamesIsInNoCombination(t *testing.T) {
+	const fault = "refuse-write at patch VM worker +finalizer"
+	names := []string{"explore/refuse-write-patch-vm-worker-add-finalizer"}
+	hasFault := func(p Plan) bool { return strings.Contains(p.String(), fault) }
+	if !slices.ContainsFunc(lifecycle().Combinations(1, 200), hasFault) {
+		t.Fatal("the fault is in no combination even with no known issue")
+	}
+	for _, after := range [][]string{nil, {"refuse-write *"}} {
+		all := policy.Policy{KnownIssues: []policy.KnownIssue{{Scenarios: names, After: after}}}
+		listing := lifecycle()
+		listing.Listed = listedPlans(all.For(recording(nil).Name, nil))
+		if slices.ContainsFunc(listing.Combinations(1, 200), hasFault) {
+			t.Errorf("with after: %q, it is in a combination", after)
+		}
 	}
 }
