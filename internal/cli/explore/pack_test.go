@@ -253,3 +253,21 @@ func TestALaterFaultOfAPackBuysAnEarlierOneNoTime(t *testing.T) {
 		t.Error("each fault's bound must run from its own proof")
 	}
 }
+
+func TestASingleKillSharesNoBatchWithPacks(t *testing.T) {
+	listing := longLifecycle()
+	listing.Listed = []string{"explore/kill-after-write-create-kinda", "explore/kill-after-write-create-kindb"}
+	search := &Search{State: &State{Lifecycle: listing}, Parallel: 100}
+	var sizes []int
+	for queue := search.packedTasks(listing.Singles(1)); len(queue) > 0; {
+		var batch []task
+		batch, queue = search.nextBatch(queue)
+		isSingleKill := func(t task) bool { return t.plan.kills() && !t.isPack }
+		if slices.ContainsFunc(batch, isSingleKill) {
+			sizes = append(sizes, len(batch))
+		}
+	}
+	if !slices.Equal(sizes, []int{2}) {
+		t.Errorf("want the two listed kills in one batch, by themselves, got batches of %v", sizes)
+	}
+}

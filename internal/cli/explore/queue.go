@@ -21,8 +21,10 @@ const (
 	likelyFailures stage = iota
 	quietPacks
 	quietSingles
-	kills
-	staleWatches
+	killPacks
+	staleWatchPacks
+	singleKills
+	singleStaleWatches
 )
 
 // tasksAsGiven keeps the order of some plans, and runs each in a lifecycle of its own.
@@ -61,12 +63,18 @@ func (s *Search) mustRunAlone(f Fault) bool {
 
 // taskOf returns the task of a pack or a single fault. The stage is the one for a plan that disturbs no manager.
 func taskOf(p Plan, quiet stage) task {
-	t := task{plan: p, isPack: !p.isSingle(), stage: quiet}
+	t := task{plan: p, isPack: !p.isSingle()}
 	switch {
+	case !p.disturbsManager():
+		t.stage = quiet
+	case p.kills() && t.isPack:
+		t.stage = killPacks
 	case p.kills():
-		t.stage = kills
-	case p.disturbsManager():
-		t.stage = staleWatches
+		t.stage = singleKills
+	case t.isPack:
+		t.stage = staleWatchPacks
+	default:
+		t.stage = singleStaleWatches
 	}
 	return t
 }
@@ -110,8 +118,9 @@ func canShareBatch(first, other task) bool {
 		return false
 	case a.kills() != b.kills():
 		return false // A kill would end a stale watch.
-	case first.stage == kills, first.stage == staleWatches:
-		return true // Among packs, every manager is disturbed anyway.
+	case first.stage >= killPacks:
+		// Packs go on disturbing managers long after a single fault, and would use up that one's bound.
+		return first.stage == other.stage
 	}
 	return a[0].By == b[0].By && a.isSingle() == b.isSingle()
 }
