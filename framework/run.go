@@ -194,7 +194,7 @@ func (e *Environment) runAndSave(
 	a.account(job, outcome)
 	if a.Result.Verdict == Pass && outcome.Removed && !outcome.Complete {
 		// Nobody reads the notes of a pass.
-		notes := strings.Join(outcome.Cleanup.Notes, "; ")
+		notes := strings.Join(outcome.Notes, "; ")
 		e.options.Progress(fmt.Sprintf("warning: %s %s: %s", p.Name, job.Scenario.Name, notes))
 	}
 	return a.Result, e.save(folder, a)

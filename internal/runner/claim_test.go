@@ -169,7 +169,8 @@ func TestTheBystandersAddressIsNotReleasedBesideItsLeakedMachine(t *testing.T) {
 		// A bystander is cleaned up from its journal, as this cluster now is.
 		m.Cloud.Add(chaos.Resource{Kind: runnertest.VM, ID: "left", Cluster: runnertest.Cluster})
 		cleanup := m.Env.CleanUpAfter(t.Context(), m.Job.Provider, m.Job.Journal, false, m.Job.Progress)
-		if _, held := p.held[runnertest.Cluster]; !held || !strings.Contains(fmt.Sprint(cleanup.Notes), "not released") {
+		_, held := p.held[runnertest.Cluster]
+		if !held || !strings.Contains(fmt.Sprint(cleanup.Notes), "not released") {
 			t.Errorf("the claims left are %v: %+v", p.held, cleanup)
 		}
 	})

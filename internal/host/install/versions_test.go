@@ -14,7 +14,8 @@ func TestOnlyACRDLosesItsOtherVersions(t *testing.T) {
 		"Other":                    versions,
 	} {
 		object := func(versions string) string {
-			return "{apiVersion: example.com/v1, kind: " + kind + ", metadata: {name: a}, spec: {versions: " + versions + "}}"
+			spec := "{versions: " + versions + "}"
+			return "{apiVersion: example.com/v1, kind: " + kind + ", metadata: {name: a}, spec: " + spec + "}"
 		}
 		objects, err := kube.Parse([]byte("---\n" + object(versions) + "\n---\n" + object(want)))
 		if err != nil {
