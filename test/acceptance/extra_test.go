@@ -25,7 +25,7 @@ name: test/alone
 alone: true
 steps:
   - create: Manifest
-  - when: Cluster Ready
+  - when: Cluster ready
     delete: Cluster
 `
 

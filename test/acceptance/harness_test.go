@@ -36,7 +36,7 @@ type invocation struct {
 
 // prepare makes an invocation with some files beside it.
 func prepare(t *testing.T, files map[string]string, args ...string) *invocation {
-	if args[0] == "run" {
+	if len(args) > 0 && args[0] == "run" {
 		args = append([]string{"run", "-v"}, args[1:]...) // Tests wait for its steps.
 	}
 	r := &invocation{T: t, dir: t.TempDir(), cmd: exec.CommandContext(t.Context(), binary(t), args...)}
