@@ -22,13 +22,13 @@ func (p *provider) createControlPlane(ctx context.Context, o, cluster *unstructu
 	name := clusterName(o)
 	address := addressOf(name)
 	balancer := cloud.Resource{Kind: cloud.LoadBalancer, ID: name, Cluster: name, Endpoint: address.String()}
+	if err := p.publishSecrets(ctx, o, address); err != nil {
+		return false, err
+	}
 	if isReady(o) {
 		return p.cloud.Ensure(ctx, balancer) // One that has been lost is made again.
 	}
 
-	if err := p.publishSecrets(ctx, o, address); err != nil {
-		return false, err
-	}
 	server := cloud.Resource{Kind: cloud.ControlPlane, ID: name, Cluster: name, ManagedControlPlane: true}
 	serverWorks, err := p.cloud.Ensure(ctx, server)
 	if err != nil {
@@ -66,9 +66,12 @@ func (p *provider) publishSecrets(ctx context.Context, o *unstructured.Unstructu
 	if !apierrors.IsNotFound(err) {
 		return err
 	}
-	authority := secret.Certificates{{Purpose: secret.ClusterCA}}
-	if err := authority.LookupOrGenerate(ctx, p, cluster, owner); err != nil {
-		return err
+	// A lost kubeconfig is made again. A lost authority is not, since the running cluster would not trust a new one.
+	if !isReady(o) {
+		authority := secret.Certificates{{Purpose: secret.ClusterCA}}
+		if err := authority.LookupOrGenerate(ctx, p, cluster, owner); err != nil {
+			return err
+		}
 	}
 	return kubeconfig.CreateSecretWithOwner(ctx, p, cluster, address.String(), owner)
 }

@@ -147,13 +147,14 @@ func TestShapeOnSomeoneElsesCluster(t *testing.T) {
 	full := run()
 	_ = full.cmd.Wait()
 	full.expectVerdicts(map[string]string{
-		"teardown/clean/plain":   "pass",
-		"endpoint/deleted":       "pass",
-		"cloud/vm-vanished":      "pass",
-		"order/infra-first":      "pass",
-		"order/orphaned-machine": "known",
-		"infraref/unknown-kind":  "skipped Cluster API refuses an unknown kind",
-		"controller/restart":     "skipped the clusters of shoebox have no control plane Machines",
+		"teardown/clean/plain":      "pass",
+		"endpoint/deleted":          "pass",
+		"cloud/vm-vanished":         "pass",
+		"order/infra-first":         "pass",
+		"secret/kubeconfig-deleted": "pass",
+		"order/orphaned-machine":    "known",
+		"infraref/unknown-kind":     "skipped Cluster API refuses an unknown kind",
+		"controller/restart":        "skipped the clusters of shoebox have no control plane Machines",
 	})
 	saved := full.report()
 	orphaned := report.Details(full.result("order/orphaned-machine"))
