@@ -18,6 +18,7 @@ import (
 	"github.com/capsize-e2e/capsize/diagnosis"
 	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/sys/docker"
+	"github.com/capsize-e2e/capsize/internal/sys/journal"
 )
 
 // sealedEngine refuses to run containers anywhere but under scripts/sealed.sh.
@@ -150,6 +151,7 @@ providers:
 
 func TestKindInstallsAThirdPartyAndIsCleanedAfterAKill(t *testing.T) {
 	engine := sealedEngine(t)
+	t.Setenv("CAPSIZE_CACHE_DIR", cacheWithoutJournals(t))
 	r := prepare(t, map[string]string{"components.yaml": thirdParty, "config.yaml": thirdPartyConfig},
 		"up", "--backend=kind", "--config=config.yaml", "--kubeconfig-out=out").start()
 	var third appsv1.Deployment
@@ -178,6 +180,21 @@ func TestKindInstallsAThirdPartyAndIsCleanedAfterAKill(t *testing.T) {
 	_, err = engine.Run(t.Context(), "rm", "someone-elses") // It fails if clean took that too.
 	check(t, err)
 	expectEmpty(t, engine)
+}
+
+// cacheWithoutJournals returns a cache with the same programs and images, in which clean finds no other test's runs.
+func cacheWithoutJournals(t *testing.T) string {
+	shared, err := journal.CacheDir()
+	check(t, err)
+	built, err := filepath.Glob(filepath.Join(shared, "*.checksums"))
+	check(t, err)
+	own := t.TempDir()
+	for _, checksums := range built {
+		for _, path := range []string{checksums, strings.TrimSuffix(checksums, ".checksums")} {
+			check(t, os.Symlink(path, filepath.Join(own, filepath.Base(path))))
+		}
+	}
+	return own
 }
 
 const dockerProfile = `
