@@ -141,7 +141,7 @@ e2e-explore: build ## Have explore find the two defects that no scenario catches
 explore: build ## Explore each provider for EXPLORE_BUDGET, by default with the date as the seed
 	@status=0; for provider in $(subst $(comma), ,$(PROVIDERS)); do \
 		bin/capsize explore $(release) --provider="$$provider" --budget=$(EXPLORE_BUDGET) --seed=$(EXPLORE_SEED) \
-			--shard=$(call quote,$(SHARD)) --$(storage-versions-only) $(EXPLORE_ARGS) \
+			--shard=$(call quote,$(SHARD)) --$(extra-clusters) --$(storage-versions-only) $(EXPLORE_ARGS) \
 			--artifacts=$(call quote,$(ARTIFACTS))/explore-"$$(basename "$$provider" .yaml)" || status=$$?; \
 	done; exit $$status
 

@@ -13,7 +13,7 @@ import (
 )
 
 // This file holds the extra management clusters. Each is a whole environment, with its own managers, cloud and
-// bystanders, that runs one scenario at a time. They share only the artifacts folder.
+// bystanders, that takes one Run or RunTogether at a time. They share only the artifacts folder.
 
 const (
 	// maxExtraClusters keeps a slip of the finger from exhausting the machine.

@@ -48,17 +48,32 @@ func (e *Environment) Run(ctx context.Context, provider *Provider, scenario chao
 
 // RunTogether runs scenarios all at once and with no other, even those that Run would keep apart, so that
 // one kill of a manager serves them all. They can slow each other: confirm a failure with Run.
+// With Options.ExtraClusters, they have one of those to themselves.
 func (e *Environment) RunTogether(
 	ctx context.Context, provider *Provider, scenarios ...chaos.Scenario,
 ) ([]Result, error) {
 	p := provider.profile()
-	ctx, stop := e.whileAlive(ctx, p)
+	running, stop := e.whileAlive(ctx, p)
 	defer stop()
-	release, lockErr := e.acquireLock(ctx, p, true)
+	if len(e.extras) > 0 {
+		extra, release, err := e.claimExtra(running)
+		if err != nil {
+			return e.runAtOnce(running, p, scenarios, err)
+		}
+		defer release()
+		return extra.RunTogether(ctx, provider, scenarios...)
+	}
+	release, lockErr := e.acquireLock(running, p, true)
 	if lockErr == nil {
 		defer release()
 	}
-	// The scenarios share that lock, and each reports a failure to get it.
+	return e.runAtOnce(running, p, scenarios, lockErr)
+}
+
+// runAtOnce runs scenarios that share one lock. If that could not be had, each reports lockErr.
+func (e *Environment) runAtOnce(
+	ctx context.Context, p *profile.Profile, scenarios []chaos.Scenario, lockErr error,
+) ([]Result, error) {
 	acquire := func() (func(), error) { return releaseNothing, lockErr }
 
 	results := make([]Result, len(scenarios))

@@ -58,7 +58,9 @@ Exit status: 0 nothing failed; 1 a failure is confirmed; 2 bad input;
 	flags.BoolVar(&c.oneAtATime, "one-at-a-time", false, "give each single fault a lifecycle of its own")
 	flags.BoolVar(&c.singlesOnly, "singles-only", false, "end once every single fault has been tried")
 	flags.IntVar(&c.parallel, "parallel", suite.Parallelism(),
-		"how many plans run at once; the default follows the machine's size")
+		"how many plans run at once on each management cluster; the default follows the machine's size")
+	flags.IntVar(&c.options.ExtraClusters, "extra-clusters", 0,
+		"how many more management clusters to start, so that kills and stale watches overlap with the other plans")
 	return cmd
 }
 
@@ -124,6 +126,7 @@ func (c *exploreCommand) newSearch(options framework.Options) (*explore.Search, 
 		Dir:         options.Artifacts,
 		Seed:        c.seed,
 		Parallel:    c.parallel,
+		Extras:      options.ExtraClusters,
 		Only:        c.only,
 		Shard:       own,
 		OneAtATime:  c.oneAtATime,

@@ -112,6 +112,8 @@ func (w *whole) add(part *State) {
 	w.Shards = append(w.Shards, part.Shards...)
 	slices.Sort(w.Shards)
 	w.Shards = slices.Compact(w.Shards)
+	w.ExtraClusters = max(w.ExtraClusters, part.ExtraClusters)
+	w.StorageVersionsOnly = w.StorageVersionsOnly || part.StorageVersionsOnly
 
 	// A write that only one shard saw is a point all the same, or its faults would be missed and not counted.
 	for _, point := range part.Lifecycle.Points {

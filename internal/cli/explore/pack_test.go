@@ -261,7 +261,7 @@ func TestASingleKillSharesNoBatchWithPacks(t *testing.T) {
 	var sizes []int
 	for queue := search.packedTasks(listing.Singles(1)); len(queue) > 0; {
 		var batch []task
-		batch, queue = search.nextBatch(queue)
+		batch, queue = search.takeBatch(queue, 0)
 		isSingleKill := func(t task) bool { return t.plan.kills() && !t.isPack }
 		if slices.ContainsFunc(batch, isSingleKill) {
 			sizes = append(sizes, len(batch))

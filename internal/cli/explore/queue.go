@@ -14,7 +14,7 @@ type task struct {
 }
 
 // A stage is a place in the queue. A plan that fails waits out a bound, so those that are likely to come first.
-// Plans that disturb a manager come last, since they must wait for all others to end.
+// Plans that disturb a manager come last: with no extra management cluster, they must wait for all others to end.
 type stage int
 
 const (
@@ -94,11 +94,12 @@ func enqueue(queue []task, tasks ...task) []task {
 	return queue
 }
 
-// nextBatch takes the first task and, if it disturbs a manager, the next ones that can share that.
-func (s *Search) nextBatch(queue []task) (batch, rest []task) {
-	first := queue[0]
+// takeBatch takes the task at an index and, if it disturbs a manager, the next ones that can share that.
+// No task before it may disturb a manager.
+func (s *Search) takeBatch(queue []task, index int) (batch, rest []task) {
+	first := queue[index]
 	if !first.plan.disturbsManager() {
-		return queue[:1], queue[1:]
+		return []task{first}, slices.Concat(queue[:index], queue[index+1:])
 	}
 	for _, t := range queue {
 		if len(batch) < s.Parallel && canShareBatch(first, t) {

@@ -73,7 +73,9 @@ func selectOne(options framework.Options, selector string) (*chaos.Scenario, err
 // Start starts an environment and searches it. The budget runs from when the management cluster is ready.
 func (s *Search) Start(ctx context.Context, options framework.Options, budget time.Duration) report.Report {
 	s.StorageVersionsOnly = s.StorageVersionsOnly || options.StorageVersionsOnly
+	s.ExtraClusters = max(s.ExtraClusters, options.ExtraClusters)
 	r := report.New(options)
+	r.ExtraClusters = s.ExtraClusters
 	r.StorageVersionsOnly = s.StorageVersionsOnly
 	s.Progress = options.Progress
 	options.StepProgress = func(_, _, _ string) {} // Only a plan's outcome is news.

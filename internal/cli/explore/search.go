@@ -2,12 +2,10 @@ package explore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
@@ -30,9 +28,12 @@ type Runner interface {
 type Search struct {
 	Runner
 	*State
-	Dir      string
-	Seed     uint64
+	Dir  string
+	Seed uint64
+	// Parallel is how many plans run at once on each management cluster.
 	Parallel int
+	// Extras is how many more management clusters there are. They take the batches that disturb a manager.
+	Extras int
 	// Only, if set, is a glob for the names of the points to try.
 	Only  string
 	Shard shard.Shard
@@ -156,66 +157,4 @@ func (s *Search) newFirst(singles []Plan) [][]Plan {
 	}
 	s.Progress(fmt.Sprintf("%d single faults are at points that the baseline lacks", len(atNew)))
 	return [][]Plan{atNew, atOld}
-}
-
-// A batchEnd is what a batch leaves: the slots that it held, and the tasks that follow from it.
-type batchEnd struct {
-	slots int
-	next  []task
-	err   error
-}
-
-// runAll runs a queue of tasks, and those that follow from them, for as long as there is time.
-func (s *Search) runAll(ctx context.Context, queue []task) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	ends := make(chan batchEnd)
-	free := s.Parallel
-	var errs []error
-	for {
-		for len(queue) > 0 && s.slotsFor(queue[0]) <= free && s.hasTimeForAnother(ctx) {
-			slots := s.slotsFor(queue[0])
-			free -= slots
-			batch, rest := s.nextBatch(queue)
-			queue = rest
-			go func() {
-				next, err := s.try(ctx, batch)
-				ends <- batchEnd{slots: slots, next: next, err: err}
-			}()
-		}
-		if free == s.Parallel {
-			return errors.Join(errs...)
-		}
-		end := <-ends
-		free += end.slots
-		queue = enqueue(queue, end.next...)
-		if end.err != nil {
-			errs = append(errs, end.err)
-			stop()
-		}
-	}
-}
-
-// slotsFor gives the management cluster to a batch that disturbs a manager.
-func (s *Search) slotsFor(first task) int {
-	if first.plan.disturbsManager() {
-		return s.Parallel
-	}
-	return 1
-}
-
-// hasTimeForAnother reports whether a plan that starts now would end in time, going by the median of recent passes.
-func (s *Search) hasTimeForAnother(ctx context.Context) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if ctx.Err() != nil {
-		return false
-	}
-	deadline, limited := ctx.Deadline()
-	if !limited || len(s.passSeconds) == 0 {
-		return true
-	}
-	recent := s.passSeconds[max(0, len(s.passSeconds)-s.Parallel):]
-	median := slices.Sorted(slices.Values(recent))[len(recent)/2]
-	return time.Until(deadline).Seconds() > median
 }

@@ -42,7 +42,8 @@ type State struct {
 	FormatVersion int    `json:"formatVersion"`
 	Provider      string `json:"provider"`
 	Defect        string `json:"defect,omitempty"`
-	// StorageVersionsOnly says that some of the trials had that option.
+	// ExtraClusters and StorageVersionsOnly say that some of the trials had that option.
+	ExtraClusters       int  `json:"extraClusters,omitempty"`
 	StorageVersionsOnly bool `json:"storageVersionsOnly,omitempty"`
 	// Scenario names the one that is searched around, if any. Digest tells whether it has been edited since.
 	Scenario string `json:"scenario,omitempty"`
