@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capsize-e2e/capsize/chaos"
-
 	"github.com/spf13/cobra"
 
 	"github.com/capsize-e2e/capsize/framework"
@@ -28,8 +26,7 @@ type exploreCommand struct {
 	baseline string
 
 	oneAtATime, singlesOnly bool
-	// base is the scenario to search around, if one is named.
-	base *chaos.Scenario
+	subject                 explore.Subject
 }
 
 func newExplore() *cobra.Command {
@@ -79,7 +76,7 @@ func (c *exploreCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer folder.Close()
-	state, err := c.loadExploration(options)
+	state, err := explore.LoadState(options.Artifacts, c.subject)
 	if err != nil {
 		return errors.Join(err, folder.Write(report.Report{Error: err.Error()}))
 	}
@@ -108,7 +105,7 @@ func (c *exploreCommand) checkInput(cmd *cobra.Command, args []string) (framewor
 	if err != nil {
 		return options, err
 	}
-	c.base, err = explore.Check(options, args, c.only)
+	c.subject, err = explore.Check(options, args, c.only)
 	return options, err
 }
 
@@ -123,32 +120,27 @@ func (c *exploreCommand) newSearch(options framework.Options) (*explore.Search, 
 		return nil, err
 	}
 	return &explore.Search{
-		Dir:         options.Artifacts,
-		Seed:        c.seed,
-		Parallel:    c.parallel,
-		Extras:      options.ExtraClusters,
-		Only:        c.only,
-		Shard:       own,
-		OneAtATime:  c.oneAtATime,
-		SinglesOnly: c.singlesOnly,
-		Baseline:    baseline,
+		Dir:           options.Artifacts,
+		Seed:          c.seed,
+		Parallel:      c.parallel,
+		Extras:        options.ExtraClusters,
+		BaseRunsAlone: c.subject.RunsAlone,
+		Only:          c.only,
+		Shard:         own,
+		OneAtATime:    c.oneAtATime,
+		SinglesOnly:   c.singlesOnly,
+		Baseline:      baseline,
 	}, nil
 }
 
-func (c *exploreCommand) loadExploration(options framework.Options) (*explore.State, error) {
-	return explore.LoadState(options.Artifacts, options.Providers[0].Name, options.Defect, c.base)
-}
-
-// explorationSoFar returns the saved exploration, and a report of its findings.
+// explorationSoFar returns the saved exploration, and a report of its failures.
 func (c *exploreCommand) explorationSoFar(options framework.Options) (*explore.State, report.Report) {
 	r := report.New(options)
-	state, err := c.loadExploration(options)
+	state, err := explore.LoadState(options.Artifacts, c.subject)
 	if err != nil {
 		r.Error = err.Error()
 		return &explore.State{}, r
 	}
-	for _, finding := range state.Findings {
-		r.Results = append(r.Results, finding.Result)
-	}
+	r.Results = state.Failures()
 	return state, r
 }

@@ -52,7 +52,7 @@ func exploreIn(ctx context.Context, dir string, flags ...string) (*explore.State
 	Expect(cmd.Run()).To(Succeed())
 	took := time.Since(started) - startTime(dir)
 
-	state, err := explore.LoadState(dir, *explored, "", nil)
+	state, err := explore.LoadState(dir, explore.Subject{Provider: *explored})
 	Expect(err).NotTo(HaveOccurred())
 	return state, took
 }

@@ -20,8 +20,9 @@ type Judgement struct {
 	ProbableIssue *policy.KnownIssue
 	Diagnosis     *diagnosis.Diagnosis
 	Notes         []string
-	// Listed means that known issues explain the violations so far, even in a run that proves nothing.
-	Listed bool
+	// Broken means that there is a violation which neither a known issue nor load explains, even in a run that
+	// proves nothing.
+	Broken bool
 	// Unreached means that the run is inconclusive only because a deferred fault was never triggered.
 	Unreached bool
 	// Whole means that every step was completed, and the teardown judged.

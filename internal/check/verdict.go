@@ -39,7 +39,6 @@ func (j *Judgement) waive(p policy.Policy) []policy.KnownIssue {
 // decide takes the issues that apply to the scenario, and what its steps did.
 func (j *Judgement) decide(issues []policy.KnownIssue, done []string) {
 	occurred, unexplained := explainViolations(issues, j.Violations, done)
-	j.Listed = len(occurred) > 0 && len(unexplained) == 0
 	for _, v := range j.Violations {
 		if v.doubt != "" {
 			j.addProblems(fmt.Sprintf("the machine was starved while %s was judged: %s", v.Invariant, v.doubt))
@@ -48,6 +47,7 @@ func (j *Judgement) decide(issues []policy.KnownIssue, done []string) {
 	fatal := slices.IndexFunc(j.problems, func(p timeline.Problem) bool { return p.Fatal })
 	certain := slices.IndexFunc(unexplained, func(v Violation) bool { return v.doubt == "" })
 	forced := slices.IndexFunc(issues, isForced)
+	j.Broken = certain >= 0
 	switch {
 	case fatal >= 0:
 		j.inconclusive(j.problems[fatal].Message)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -109,10 +110,15 @@ func (r Report) ExitStatus() int {
 		return ExitFail
 	case r.Count(framework.Inconclusive) > 0 || r.Error != "":
 		return ExitInconclusive
-	case r.Count(framework.Skipped) == len(r.Results):
+	case r.Count(framework.Skipped) == len(r.Results) && !r.hasTriedFaults():
 		return ExitBadInput
 	}
 	return ExitPass
+}
+
+// hasTriedFaults holds for an exploration with coverage. One that is continued may have nothing left to run.
+func (r Report) hasTriedFaults() bool {
+	return slices.ContainsFunc(r.Explorations, func(e Exploration) bool { return e.Tried > 0 })
 }
 
 // Write writes all the forms but JUnit, which under Ginkgo is its own to write.

@@ -28,7 +28,7 @@ func TestExploreFindsTheHiddenDefects(t *testing.T) {
 			search.expectExit(1)
 			t.Log(search.text())
 			dir := filepath.Join(search.dir, "_artifacts")
-			state, err := explore.LoadState(dir, vspheresim.Provider, string(defect), nil)
+			state, err := explore.LoadState(dir, explore.Subject{Provider: vspheresim.Provider, Defect: string(defect)})
 			check(t, err)
 			findings := state.Findings
 			if len(findings) != 1 || findings[0].Violation != violation || len(findings[0].Plan) > 2 {

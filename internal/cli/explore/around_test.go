@@ -77,14 +77,14 @@ func TestAPlanIsTheScenarioWithItsFaultBeforeTheStep(t *testing.T) {
 
 func TestAnExplorationGoesOnOnlyAroundTheSameScenario(t *testing.T) {
 	dir := t.TempDir()
-	state, err := LoadState(dir, "mine", "", scaling())
+	state, err := LoadState(dir, Subject{Provider: "mine", Base: scaling()})
 	if err != nil || state.save(dir) != nil {
 		t.Fatal(err)
 	}
 	edited := scaling()
 	edited.Steps[1].To = "3"
 	for want, base := range map[string]*chaos.Scenario{"<nil>": scaling(), "has changed": edited, "around mine": nil} {
-		if _, err := LoadState(dir, "mine", "", base); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := LoadState(dir, Subject{Provider: "mine", Base: base}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -104,6 +104,7 @@ func (m *Merged) wholeOf(part *State) *whole {
 	w.Shards = nil
 	w.Trials = []Trial{}
 	w.Findings = []Finding{}
+	w.SuiteFailures = nil
 	m.wholes = append(m.wholes, w)
 	return w
 }
@@ -134,6 +135,10 @@ func (w *whole) add(part *State) {
 	}
 	for _, finding := range part.Findings {
 		w.addFinding(finding)
+	}
+	for _, failure := range part.SuiteFailures {
+		failure.Folder = "" // It is relative to the shard's.
+		w.SuiteFailures = append(w.SuiteFailures, failure)
 	}
 }
 
@@ -176,7 +181,8 @@ func (w *whole) missingShard() string {
 }
 
 func (w *whole) hasFailures() bool {
-	return slices.ContainsFunc(w.Trials, func(t Trial) bool { return gravity(t.Outcome) > gravity(Known) })
+	isFailure := func(t Trial) bool { return gravity(t.Outcome) > gravity(Known) }
+	return len(w.SuiteFailures) > 0 || slices.ContainsFunc(w.Trials, isFailure)
 }
 
 // Amend gives a merged report what only the explorations know: their coverage, and which runs they set aside.

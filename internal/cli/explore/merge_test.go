@@ -64,7 +64,7 @@ func TestShardsMergeIntoOneExploration(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(out, state.Findings[0].File)); err != nil || len(state.Findings) != 1 {
 		t.Errorf("%v:\n%s", err, state.Summary())
 	}
-	if _, err := LoadState(out, "mine", "", nil); !strings.Contains(fmt.Sprint(err), "merged") {
+	if _, err := LoadState(out, Subject{Provider: "mine"}); !strings.Contains(fmt.Sprint(err), "merged") {
 		t.Errorf("going on with a merged exploration gave %v", err)
 	}
 }

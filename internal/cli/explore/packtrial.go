@@ -22,8 +22,7 @@ func (s *Search) judgePack(ctx context.Context, pack Plan, result framework.Resu
 
 	proved, missed := s.proofsOf(pack, result)
 	next := tasksOf(parts(proved, missed), likelyFailures)
-	sawViolation := len(result.Violations) > 0 && !judgement.Listed && result.Verdict != framework.Known
-	if result.Verdict == framework.Fail || sawViolation {
+	if result.Verdict == framework.Fail || judgement.Broken {
 		if len(proved) > 1 {
 			pack = proved
 		}

@@ -95,10 +95,10 @@ func enqueue(queue []task, tasks ...task) []task {
 }
 
 // takeBatch takes the task at an index and, if it disturbs a manager, the next ones that can share that.
-// No task before it may disturb a manager.
+// No task before it may disturb a manager. Copies of a base that runs alone share nothing.
 func (s *Search) takeBatch(queue []task, index int) (batch, rest []task) {
 	first := queue[index]
-	if !first.plan.disturbsManager() {
+	if !first.plan.disturbsManager() || s.BaseRunsAlone {
 		return []task{first}, slices.Concat(queue[:index], queue[index+1:])
 	}
 	for _, t := range queue {

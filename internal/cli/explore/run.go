@@ -3,9 +3,7 @@ package explore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,46 +26,6 @@ func (r providerRunner) Run(ctx context.Context, s chaos.Scenario) (framework.Re
 
 func (r providerRunner) RunTogether(ctx context.Context, scenarios ...chaos.Scenario) ([]framework.Result, error) {
 	return r.env.RunTogether(ctx, r.provider, scenarios...)
-}
-
-// Check refuses what cannot be explored, before anything starts. It returns the scenario that a selector names,
-// or nil if there is no selector.
-func Check(options framework.Options, selectors []string, only string) (base *chaos.Scenario, err error) {
-	if len(options.Providers) != 1 {
-		return nil, errors.New("an exploration takes one provider")
-	}
-	if _, err := path.Match(only, ""); err != nil {
-		return nil, fmt.Errorf("--only %q: %w", only, err)
-	}
-	if len(selectors) > 0 {
-		base, err = selectOne(options, selectors[0])
-		if err != nil {
-			return nil, err
-		}
-	}
-	cases, err := framework.Cases(options, recording(base))
-	if err != nil {
-		return nil, err
-	}
-	if reason := cases[0].Skip; reason != "" {
-		return nil, errors.New("there is nothing to explore: " + reason)
-	}
-	return base, nil
-}
-
-func selectOne(options framework.Options, selector string) (*chaos.Scenario, error) {
-	cases, err := framework.Select(options, selector)
-	if err != nil {
-		return nil, err
-	}
-	if len(cases) == 1 {
-		return &cases[0].Scenario, nil
-	}
-	var names []string
-	for _, c := range cases {
-		names = append(names, c.Scenario.Name)
-	}
-	return nil, fmt.Errorf("an exploration takes one scenario, and %s has %s", selector, strings.Join(names, ", "))
 }
 
 // Start starts an environment and searches it. The budget runs from when the management cluster is ready.
@@ -107,10 +65,11 @@ func (s *Search) Start(ctx context.Context, options framework.Options, budget ti
 
 	suiteResults, finishErr := s.finish(ctx, env)
 	r.Results = append(results, suiteResults...)
+	saveErr := s.saveSuiteFailures(suiteResults)
 	envErr := <-died
 	interruption := context.Cause(ctx)
 	closeErr := env.Close(context.WithoutCancel(ctx))
-	if err := errors.Join(searchErr, finishErr, envErr, interruption, closeErr); err != nil {
+	if err := errors.Join(searchErr, finishErr, saveErr, envErr, interruption, closeErr); err != nil {
 		r.Error = err.Error()
 	}
 	return r
@@ -131,4 +90,17 @@ func (s *Search) finish(ctx context.Context, env *framework.Environment) ([]fram
 		errs = append(errs, os.RemoveAll(filepath.Join(s.Dir, folder)))
 	}
 	return suiteResults, errors.Join(errs...)
+}
+
+// saveSuiteFailures keeps those that the final checks found. The plans behind them have held, and so will not be
+// tried again.
+func (s *Search) saveSuiteFailures(results []framework.Result) error {
+	failures := slices.DeleteFunc(slices.Clone(results), func(r framework.Result) bool {
+		return r.Verdict != framework.Fail
+	})
+	if len(failures) == 0 {
+		return nil
+	}
+	s.SuiteFailures = append(s.SuiteFailures, failures...)
+	return s.save(s.Dir)
 }

@@ -70,10 +70,10 @@ func (s *Search) nextToStart(queue []task, free room) int {
 	return slices.IndexFunc(queue, func(t task) bool { return s.roomFor(t).fitsIn(free) })
 }
 
-// roomFor gives a whole management cluster to a batch that disturbs a manager.
+// roomFor gives a whole management cluster to a batch that disturbs a manager, and to a base that runs alone.
 func (s *Search) roomFor(first task) room {
 	switch {
-	case !first.plan.disturbsManager():
+	case !first.plan.disturbsManager() && !s.BaseRunsAlone:
 		return room{slots: 1}
 	case s.Extras > 0:
 		return room{extras: 1}

@@ -94,3 +94,25 @@ func testOverlap(t *testing.T, oneAtATime bool, extras int) {
 		t.Errorf("a batch overlapped with another plan: %t, want %t", runner.overlapped, want)
 	}
 }
+
+func TestCopiesOfABaseThatRunsAloneNeverShareAManagementCluster(t *testing.T) {
+	provider, err := framework.LoadProvider("vsphere-sim")
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := framework.Options{Providers: []*framework.Provider{provider}}
+	for base, want := range map[string]bool{"controller/restart": true, "teardown/clean/plain": false} {
+		if subject, err := Check(options, []string{base}, ""); err != nil || subject.RunsAlone != want {
+			t.Errorf("%s: got %t, %v", base, subject.RunsAlone, err)
+		}
+	}
+
+	search := &Search{State: &State{Lifecycle: longLifecycle()}, Parallel: 3, BaseRunsAlone: true}
+	for queue := search.packedTasks(longLifecycle().Singles(1)); len(queue) > 0; {
+		var batch []task
+		batch, queue = search.takeBatch(queue, 0)
+		if held := search.roomFor(batch[0]); len(batch) != 1 || held.slots != search.Parallel {
+			t.Fatalf("a batch of %d takes %+v", len(batch), held)
+		}
+	}
+}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/cli/shard"
@@ -34,6 +36,8 @@ type Search struct {
 	Parallel int
 	// Extras is how many more management clusters there are. They take the batches that disturb a manager.
 	Extras int
+	// BaseRunsAlone says that the scenario which is searched around cannot share a management cluster.
+	BaseRunsAlone bool
 	// Only, if set, is a glob for the names of the points to try.
 	Only  string
 	Shard shard.Shard
@@ -55,12 +59,10 @@ type Search struct {
 	passSeconds []float64
 }
 
-// Explore returns a result for each plan that was judged, and for each earlier finding.
+// Explore returns a result for each plan that was judged, and for each earlier failure.
 func (s *Search) Explore(ctx context.Context) ([]framework.Result, error) {
 	s.openPacks = map[string]framework.Result{}
-	for _, finding := range s.Findings {
-		s.results = append(s.results, finding.Result)
-	}
+	s.results = s.Failures()
 	if len(s.Lifecycle.Points) == 0 {
 		if err := s.recordLifecycle(ctx); err != nil {
 			return s.results, err
@@ -103,8 +105,15 @@ func (s *Search) search(ctx context.Context, chosen Lifecycle) error {
 // recordLifecycle runs the lifecycle with no fault, several times over.
 func (s *Search) recordLifecycle(ctx context.Context) error {
 	s.Progress("recording a fault-free lifecycle")
-	results, err := s.RunTogether(ctx, slices.Repeat([]chaos.Scenario{recording(s.Lifecycle.base)}, faultFreeRuns)...)
-	if err != nil {
+	results := make([]framework.Result, faultFreeRuns)
+	var running errgroup.Group
+	for i := range results {
+		running.Go(func() (err error) {
+			results[i], err = s.Run(ctx, recording(s.Lifecycle.base))
+			return err
+		})
+	}
+	if err := running.Wait(); err != nil {
 		return err
 	}
 	s.results = append(s.results, results...)

@@ -115,7 +115,7 @@ func exploreWith(
 	t *testing.T, search *Search, l Lifecycle, runner *scriptedRunner, planLimit int,
 ) (*State, report.Report) {
 	t.Helper()
-	state, err := LoadState(search.Dir, "mine", "", nil)
+	state, err := LoadState(search.Dir, Subject{Provider: "mine"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -194,7 +194,7 @@ func TestAnExplorationGoesOnAndAFlakeIsUnconfirmed(t *testing.T) {
 			t.Errorf("%s was run %d times", description, runs)
 		}
 	}
-	if _, err := LoadState(dir, "other", "", nil); err == nil {
+	if _, err := LoadState(dir, Subject{Provider: "other"}); err == nil {
 		t.Error("another provider's exploration was taken up")
 	}
 }

@@ -40,6 +40,15 @@ func (s *Search) confirm(ctx context.Context, trial Trial, first *framework.Resu
 	if err != nil {
 		return err
 	}
+	if result.Verdict == framework.Fail && !failsWith(result, trial.Violation) {
+		// The others in its batch may have caused the first violation. The one that it has alone gets a second run too.
+		trial.Violation = violationOf(result)
+		first = new(result)
+		result, err = s.rerun(ctx, trial.Plan)
+		if err != nil {
+			return err
+		}
+	}
 	if !failsWith(result, trial.Violation) {
 		// If the second run proves nothing, the plan has yet to be run again.
 		if result.Verdict != framework.Inconclusive {

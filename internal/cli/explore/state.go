@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/cli/shard"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
@@ -42,6 +41,8 @@ type State struct {
 	FormatVersion int    `json:"formatVersion"`
 	Provider      string `json:"provider"`
 	Defect        string `json:"defect,omitempty"`
+	// CAPIVersion is empty for the pinned release.
+	CAPIVersion string `json:"capiVersion,omitempty"`
 	// ExtraClusters and StorageVersionsOnly say that some of the trials had that option.
 	ExtraClusters       int  `json:"extraClusters,omitempty"`
 	StorageVersionsOnly bool `json:"storageVersionsOnly,omitempty"`
@@ -57,6 +58,8 @@ type State struct {
 	Lifecycle    Lifecycle `json:"lifecycle"`
 	Trials       []Trial   `json:"trials"`
 	Findings     []Finding `json:"findings"`
+	// SuiteFailures are those of suite/leftovers and suite/crashes, in any of the runs.
+	SuiteFailures []framework.Result `json:"suiteFailures,omitempty"`
 }
 
 // A Coverage says how many faults have been tried, and proved to take effect, of all that there are.
@@ -98,12 +101,14 @@ type Finding struct {
 	Result     framework.Result `json:"result"`
 }
 
-// LoadState reads the exploration in a folder, or starts one. base is nil for the plain lifecycle.
-func LoadState(dir, provider, defect string, base *chaos.Scenario) (*State, error) {
+// LoadState reads the exploration in a folder, or starts one.
+func LoadState(dir string, subject Subject) (*State, error) {
+	base := subject.Base
 	fresh := &State{
 		FormatVersion: formatVersion,
-		Provider:      provider,
-		Defect:        defect,
+		Provider:      subject.Provider,
+		Defect:        subject.Defect,
+		CAPIVersion:   subject.CAPIVersion,
 		Lifecycle:     Lifecycle{base: base},
 		Trials:        []Trial{},
 		Findings:      []Finding{},
@@ -124,7 +129,7 @@ func LoadState(dir, provider, defect string, base *chaos.Scenario) (*State, erro
 	if err != nil {
 		return nil, err
 	}
-	if s.Provider != provider || s.Defect != defect || s.Scenario != fresh.Scenario {
+	if s.subject() != fresh.subject() {
 		return nil, fmt.Errorf("%s is an exploration of %s; name another folder with --artifacts", path, s.subject())
 	}
 	if s.Merged {
@@ -181,10 +186,22 @@ func (s *State) subject() string {
 	if s.Defect != "" {
 		subject += " with the defect " + s.Defect
 	}
+	if s.CAPIVersion != "" {
+		subject += " on Cluster API " + s.CAPIVersion
+	}
 	if s.Scenario != "" {
 		subject += " around " + s.Scenario
 	}
 	return subject
+}
+
+// Failures returns the results that count in each later run.
+func (s *State) Failures() []framework.Result {
+	var results []framework.Result
+	for _, finding := range s.Findings {
+		results = append(results, finding.Result)
+	}
+	return append(results, s.SuiteFailures...)
 }
 
 func (s *State) save(dir string) error {

@@ -25,6 +25,9 @@ func (s *State) Summary() string {
 	for _, f := range s.Findings {
 		fmt.Fprintf(&text, "found %s, with %d duplicates: %s\n  %s\n", f.Violation, len(f.Duplicates), f.Plan, f.File)
 	}
+	for _, failure := range s.SuiteFailures {
+		fmt.Fprintf(&text, "%s failed: %s\n", failure.Scenario, failure.Reason)
+	}
 	return text.String()
 }
 

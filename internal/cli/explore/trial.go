@@ -75,7 +75,7 @@ func (s *Search) judge(ctx context.Context, p Plan, result framework.Result) err
 	}
 
 	if hasEnded(ctx) {
-		if len(result.Violations) > 0 && !s.judgementOf(result).Listed {
+		if s.judgementOf(result).Broken {
 			return s.saveTrial(suspect, result)
 		}
 		s.discard(result)

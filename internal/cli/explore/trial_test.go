@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/capsize-e2e/capsize/chaos"
 	"github.com/capsize-e2e/capsize/framework"
@@ -103,5 +106,46 @@ func TestTwoBugsThatBothChangeTheCountsAreTwoFailures(t *testing.T) {
 	}
 	if !failsWith(leakOf("VM"), "same-state Cluster StateDiffers") {
 		t.Error("a failure that was saved under its first violation does not recur")
+	}
+}
+
+func TestAStarvedPackIsSplitAndNoSuspect(t *testing.T) {
+	run := timelinetest.Ready()
+	run.Delete(func() {
+		for end := run.Now + 5*timelinetest.Bound; run.Now < end; {
+			run.Now += 10 * time.Second
+			run.Add(timeline.Event{Load: &timeline.Load{Pressure: 1, Runnable: 20}})
+			run.Change("worker", func(o *timeline.Object) { o.Node = fmt.Sprint("node at ", run.Now) })
+		}
+	})
+	search := &Search{State: &State{}, Dir: t.TempDir(), Progress: func(string) {}}
+	search.openPacks = map[string]framework.Result{}
+	if err := saveRecord(run.End(), filepath.Join(search.Dir, "run")); err != nil {
+		t.Fatal(err)
+	}
+	results, err := framework.Rejudge(search.Dir)
+	if err != nil || !strings.Contains(results[0].Reason, "starved") || len(results[0].Violations) == 0 {
+		t.Fatalf("got %+v, %v", results, err)
+	}
+
+	pack := packsOfLong()[0]
+	next, err := search.judgePack(t.Context(), pack, results[0])
+	if err != nil || len(next) != len(pack) || search.Trials[0].Outcome != Split {
+		t.Errorf("got %v, %d tasks and the outcome %s", err, len(next), search.Trials[0].Outcome)
+	}
+}
+
+func TestAPlanThatFailsOtherwiseAloneIsConfirmedWithThatViolation(t *testing.T) {
+	runner := newScriptedRunner(func(string, int) bool { return true })
+	runner.dir = t.TempDir()
+	runner.planLimit = 10
+	search := &Search{Runner: runner, State: &State{}, Dir: runner.dir, Progress: func(string) {}}
+	inBatch := framework.Result{Verdict: framework.Fail, Reason: "it was slow"}
+	if err := search.judge(t.Context(), lifecycle().Singles(0)[0], inBatch); err != nil {
+		t.Fatal(err)
+	}
+	expectInSummary(t, search.State, "found no-leak VM ResourceLeft")
+	if len(runner.ran) != 2 {
+		t.Errorf("it ran alone %d times, want 2", len(runner.ran))
 	}
 }

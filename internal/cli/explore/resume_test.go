@@ -1,0 +1,80 @@
+package explore
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/capsize-e2e/capsize/framework"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+	"github.com/capsize-e2e/capsize/internal/report"
+)
+
+func TestAFinishedSearchPassesWhenItIsRunAgain(t *testing.T) {
+	dir := t.TempDir()
+	exploreInPacks(t, &Search{Dir: dir}, newScriptedRunner(neverFails))
+	state, r := exploreInPacks(t, &Search{Dir: dir}, newScriptedRunner(neverFails))
+	r.Explorations = []report.Exploration{state.forReport()}
+	if len(r.Results) != 0 || r.ExitStatus() != report.ExitPass {
+		t.Errorf("got the status %d, and %d results", r.ExitStatus(), len(r.Results))
+	}
+}
+
+func TestALeakOfNoOnePlanStillCountsWhenTheSearchGoesOn(t *testing.T) {
+	first := &Search{}
+	exploreInPacks(t, first, newScriptedRunner(neverFails))
+	err := first.saveSuiteFailures([]framework.Result{
+		{Scenario: "suite/crashes", Verdict: framework.Pass},
+		{Scenario: "suite/leftovers", Verdict: framework.Fail, Reason: "a ConfigMap is left"},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	state, r := exploreInPacks(t, &Search{Dir: first.Dir}, newScriptedRunner(neverFails))
+	expectInSummary(t, state, "suite/leftovers failed: a ConfigMap is left")
+	if len(r.Results) != 1 || r.ExitStatus() != report.ExitFail {
+		t.Errorf("got %+v", r.Results)
+	}
+	if merged := merge(t, framework.Pass, t.TempDir(), first.Dir); merged.ExitStatus() == report.ExitPass {
+		t.Error("a merge passes once the failure's own folder is gone")
+	}
+}
+
+func TestTheTrialsOfOneReleaseCountForNoOther(t *testing.T) {
+	provider, err := framework.LoadProvider("capd-inmemory")
+	if err != nil {
+		t.Fatal(err)
+	}
+	load := func(dir, release string) (*State, error) {
+		options := framework.Options{Providers: []*framework.Provider{provider}, CAPIVersion: release}
+		subject, err := Check(options, nil, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return LoadState(dir, subject)
+	}
+	pinned, older := t.TempDir(), t.TempDir()
+	for dir, release := range map[string]string{pinned: "", older: "1.11.5"} {
+		state, err := load(dir, release)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := state.save(dir); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	if _, err := load(pinned, assets.ClusterAPIVersion); err != nil {
+		t.Error(err)
+	}
+	if _, err := load(older, "v1.11.5"); err != nil {
+		t.Error(err)
+	}
+	if _, err := load(older, ""); !strings.Contains(fmt.Sprint(err), "on Cluster API v1.11.5") {
+		t.Errorf("going on with another release gave %v", err)
+	}
+	if merged := merge(t, framework.Pass, t.TempDir(), pinned, older); len(merged.Explorations) != 2 {
+		t.Errorf("got %+v", merged.Explorations)
+	}
+}
