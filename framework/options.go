@@ -51,7 +51,8 @@ type Options struct {
 	// anywhere. Their webhooks then listen on every interface.
 	RealCloud bool
 	// ExtraClusters is how many more management clusters the Local backend starts. They take the scenarios that
-	// must run alone, which then need not wait for the others. The providers' clouds must be simulated.
+	// must run alone and those of RunTogether, which then need not wait for the others. The providers' clouds must be
+	// simulated.
 	ExtraClusters int
 	// StorageVersionsOnly has the Local backend serve Cluster API's own kinds in one version each, which spares
 	// the conversion of every write. It suits no provider or template that uses an older version.

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -22,6 +24,7 @@ var (
 	explored   = flag.String("bench.provider", "capd-inmemory", "the provider to explore; empty for none")
 	slowBudget = flag.Duration("bench.slow", 8*time.Minute,
 		"how long to explore one fault at a time; if that does not try them all, its time is scaled up")
+	exploreFlags = flag.String("bench.explore", "--extra-clusters=1", "more flags for both explorations")
 )
 
 var _ = It("explores in packs, and one fault at a time", func(ctx context.Context) {
@@ -46,7 +49,8 @@ var _ = It("explores in packs, and one fault at a time", func(ctx context.Contex
 
 func exploreIn(ctx context.Context, dir string, flags ...string) (*explore.State, time.Duration) {
 	args := []string{"explore", "--provider=" + *explored, "--singles-only", "--artifacts=" + dir}
-	cmd := exec.CommandContext(ctx, executable, append(args, flags...)...)
+	args = slices.Concat(args, flags, strings.Fields(*exploreFlags))
+	cmd := exec.CommandContext(ctx, executable, args...)
 	cmd.Stdout = GinkgoWriter
 	started := time.Now()
 	Expect(cmd.Run()).To(Succeed())

@@ -125,3 +125,20 @@ func TestWritesAreFaultsAndTriggers(t *testing.T) {
 		}
 	}
 }
+
+func TestExploreKillsManagersOnAnExtraCluster(t *testing.T) {
+	args := []string{
+		"explore", "--provider=vsphere-sim", "--extra-clusters=1", "--singles-only", "--only=create MachineSet *",
+	}
+	r := prepare(t, nil, args...).start()
+	r.expectExit(0)
+	r.expectOutput("; 6 of ")
+	for folder, want := range map[string]bool{".": false, "extra-1": true} {
+		const log = "clusters/bootstrap/logs/capi-system/capi-controller-manager.log"
+		text, err := os.ReadFile(filepath.Join(r.dir, "_artifacts", folder, log))
+		check(t, err)
+		if restarted := strings.Count(string(text), "Starting manager") > 1; restarted != want {
+			t.Errorf("the manager of %s was restarted: %t", folder, restarted)
+		}
+	}
+}
