@@ -47,9 +47,7 @@ func Merge(out string, dirs ...string) (*Merged, error) {
 		if part.Merged {
 			continue // Its runs are elsewhere.
 		}
-		if err := part.rebase(filepath.Dir(file)); err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
-		}
+		part.rebase(filepath.Dir(file))
 		m.wholeOf(part).add(part)
 	}
 	return m, nil
@@ -77,11 +75,8 @@ func findStates(dirs []string) ([]string, error) {
 }
 
 // rebase makes the paths in a state absolute.
-func (s *State) rebase(dir string) error {
+func (s *State) rebase(dir string) {
 	for i, finding := range s.Findings {
-		if !filepath.IsLocal(finding.File) {
-			return fmt.Errorf("the file %q of a finding is outside the exploration's folder", finding.File)
-		}
 		s.Findings[i].File = filepath.Join(dir, finding.File)
 		s.Findings[i].Result.Folder = filepath.Join(dir, finding.Result.Folder)
 	}
@@ -90,7 +85,6 @@ func (s *State) rebase(dir string) error {
 			s.Trials[i].Folder = filepath.Join(dir, trial.Folder)
 		}
 	}
-	return nil
 }
 
 func (m *Merged) wholeOf(part *State) *whole {
@@ -105,6 +99,7 @@ func (m *Merged) wholeOf(part *State) *whole {
 	w.Trials = []Trial{}
 	w.Findings = []Finding{}
 	w.SuiteFailures = nil
+	w.Pending = 0
 	m.wholes = append(m.wholes, w)
 	return w
 }
@@ -113,6 +108,7 @@ func (w *whole) add(part *State) {
 	w.Shards = append(w.Shards, part.Shards...)
 	slices.Sort(w.Shards)
 	w.Shards = slices.Compact(w.Shards)
+	w.Pending += part.Pending
 	w.ExtraClusters = max(w.ExtraClusters, part.ExtraClusters)
 	w.StorageVersionsOnly = w.StorageVersionsOnly || part.StorageVersionsOnly
 
@@ -166,10 +162,7 @@ func (w *whole) addFinding(finding Finding) {
 // missingShard names one that no folder had, or returns "".
 func (w *whole) missingShard() string {
 	for _, text := range w.Shards {
-		present, err := shard.Parse(text)
-		if err != nil {
-			return text
-		}
+		present, _ := shard.Parse(text) // It was validated as it was read.
 		for index := 1; index <= present.Count; index++ {
 			wanted := shard.Shard{Index: index, Count: present.Count}
 			if !slices.Contains(w.Shards, wanted.String()) {

@@ -2,6 +2,8 @@ package explore
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -76,5 +78,49 @@ func TestTheTrialsOfOneReleaseCountForNoOther(t *testing.T) {
 	}
 	if merged := merge(t, framework.Pass, t.TempDir(), pinned, older); len(merged.Explorations) != 2 {
 		t.Errorf("got %+v", merged.Explorations)
+	}
+}
+
+func TestOnlyASearchThatIsCutShortSaysUnfinished(t *testing.T) {
+	search := &Search{Dir: t.TempDir(), Only: "create KindA *", OneAtATime: true, SinglesOnly: true, Parallel: 1}
+	state, _ := exploreWith(t, search, longLifecycle(), newScriptedRunner(neverFails), 2)
+	expectInSummary(t, state, "Unfinished: 4 of the single faults")
+
+	state, _ = exploreWith(t, search, longLifecycle(), newScriptedRunner(neverFails), 100)
+	if summary := state.Summary(); strings.Contains(summary, "Unfinished") {
+		t.Error(summary)
+	}
+}
+
+func failsAtOneFault(description string, _ int) bool { return strings.Contains(description, oneFault) }
+
+func TestADeletedFindingIsWrittenAgain(t *testing.T) {
+	dir := t.TempDir()
+	exploreInPacks(t, &Search{Dir: dir}, newScriptedRunner(failsAtOneFault))
+	if err := os.RemoveAll(filepath.Join(dir, foundDir)); err != nil {
+		t.Fatal(err)
+	}
+	state, _ := exploreInPacks(t, &Search{Dir: dir}, newScriptedRunner(failsAtOneFault))
+	if _, err := os.Stat(filepath.Join(dir, state.Findings[0].File)); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAnEditThatWouldChangeTheVerdictIsRefused(t *testing.T) {
+	for want, edit := range map[string]func(*State){
+		"is not an outcome":     func(s *State) { s.Trials[0].Outcome = "confirmd" },
+		"there are no findings": func(s *State) { s.Findings = nil },
+		"is outside":            func(s *State) { s.Findings[0].File = "../elsewhere.yaml" },
+		"shards: ":              func(s *State) { s.Shards = []string{"x"} },
+	} {
+		dir := t.TempDir()
+		state, _ := exploreInPacks(t, &Search{Dir: dir}, newScriptedRunner(failsAtOneFault))
+		edit(state)
+		if err := state.save(dir); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := LoadState(dir, Subject{Provider: "mine"}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }

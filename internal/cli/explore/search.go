@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -77,8 +78,14 @@ func (s *Search) Explore(ctx context.Context) ([]framework.Result, error) {
 			s.results = append(s.results, s.unconfirmedResult(trial, nil))
 		}
 	}
-	err = s.search(ctx, chosen)
-	return s.results, err
+	if err := s.restoreFound(); err != nil {
+		return s.results, err
+	}
+	// This count stands if the run is killed.
+	s.Pending = len(s.untried(chosen.Singles(s.Seed)))
+	searchErr := s.search(ctx, chosen)
+	s.Pending = len(s.untried(chosen.Singles(s.Seed)))
+	return s.results, errors.Join(searchErr, s.save(s.Dir))
 }
 
 // search tries the single faults, and then combinations, for as long as there is time.

@@ -182,3 +182,16 @@ func (s *Search) writeScenario(finding Finding) error {
 	}
 	return atomicfile.Write(filepath.Join(s.Dir, finding.File), text, 0o644)
 }
+
+// restoreFound writes again the scenarios of earlier findings that have been deleted, since the summary names them.
+func (s *Search) restoreFound() error {
+	for _, finding := range s.Findings {
+		if _, err := os.Stat(filepath.Join(s.Dir, finding.File)); err == nil {
+			continue
+		}
+		if err := s.writeScenario(finding); err != nil {
+			return fmt.Errorf("writing %s: %w", finding.File, err)
+		}
+	}
+	return nil
+}

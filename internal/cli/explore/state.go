@@ -53,6 +53,8 @@ type State struct {
 	Merged bool `json:"merged,omitempty"`
 	// Shards lists those that have been explored, as I/N.
 	Shards []string `json:"shards,omitempty"`
+	// Pending is how many single faults of its shard and its --only the last run has left for the next.
+	Pending int `json:"pending,omitempty"`
 	// SingleFaults follows from the trials, and is filled in as the state is saved.
 	SingleFaults Coverage  `json:"singleFaults"`
 	Lifecycle    Lifecycle `json:"lifecycle"`
@@ -172,12 +174,35 @@ func readState(path string) (*State, error) {
 		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d",
 			path, s.FormatVersion, formatVersion)
 	}
-	for _, trial := range s.Trials {
-		if len(trial.Plan) == 0 || len(trial.Plan) > maxPack {
-			return nil, fmt.Errorf("%s: a trial's plan must have 1 to %d faults", path, maxPack)
-		}
+	if err := s.validate(); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return &s, nil
+}
+
+// validate refuses the edits and damage that would change the coverage or the exit status.
+func (s *State) validate() error {
+	for _, trial := range s.Trials {
+		switch {
+		case len(trial.Plan) == 0 || len(trial.Plan) > maxPack:
+			return fmt.Errorf("a trial's plan must have 1 to %d faults", maxPack)
+		case gravity(trial.Outcome) < 0:
+			return fmt.Errorf("%q is not an outcome", trial.Outcome)
+		case trial.Outcome == Confirmed && len(s.Findings) == 0:
+			return errors.New("a trial is confirmed, but there are no findings")
+		}
+	}
+	for _, finding := range s.Findings {
+		if !filepath.IsLocal(finding.File) {
+			return fmt.Errorf("the file %q of a finding is outside the exploration's folder", finding.File)
+		}
+	}
+	for _, text := range s.Shards {
+		if _, err := shard.Parse(text); err != nil {
+			return fmt.Errorf("shards: %w", err)
+		}
+	}
+	return nil
 }
 
 // subject says what is being explored.

@@ -14,6 +14,9 @@ func (s *State) Summary() string {
 	var text strings.Builder
 	s.writeCoverage(&text)
 	s.writeOutcomes(&text)
+	if s.Pending > 0 {
+		fmt.Fprintf(&text, "Unfinished: %d of the single faults that were asked for have yet to be tried.\n", s.Pending)
+	}
 	for _, trial := range s.Trials {
 		switch trial.Outcome {
 		case Unconfirmed:
