@@ -77,6 +77,9 @@ func (c *exploreCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	defer folder.Close()
 	state, err := explore.LoadState(options.Artifacts, c.subject)
+	if err == nil {
+		err = state.CheckOnly(c.only)
+	}
 	if err != nil {
 		return errors.Join(err, folder.Write(report.Report{Error: err.Error()}))
 	}
@@ -123,7 +126,7 @@ func (c *exploreCommand) newSearch(options framework.Options) (*explore.Search, 
 		Dir:           options.Artifacts,
 		Seed:          c.seed,
 		Parallel:      c.parallel,
-		Extras:        options.ExtraClusters,
+		ExtrasRunning: options.ExtraClusters,
 		BaseRunsAlone: c.subject.RunsAlone,
 		Only:          c.only,
 		Shard:         own,

@@ -36,7 +36,12 @@ var _ = It("explores in packs, and one fault at a time", func(ctx context.Contex
 
 	// With the same points and no recording of its own, all of the slow way's time goes to faults.
 	dir := GinkgoT().TempDir()
-	data, err := json.Marshal(explore.State{FormatVersion: 1, Provider: *explored, Lifecycle: packed.Lifecycle})
+	data, err := json.Marshal(explore.State{
+		FormatVersion: packed.FormatVersion,
+		Provider:      packed.Provider,
+		CAPIVersion:   packed.CAPIVersion,
+		Lifecycle:     packed.Lifecycle,
+	})
 	Expect(err).NotTo(HaveOccurred())
 	Expect(os.WriteFile(filepath.Join(dir, "explore.json"), data, 0o600)).To(Succeed())
 	slow, slowTook := exploreIn(ctx, dir, "--one-at-a-time", "--budget="+slowBudget.String())

@@ -169,6 +169,12 @@ func (m *merger) addRunFacts(path string, own *Report) {
 	if own.Error != "" {
 		m.report.AddError(path + ": " + own.Error)
 	}
+	if len(own.Explorations) > 0 {
+		// Only that file knows of missing shards, and of failures that earlier runs in the folder found.
+		if _, err := os.Stat(filepath.Join(filepath.Dir(path), ExplorationFile)); err != nil {
+			m.report.AddError(fmt.Sprintf("%s is an exploration's report: %v", path, err))
+		}
+	}
 	m.report.Defect = cmp.Or(m.report.Defect, own.Defect)
 	m.report.ExtraClusters = max(m.report.ExtraClusters, own.ExtraClusters)
 	m.report.StorageVersionsOnly = m.report.StorageVersionsOnly || own.StorageVersionsOnly

@@ -33,6 +33,9 @@ const (
 	junitFile    = "junit.e2e_suite.1.xml"
 )
 
+// ExplorationFile lies beside the report of an exploration.
+const ExplorationFile = "explore.json"
+
 // A Report is the content of report.json.
 type Report struct {
 	SchemaVersion int               `json:"schemaVersion"`

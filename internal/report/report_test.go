@@ -76,3 +76,17 @@ func TestOptionsThatControllersCanNoticeAreNamedEvenAfterAMerge(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExplorationThatHasLostItsOwnFileMergesAsNoPass(t *testing.T) {
+	dir := t.TempDir()
+	r := report.Report{
+		Explorations: []report.Exploration{{Subject: "c", Tried: 1, Of: 2}},
+		Results:      []framework.Result{{Scenario: "a/b", Provider: "c", Verdict: framework.Pass}},
+	}
+	must(t, r.Write(dir))
+	merged, err := report.Merge(t.TempDir(), dir)
+	must(t, err)
+	if merged.ExitStatus() != report.ExitInconclusive || !strings.Contains(merged.Error, report.ExplorationFile) {
+		t.Errorf("got %+v", merged)
+	}
+}

@@ -191,7 +191,8 @@ func (m *Merged) Amend(r *report.Report) {
 	showsNoFailure := r.Count(framework.Fail)+r.Count(framework.Inconclusive) == 0
 	for _, w := range m.wholes {
 		if missing := w.missingShard(); missing != "" {
-			r.AddError(fmt.Sprintf("the exploration of %s lacks the shard %s", w.subject(), missing))
+			const format = "the exploration of %s lacks the shard %s; it has %s"
+			r.AddError(fmt.Sprintf(format, w.subject(), missing, strings.Join(w.Shards, ", ")))
 		}
 		if showsNoFailure && w.hasFailures() {
 			r.AddError(fmt.Sprintf("the exploration of %s has a failure that no saved run shows", w.subject()))

@@ -73,7 +73,8 @@ func TestAMergeThatLacksAShardIsNoPass(t *testing.T) {
 	unsharded := t.TempDir()
 	exploreWith(t, &Search{Dir: unsharded, Parallel: 1}, longLifecycle(), newScriptedRunner(neverFails), 1)
 	r := merge(t, framework.Fail, t.TempDir(), exploreShards(t, 1, 3), unsharded)
-	if !strings.Contains(r.Error, "lacks the shard 2/3") || r.Explorations[0].Tried == singlesOfLong {
+	const want = "lacks the shard 2/3; it has 1/1, 1/3, 3/3"
+	if !strings.Contains(r.Error, want) || r.Explorations[0].Tried == singlesOfLong {
 		t.Errorf("got %+v", r)
 	}
 }

@@ -53,6 +53,7 @@ func (s *Search) saveHeld(pack, held Plan, result framework.Result) error {
 		s.putTrial(Trial{Plan: pack, Outcome: Unreached, Packed: true, Folder: result.Folder})
 		result.Verdict = framework.Skipped
 	}
+	s.savedATrial = true
 	s.results = append(s.results, result)
 	s.passSeconds = append(s.passSeconds, result.Seconds)
 	for _, single := range held.eachAlone() {

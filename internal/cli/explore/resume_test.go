@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -108,7 +109,7 @@ func TestADeletedFindingIsWrittenAgain(t *testing.T) {
 
 func TestAnEditThatWouldChangeTheVerdictIsRefused(t *testing.T) {
 	for want, edit := range map[string]func(*State){
-		"is not an outcome":     func(s *State) { s.Trials[0].Outcome = "confirmd" },
+		"is not an outcome":     func(s *State) { s.Trials[0].Outcome = "failed" },
 		"there are no findings": func(s *State) { s.Findings = nil },
 		"is outside":            func(s *State) { s.Findings[0].File = "../elsewhere.yaml" },
 		"shards: ":              func(s *State) { s.Shards = []string{"x"} },
@@ -122,5 +123,53 @@ func TestAnEditThatWouldChangeTheVerdictIsRefused(t *testing.T) {
 		if _, err := LoadState(dir, Subject{Provider: "mine"}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestAnInconclusiveLastSearchIsNoPassWhenTheSearchGoesOn(t *testing.T) {
+	first := &Search{}
+	exploreInPacks(t, first, newScriptedRunner(neverFails))
+	blind := framework.Result{Scenario: "suite/leftovers", Verdict: framework.Inconclusive, Reason: "no inventory"}
+	if err := first.saveSuiteFailures([]framework.Result{blind}); err != nil {
+		t.Fatal(err)
+	}
+
+	state, r := exploreInPacks(t, &Search{Dir: first.Dir}, newScriptedRunner(neverFails))
+	expectInSummary(t, state, "suite/leftovers was inconclusive: no inventory")
+	if r.ExitStatus() != report.ExitInconclusive {
+		t.Errorf("got %+v", r.Results)
+	}
+}
+
+func TestGoingOnWithNoTimeForAPlanIsNoProgress(t *testing.T) {
+	dir := t.TempDir()
+	for _, run := range []struct {
+		plans int
+		want  bool
+	}{{0, true}, {2, false}, {0, true}, {100, false}, {0, false}} {
+		search := &Search{Dir: dir, Only: "create KindA *", OneAtATime: true, SinglesOnly: true, Parallel: 1}
+		exploreWith(t, search, longLifecycle(), newScriptedRunner(neverFails), run.plans)
+		if got := search.madeNoProgress(); got != run.want {
+			t.Errorf("with time for %d plans and %d left, got %t", run.plans, search.Pending, got)
+		}
+	}
+}
+
+func TestAnExplorationNamesThePinnedReleaseToo(t *testing.T) {
+	dir := t.TempDir()
+	exploreInPacks(t, &Search{Dir: dir}, newScriptedRunner(neverFails))
+	text, err := os.ReadFile(filepath.Join(dir, stateFile))
+	if want := `"capiVersion": "` + assets.ClusterAPIVersion; !strings.Contains(string(text), want) {
+		t.Errorf("want %s in the file: %v", want, err)
+	}
+}
+
+func TestAGlobThatMatchesNoRecordedPointIsRefused(t *testing.T) {
+	recorded := &State{Lifecycle: longLifecycle()}
+	if err := recorded.CheckOnly("craete KindA *"); !strings.Contains(fmt.Sprint(err), "matches none") {
+		t.Errorf("got %v", err)
+	}
+	if err := errors.Join(recorded.CheckOnly("create KindA *"), (&State{}).CheckOnly("anything")); err != nil {
+		t.Error(err)
 	}
 }

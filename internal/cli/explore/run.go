@@ -59,7 +59,7 @@ func (s *Search) Start(ctx context.Context, options framework.Options, budget ti
 	results, searchErr := s.Explore(searchCtx)
 	stopSearch()
 	r.Explorations = []report.Exploration{s.forReport()}
-	if searchErr == nil && !slices.ContainsFunc(s.Trials, Trial.judged) {
+	if searchErr == nil && s.madeNoProgress() {
 		searchErr = errors.New("no plan was judged within the budget")
 	}
 
@@ -73,6 +73,11 @@ func (s *Search) Start(ctx context.Context, options framework.Options, budget ti
 		r.Error = err.Error()
 	}
 	return r
+}
+
+// madeNoProgress holds if no plan has ever been judged, or if this run has faults left and has saved no trial.
+func (s *Search) madeNoProgress() bool {
+	return !slices.ContainsFunc(s.Trials, Trial.judged) || (s.Pending > 0 && !s.savedATrial)
 }
 
 // finish runs the environment's final checks, and returns their results.
@@ -92,11 +97,11 @@ func (s *Search) finish(ctx context.Context, env *framework.Environment) ([]fram
 	return suiteResults, errors.Join(errs...)
 }
 
-// saveSuiteFailures keeps those that the final checks found. The plans behind them have held, and so will not be
-// tried again.
+// saveSuiteFailures keeps the final checks that failed or were inconclusive. The plans behind them have held, and so
+// will not be tried again.
 func (s *Search) saveSuiteFailures(results []framework.Result) error {
 	failures := slices.DeleteFunc(slices.Clone(results), func(r framework.Result) bool {
-		return r.Verdict != framework.Fail
+		return r.Verdict != framework.Fail && r.Verdict != framework.Inconclusive
 	})
 	if len(failures) == 0 {
 		return nil

@@ -30,7 +30,7 @@ func (s *Search) runAll(ctx context.Context, queue []task) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	ends := make(chan batchEnd)
-	all := room{slots: s.Parallel, extras: s.Extras}
+	all := room{slots: s.Parallel, extras: s.ExtrasRunning}
 	free := all
 	var errs []error
 	for {
@@ -63,7 +63,7 @@ func (s *Search) runAll(ctx context.Context, queue []task) error {
 
 // nextToStart returns the index of a task that there is room for, or -1.
 func (s *Search) nextToStart(queue []task, free room) int {
-	if s.Extras == 0 && len(queue) > 1 {
+	if s.ExtrasRunning == 0 && len(queue) > 1 {
 		// No task may overtake a batch that waits for the whole management cluster, or that would never be free.
 		queue = queue[:1]
 	}
@@ -75,7 +75,7 @@ func (s *Search) roomFor(first task) room {
 	switch {
 	case !first.plan.disturbsManager() && !s.BaseRunsAlone:
 		return room{slots: 1}
-	case s.Extras > 0:
+	case s.ExtrasRunning > 0:
 		return room{extras: 1}
 	}
 	return room{slots: s.Parallel}

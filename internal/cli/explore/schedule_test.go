@@ -66,15 +66,15 @@ func testOverlap(t *testing.T, oneAtATime bool, extras int) {
 	runner.dir = t.TempDir()
 	runner.planLimit = 10 * singlesOfLong
 	search := &Search{
-		Runner:      runner,
-		State:       &State{Lifecycle: longLifecycle()},
-		Dir:         runner.dir,
-		Shard:       shard.Shard{Index: 1, Count: 1},
-		Parallel:    parallel,
-		Extras:      extras,
-		OneAtATime:  oneAtATime,
-		SinglesOnly: true,
-		Progress:    func(string) {},
+		Runner:        runner,
+		State:         &State{Lifecycle: longLifecycle()},
+		Dir:           runner.dir,
+		Shard:         shard.Shard{Index: 1, Count: 1},
+		Parallel:      parallel,
+		ExtrasRunning: extras,
+		OneAtATime:    oneAtATime,
+		SinglesOnly:   true,
+		Progress:      func(string) {},
 	}
 	if _, err := search.Explore(t.Context()); err != nil {
 		t.Fatal(err)

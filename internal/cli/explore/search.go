@@ -35,8 +35,8 @@ type Search struct {
 	Seed uint64
 	// Parallel is how many plans run at once on each management cluster.
 	Parallel int
-	// Extras is how many more management clusters there are. They take the batches that disturb a manager.
-	Extras int
+	// ExtrasRunning is how many more management clusters this run has. They take the batches that disturb a manager.
+	ExtrasRunning int
 	// BaseRunsAlone says that the scenario which is searched around cannot share a management cluster.
 	BaseRunsAlone bool
 	// Only, if set, is a glob for the names of the points to try.
@@ -58,6 +58,8 @@ type Search struct {
 	openPacks map[string]framework.Result
 	// passSeconds is how long each run that passed took. It tells whether another would end in time.
 	passSeconds []float64
+	// savedATrial tells this run's work from that of earlier ones.
+	savedATrial bool
 }
 
 // Explore returns a result for each plan that was judged, and for each earlier failure.

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -12,13 +13,17 @@ import (
 
 	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/cli/shard"
+	"github.com/capsize-e2e/capsize/internal/host/assets"
+	"github.com/capsize-e2e/capsize/internal/report"
 	"github.com/capsize-e2e/capsize/internal/scenarios"
 	"github.com/capsize-e2e/capsize/internal/sys/atomicfile"
 )
 
 const (
-	stateFile     = "explore.json"
+	stateFile     = report.ExplorationFile
 	formatVersion = 1
+	// unnamedRelease is the Cluster API of a file that names none. It was pinned when such files were written.
+	unnamedRelease = "v1.14.2"
 )
 
 // An Outcome is what came of a plan.
@@ -41,8 +46,7 @@ type State struct {
 	FormatVersion int    `json:"formatVersion"`
 	Provider      string `json:"provider"`
 	Defect        string `json:"defect,omitempty"`
-	// CAPIVersion is empty for the pinned release.
-	CAPIVersion string `json:"capiVersion,omitempty"`
+	CAPIVersion   string `json:"capiVersion,omitempty"`
 	// ExtraClusters and StorageVersionsOnly say that some of the trials had that option.
 	ExtraClusters       int  `json:"extraClusters,omitempty"`
 	StorageVersionsOnly bool `json:"storageVersionsOnly,omitempty"`
@@ -60,7 +64,7 @@ type State struct {
 	Lifecycle    Lifecycle `json:"lifecycle"`
 	Trials       []Trial   `json:"trials"`
 	Findings     []Finding `json:"findings"`
-	// SuiteFailures are those of suite/leftovers and suite/crashes, in any of the runs.
+	// SuiteFailures has each suite/leftovers and suite/crashes that failed or was inconclusive, in any of the runs.
 	SuiteFailures []framework.Result `json:"suiteFailures,omitempty"`
 }
 
@@ -110,7 +114,7 @@ func LoadState(dir string, subject Subject) (*State, error) {
 		FormatVersion: formatVersion,
 		Provider:      subject.Provider,
 		Defect:        subject.Defect,
-		CAPIVersion:   subject.CAPIVersion,
+		CAPIVersion:   cmp.Or(subject.CAPIVersion, assets.ClusterAPIVersion),
 		Lifecycle:     Lifecycle{base: base},
 		Trials:        []Trial{},
 		Findings:      []Finding{},
@@ -174,6 +178,7 @@ func readState(path string) (*State, error) {
 		return nil, fmt.Errorf("%s: its formatVersion is %d, and this release reads %d",
 			path, s.FormatVersion, formatVersion)
 	}
+	s.CAPIVersion = cmp.Or(s.CAPIVersion, unnamedRelease)
 	if err := s.validate(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -211,7 +216,7 @@ func (s *State) subject() string {
 	if s.Defect != "" {
 		subject += " with the defect " + s.Defect
 	}
-	if s.CAPIVersion != "" {
+	if s.CAPIVersion != assets.ClusterAPIVersion {
 		subject += " on Cluster API " + s.CAPIVersion
 	}
 	if s.Scenario != "" {
@@ -282,6 +287,10 @@ func (s *State) findingOf(violation string) *Finding {
 // failsAlready holds if some of a plan's faults are known to fail without the rest, so that it can tell nothing new.
 func (s *State) failsAlready(p Plan) bool {
 	return slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.fails() && p.includes(t.Plan) })
+}
+
+func (s *State) isSuspect(p Plan) bool {
+	return slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Outcome == Suspect && t.Plan.equals(p) })
 }
 
 func (s *State) failsAlone(f Fault) bool {

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -15,7 +16,7 @@ import (
 // A Subject is what is explored. The trials of one say nothing of another.
 type Subject struct {
 	Provider, Defect string
-	// CAPIVersion is empty for the pinned release.
+	// CAPIVersion may be empty for the pinned release.
 	CAPIVersion string
 	// Base is the scenario to search around, or nil for the plain lifecycle.
 	Base *chaos.Scenario
@@ -31,7 +32,7 @@ func Check(options framework.Options, selectors []string, only string) (Subject,
 	if _, err := path.Match(only, ""); err != nil {
 		return Subject{}, fmt.Errorf("--only %q: %w", only, err)
 	}
-	release, err := otherRelease(options.CAPIVersion)
+	release, err := capiversion.Parse(cmp.Or(options.CAPIVersion, assets.ClusterAPIVersion))
 	if err != nil {
 		return Subject{}, err
 	}
@@ -53,16 +54,13 @@ func Check(options framework.Options, selectors []string, only string) (Subject,
 	return subject, nil
 }
 
-// otherRelease returns a version as Cluster API tags it, or "" for the pinned one.
-func otherRelease(version string) (string, error) {
-	if version == "" {
-		return "", nil
+// CheckOnly refuses a glob that matches no point. Until a lifecycle has been recorded, any may match.
+func (s *State) CheckOnly(glob string) error {
+	if len(s.Lifecycle.Points) == 0 {
+		return nil
 	}
-	release, err := capiversion.Parse(version)
-	if release == assets.ClusterAPIVersion {
-		return "", nil
-	}
-	return release, err
+	_, err := s.Lifecycle.only(glob)
+	return err
 }
 
 func selectOne(options framework.Options, selector string) (*chaos.Scenario, error) {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capsize-e2e/capsize/framework"
 	"github.com/capsize-e2e/capsize/internal/report"
 )
 
@@ -29,7 +30,11 @@ func (s *State) Summary() string {
 		fmt.Fprintf(&text, "found %s, with %d duplicates: %s\n  %s\n", f.Violation, len(f.Duplicates), f.Plan, f.File)
 	}
 	for _, failure := range s.SuiteFailures {
-		fmt.Fprintf(&text, "%s failed: %s\n", failure.Scenario, failure.Reason)
+		outcome := "failed"
+		if failure.Verdict == framework.Inconclusive {
+			outcome = "was inconclusive"
+		}
+		fmt.Fprintf(&text, "%s %s: %s\n", failure.Scenario, outcome, failure.Reason)
 	}
 	return text.String()
 }

@@ -131,7 +131,10 @@ func (s *Search) discard(result framework.Result) {
 func (s *Search) saveTrial(trial Trial, results ...framework.Result) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.Progress(fmt.Sprintf("%s: %s", trial.Outcome, trial.Plan.brief()))
+	if trial.Outcome != Suspect || !s.isSuspect(trial.Plan) {
+		s.Progress(fmt.Sprintf("%s: %s", trial.Outcome, trial.Plan.brief()))
+	}
+	s.savedATrial = true
 	s.results = append(s.results, results...)
 	if trial.Outcome == Held {
 		s.passSeconds = append(s.passSeconds, results[0].Seconds)
