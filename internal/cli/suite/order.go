@@ -32,7 +32,7 @@ func LongestFirst(cases []framework.Case) []framework.Case {
 func GuessSeconds(c framework.Case) int {
 	const creation, upgrade, scaleOrMove, otherStep = 60, 90, 45, 10
 	seconds := 0
-	if slices.ContainsFunc(c.Scenario.Steps, waitsForReady) {
+	if slices.ContainsFunc(c.Scenario.Steps, waitsForCreation) {
 		seconds += creation
 	}
 	for _, step := range c.Scenario.Steps {
@@ -48,6 +48,12 @@ func GuessSeconds(c framework.Case) int {
 	return seconds
 }
 
-func waitsForReady(step chaos.Step) bool {
-	return step.When == chaos.Trigger{Role: chaos.Cluster, State: chaos.Ready} || step.Expect == chaos.Recovers
+// waitsForCreation holds if a step waits for the control plane to answer, which takes most of a creation.
+func waitsForCreation(step chaos.Step) bool {
+	late := []chaos.Trigger{
+		{Role: chaos.ControlPlane, State: chaos.Provisioned},
+		{Role: chaos.WorkerMachine, State: chaos.Provisioned},
+		{Role: chaos.Cluster, State: chaos.Ready},
+	}
+	return slices.Contains(late, step.When) || step.Expect == chaos.Recovers
 }

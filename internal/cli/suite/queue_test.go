@@ -91,7 +91,13 @@ func TestTheLongestComeFirst(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	shortestFirst := []string{"teardown/while-provisioning/accepted", "order/infra-first", "upgrade/clean/plain"}
+	shortestFirst := []string{
+		"teardown/while-provisioning/accepted",
+		"teardown/while-provisioning/slow-create",
+		"teardown/while-provisioning/worker-provisioned",
+		"order/infra-first",
+		"upgrade/clean/plain",
+	}
 	cases, err := framework.Select(framework.Options{Providers: []*framework.Provider{provider}}, shortestFirst...)
 	if err != nil {
 		t.Fatal(err)
