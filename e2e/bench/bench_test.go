@@ -26,7 +26,7 @@ var (
 	serialShare = flag.Int("bench.serial", 4,
 		"how many the serial baseline runs, or 0 for all; its time is scaled up")
 	widths    = flag.String("bench.parallel", "24", "the parallelisms to try for the helpers")
-	ownWidths = flag.String("bench.capsize", "12,24",
+	ownWidths = flag.String("bench.capsize", "12",
 		"those for Capsize; one at which the machine is too starved to judge the bounds does not count")
 	growth = flag.String("bench.growth", "", "numbers of scenarios whose costs to compare, such as 10,100")
 )

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -38,6 +39,7 @@ func withHelpers(ctx context.Context, count, width int) time.Duration {
 	config := repository(ctx, dir, provider.Templates["default"])
 
 	started := time.Now()
+	var finished atomic.Int64
 	var running errgroup.Group
 	running.SetLimit(width)
 	for n := range count {
@@ -47,10 +49,13 @@ func withHelpers(ctx context.Context, count, width int) time.Duration {
 			proxy := capi.NewClusterProxy("bootstrap", env.Kubeconfig(), scheme)
 			name := fmt.Sprint("bench-", n)
 			createAndDelete(ctx, proxy, config, filepath.Join(dir, name), name)
+			finished.Add(1)
 			return nil
 		})
 	}
 	Expect(running.Wait()).To(Succeed())
+	// A helper's failure ends only its own goroutine, and the time of a part would pass for that of the whole.
+	Expect(finished.Load()).To(BeEquivalentTo(count), "not every lifecycle ran to its end")
 	return time.Since(started)
 }
 
@@ -75,10 +80,11 @@ func createAndDelete(ctx context.Context, proxy capi.ClusterProxy, config, logDi
 		WaitForControlPlaneIntervals: []any{"10m", "10s"},
 		WaitForMachineDeployments:    []any{"5m", "10s"},
 	}, made)
-	capi.DeleteClusterAndWait(ctx, capi.DeleteClusterAndWaitInput{
+	// This is what Cluster API's own specs call. Its DeleteClusterAndWait refuses every Cluster in v1.14.2.
+	capi.DeleteAllClustersAndWait(ctx, capi.DeleteAllClustersAndWaitInput{
 		ClusterProxy:         proxy,
 		ClusterctlConfigPath: config,
-		Cluster:              made.Cluster,
+		Namespace:            name,
 	}, "3m", "10s")
 	capi.DeleteNamespace(ctx, capi.DeleteNamespaceInput{Deleter: proxy.GetClient(), Name: name})
 }
