@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/capsize-e2e/capsize/chaos"
@@ -20,6 +21,20 @@ func TestAMachineWhoseInfrastructureIsGoneIsWhyItsClusterIsNotBack(t *testing.T)
 	clean(s)
 	d := check.Judge(s.End()).Diagnosis
 	isCause := func(n *diagnosis.Node) bool { return n.Kind == "Machine" && n.Causes[0].Reason == "InfraMachineGone" }
+	if !slices.ContainsFunc(d.Roots(), isCause) {
+		t.Errorf("got:\n%s", d)
+	}
+}
+
+func TestAMachineThatIsOnlyOutOfDateIsSaidToBe(t *testing.T) {
+	s := timelinetest.Ready()
+	s.Change("worker", func(o *timeline.Object) { o.Stale = true })
+	s.Expect(timeline.Window{Invariant: chaos.Recovers, Of: chaos.Cluster}, true, func() {})
+	clean(s)
+	d := check.Judge(s.End()).Diagnosis
+	isCause := func(n *diagnosis.Node) bool {
+		return n.Kind == "Machine" && strings.Contains(n.Causes[0].Message, "observedGeneration")
+	}
 	if !slices.ContainsFunc(d.Roots(), isCause) {
 		t.Errorf("got:\n%s", d)
 	}

@@ -282,6 +282,8 @@ func diagnoseUnreadyMachines(request *diagnose.Request, e evidence) {
 			broken(m, "InfraMachineGone", "its "+infra.Kind+", "+infra.Name+", is gone")
 		case infra != nil && !infra.Provisioned:
 			broken(infra, "NotReady", "it is not provisioned")
+		case m.Stale && m.SaysReady():
+			broken(m, "NotReady", "it says that it is ready, but its status.observedGeneration is out of date")
 		case !e.state.Ready(m):
 			broken(m, "NotReady", "it is not ready")
 		}

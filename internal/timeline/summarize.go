@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -134,6 +135,13 @@ func isStale(u *unstructured.Unstructured) bool {
 	topology := meta.FindStatusCondition(kube.Conditions(u), "TopologyReconciled")
 	if topology != nil && topology.ObservedGeneration > 0 {
 		observed = min(observed, topology.ObservedGeneration)
+	}
+	// Cluster API writes the conditions first. If its manager dies before it writes observedGeneration, that stays
+	// behind until something else changes, and a Machine that has just got its providerID has no change to come.
+	isMachine := u.GroupVersionKind().Group == kube.CoreGroup && u.GetKind() == "Machine"
+	ready := meta.FindStatusCondition(kube.Conditions(u), "Ready")
+	if isMachine && ready != nil && ready.Status == metav1.ConditionTrue {
+		observed = max(observed, ready.ObservedGeneration)
 	}
 	return reported && observed < u.GetGeneration()
 }

@@ -1,6 +1,7 @@
 package timeline_test
 
 import (
+	"fmt"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -96,4 +97,30 @@ func TestReplicasAreMachinesButForAPool(t *testing.T) {
 	const oneNode = "\nstatus: {ready: true, nodeRefs: [{name: a}]}"
 	equal(t, "a full pool", summarize("MachinePool", "spec: {replicas: 1}"+oneNode).Provisioned, true)
 	equal(t, "a short pool", summarize("MachinePool", "spec: {replicas: 2}"+oneNode).Provisioned, false)
+}
+
+func TestOnlyAMachinesCurrentReadyConditionMakesUpForItsObservedGeneration(t *testing.T) {
+	const core, controlPlanes = "cluster.x-k8s.io", "controlplane.cluster.x-k8s.io"
+	for name, c := range map[string]struct {
+		group, kind, condition string
+		stale                  bool
+	}{
+		"ready now":         {core, "Machine", `{type: Ready, status: "True", observedGeneration: 3}`, false},
+		"ready before":      {core, "Machine", `{type: Ready, status: "True", observedGeneration: 2}`, true},
+		"no generation":     {core, "Machine", `{type: Ready, status: "True"}`, true},
+		"not ready":         {core, "Machine", `{type: Ready, status: "False", observedGeneration: 3}`, true},
+		"another condition": {core, "Machine", `{type: UpToDate, status: "True", observedGeneration: 3}`, true},
+		"a control plane":   {controlPlanes, "Hosted", `{type: Ready, status: "True", observedGeneration: 3}`, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := timeline.Summarize(parse(t, fmt.Sprintf(`
+apiVersion: %s/v1beta2
+kind: %s
+metadata: {generation: 3}
+status: {observedGeneration: 2, conditions: [%s]}`, c.group, c.kind, c.condition)))
+			if o.Stale != c.stale {
+				t.Errorf("Stale is %t, want %t", o.Stale, c.stale)
+			}
+		})
+	}
 }
