@@ -38,6 +38,14 @@ func withHelpers(ctx context.Context, count, width int) time.Duration {
 	capi.TryAddDefaultSchemes(scheme)
 	config := repository(ctx, dir, provider.Templates["default"])
 
+	// clusterctl keeps a template's variables in global state, so goroutines would take each other's cluster names.
+	names := make([]string, count)
+	templates := make([][]byte, count)
+	for n := range count {
+		names[n] = fmt.Sprint("bench-", n)
+		templates[n] = render(ctx, env.Kubeconfig(), config, filepath.Join(dir, names[n]), names[n])
+	}
+
 	started := time.Now()
 	var finished atomic.Int64
 	var running errgroup.Group
@@ -47,8 +55,7 @@ func withHelpers(ctx context.Context, count, width int) time.Duration {
 			defer GinkgoRecover()
 			// A proxy each, as each of Ginkgo's processes would have.
 			proxy := capi.NewClusterProxy("bootstrap", env.Kubeconfig(), scheme)
-			name := fmt.Sprint("bench-", n)
-			createAndDelete(ctx, proxy, config, filepath.Join(dir, name), name)
+			createAndDelete(ctx, proxy, config, names[n], templates[n])
 			finished.Add(1)
 			return nil
 		})
@@ -59,23 +66,29 @@ func withHelpers(ctx context.Context, count, width int) time.Duration {
 	return time.Since(started)
 }
 
+func render(ctx context.Context, kubeconfig, config, logDir, name string) []byte {
+	return clusterctl.ConfigCluster(ctx, clusterctl.ConfigClusterInput{
+		LogFolder:                logDir,
+		ClusterctlConfigPath:     config,
+		KubeconfigPath:           kubeconfig,
+		InfrastructureProvider:   "docker:" + assets.ClusterAPIVersion,
+		Namespace:                name,
+		ClusterName:              name,
+		KubernetesVersion:        assets.KubernetesVersion,
+		ControlPlaneMachineCount: new(int64(1)),
+		WorkerMachineCount:       new(int64(1)),
+	})
+}
+
 // createAndDelete is one lifecycle, with the intervals of Cluster API's test/e2e/config/docker.yaml.
-func createAndDelete(ctx context.Context, proxy capi.ClusterProxy, config, logDir, name string) {
+func createAndDelete(ctx context.Context, proxy capi.ClusterProxy, config, name string, template []byte) {
 	capi.CreateNamespace(ctx, capi.CreateNamespaceInput{Creator: proxy.GetClient(), Name: name}, "40s", "10s")
-	made := &clusterctl.ApplyClusterTemplateAndWaitResult{}
-	clusterctl.ApplyClusterTemplateAndWait(ctx, clusterctl.ApplyClusterTemplateAndWaitInput{
-		ClusterProxy: proxy,
-		ConfigCluster: clusterctl.ConfigClusterInput{
-			LogFolder:                logDir,
-			ClusterctlConfigPath:     config,
-			KubeconfigPath:           proxy.GetKubeconfigPath(),
-			InfrastructureProvider:   "docker:" + assets.ClusterAPIVersion,
-			Namespace:                name,
-			ClusterName:              name,
-			KubernetesVersion:        assets.KubernetesVersion,
-			ControlPlaneMachineCount: new(int64(1)),
-			WorkerMachineCount:       new(int64(1)),
-		},
+	made := &clusterctl.ApplyCustomClusterTemplateAndWaitResult{}
+	clusterctl.ApplyCustomClusterTemplateAndWait(ctx, clusterctl.ApplyCustomClusterTemplateAndWaitInput{
+		ClusterProxy:                 proxy,
+		CustomTemplateYAML:           template,
+		Namespace:                    name,
+		ClusterName:                  name,
 		WaitForClusterIntervals:      []any{"5m", "10s"},
 		WaitForControlPlaneIntervals: []any{"10m", "10s"},
 		WaitForMachineDeployments:    []any{"5m", "10s"},
