@@ -85,16 +85,31 @@ func (r *run) awaitCalmBystander(ctx context.Context) {
 		return // ctx has ended.
 	}
 	r.bystanderScanned = true
+	if err := r.recordFirstBystanderScan(ctx); err != nil {
+		r.recordProblem(ctx, err)
+	}
+}
+
+// recordFirstBystanderScan takes another scenario's scan if there is one. Scenarios that start together get here
+// together, and the first scan is the costliest in memory, so they take turns and only one makes it.
+func (r *run) recordFirstBystanderScan(ctx context.Context) error {
+	waiting, cancel := r.Within(ctx, e2econfig.WaitFault)
+	defer cancel()
+	if err := r.bystanderTurn.Acquire(waiting, 1); err != nil {
+		return fmt.Errorf("waiting for another scenario's search: %w", context.Cause(waiting))
+	}
+	defer r.bystanderTurn.Release(1)
+
 	if earlier, ok := r.bystanderScans.load(r.Bystander); ok {
 		r.recorder.Record(timeline.Event{Scan: earlier})
-		return
+		return nil
 	}
 	snapshot, err := r.snapshot(ctx, r.Env)
 	if err != nil {
-		r.recordProblem(ctx, err)
-		return
+		return err
 	}
 	r.recordBystanderScan(snapshot)
+	return nil
 }
 
 // recordBystanderScan records what the bystander has outside its namespace, where no watch sees it go.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,6 +49,8 @@ type Env struct {
 	inContainer bool
 	// bystanderScans holds, for each bystander, the latest scan for what it has outside its namespace.
 	bystanderScans syncMap[*timeline.Scan]
+	// bystanderTurn lets one scenario at a time look for such a scan, or make the first.
+	bystanderTurn *semaphore.Weighted
 	// podCrashes is for a cluster with no host.
 	podCrashes crashes.Pods
 }
@@ -124,7 +127,7 @@ func Connect(ctx context.Context, config *rest.Config, host *hostapi.Host) (*Env
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
 
-	e := &Env{Client: management, Collector: collector, config: config}
+	e := &Env{Client: management, Collector: collector, config: config, bystanderTurn: semaphore.NewWeighted(1)}
 	e.scanner = leakscan.Share(e.newScanner(e.Kinds))
 	if e.CoreVersion() == "" {
 		return nil, fmt.Errorf("%s has no Cluster API installed", config.Host)
